@@ -1,0 +1,53 @@
+//! The `passtrail` binary: the command line and the server.
+
+mod cli;
+mod labs;
+mod server;
+mod whatif;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// See what each of LLVM's passes does to each annotation.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    /// Serve the page and the HTTP API
+    Serve(cli::serve::Args),
+    /// List the LLVM toolchains that can be run
+    Toolchains(cli::toolchains::Args),
+    /// Run a pipeline on IR, C or C++ and tell what became of each annotation
+    Trace(cli::trace::Args),
+    /// Show a saved trace in the browser
+    Open(cli::open::Args),
+    /// Fail if a pipeline loses or damages annotations
+    Check(cli::check::Args),
+    /// Set two runs side by side
+    Compare(cli::compare::Args),
+    /// Shrink an input to a lit test in which one pass gives an annotation the same fate
+    Reduce(cli::reduce::Args),
+    /// Work with lab files
+    Lab(cli::lab::Args),
+    /// Look after a server's database
+    Store(cli::store::Args),
+}
+
+fn main() -> ExitCode {
+    let done = match Command::parse() {
+        Command::Serve(args) => cli::serve::run(args),
+        Command::Toolchains(args) => cli::toolchains::run(args),
+        Command::Trace(args) => cli::trace::run(args),
+        Command::Open(args) => cli::open::run(args),
+        Command::Check(args) => cli::check::run(args),
+        Command::Compare(args) => cli::compare::run(args),
+        Command::Reduce(args) => cli::reduce::run(args),
+        Command::Lab(args) => cli::lab::run(args),
+        Command::Store(args) => cli::store::run(args),
+    };
+    let exit = done.unwrap_or_else(|error| {
+        eprintln!("passtrail: {error}");
+        cli::Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,1 @@
+//! The routes of comparisons, reductions and live queries.

@@ -1,0 +1,1 @@
+//! From a user's text, through real LLVM, to a trace.

@@ -1,0 +1,1 @@
+//! The views of one step: CFG, loop tree, metadata, IR and remarks.

@@ -1,0 +1,1 @@
+//! Rules, comparisons, reductions and live queries.

@@ -1,0 +1,1 @@
+//! Lab files, and the checking of answers against real traces.

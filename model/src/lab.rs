@@ -1,0 +1,1 @@
+//! Labs and classes, as the page sees them.

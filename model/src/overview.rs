@@ -1,0 +1,1 @@
+//! What the page shows of a whole trace: summary, steps, trail and histories.

@@ -1,0 +1,1 @@
+//! The report that `trace --format json` and the API give.

@@ -1,0 +1,90 @@
+//! What a user asks for, and the account of the run that heads its trace. Both are stored as JSON.
+
+use serde::{Deserialize, Serialize};
+
+use crate::rule::Rule;
+use crate::{Language, NoteKind, StepId, Track};
+
+/// The body of `POST /api/v1/traces`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+pub struct TraceRequest {
+    /// IR, C or C++, as the user has it.
+    pub source: String,
+    /// Defaults to the input's RUN line, else `default<O2>`.
+    pub passes: Option<String>,
+    /// A major version. Defaults to the newest.
+    pub llvm: Option<u32>,
+    /// Detected if absent.
+    pub language: Option<Language>,
+    #[serde(default)]
+    pub track: Vec<Track>,
+    #[serde(default)]
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = Vec<String>))]
+    pub rules: Vec<Rule>,
+    /// Pass runs to turn off.
+    #[serde(default)]
+    pub skip: Vec<StepId>,
+    /// A target triple.
+    pub target: Option<String>,
+    pub cpu: Option<String>,
+    /// Flags for clang, such as `-ffast-math`.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// LLVM's tuning options, such as `-force-vector-width=4`.
+    #[serde(default)]
+    pub options: Vec<String>,
+    /// Which of a lit test's RUN lines to follow, from 1.
+    pub run_line: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+pub struct Note {
+    pub kind: NoteKind,
+    pub message: String,
+    /// In the user's text.
+    pub line: Option<u32>,
+}
+
+/// What was run, and how it ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub request: TraceRequest,
+    /// The exact version, such as `22.1.0`.
+    pub llvm: String,
+    pub language: Language,
+    /// The pipeline that LLVM was given.
+    pub passes: String,
+    /// The stock command that reproduces the run, a word each, with no path of the tracing machine.
+    pub command: Vec<String>,
+    /// The options that `opt` needs beside `-passes=` to go on from a step's IR as this run did.
+    pub opt_options: Vec<String>,
+    pub notes: Vec<Note>,
+    /// Set if LLVM crashed or hit a limit. The last step is then the pass that was running.
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureKind {
+    Crash,
+    Time,
+    Memory,
+    Size,
+}
+
+impl TraceRequest {
+    /// Whether rules or switched-off passes make the run differ from stock LLVM's.
+    pub fn is_altered(&self) -> bool {
+        !self.rules.is_empty() || !self.skip.is_empty()
+    }
+}

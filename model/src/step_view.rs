@@ -1,0 +1,1 @@
+//! What the page shows of one function between two steps.

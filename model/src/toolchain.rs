@@ -1,0 +1,1 @@
+//! What a toolchain is and offers.

@@ -1,0 +1,1 @@
+//! What became of each pragma in C or C++ source.

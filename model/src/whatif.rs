@@ -1,0 +1,1 @@
+//! Comparisons, reductions and live queries.

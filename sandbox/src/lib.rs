@@ -1,0 +1,1 @@
+//! Runs a program in a jail, under limits.

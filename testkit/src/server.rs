@@ -1,0 +1,1 @@
+//! A running `passtrail serve`.

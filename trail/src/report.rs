@@ -1,0 +1,1 @@
+//! The public report of a trace.

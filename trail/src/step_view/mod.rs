@@ -1,0 +1,1 @@
+//! The views of one function between two steps.

@@ -1,0 +1,1 @@
+//! Checks, comparisons, reductions and live queries over traces.

@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# Sets up what is missing, through pixi, and then builds, runs or tests Passtrail. Needs no root.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+envs=$root/.pixi/envs
+target=${CARGO_TARGET_DIR:-$root/target}
+
+say() { echo "x: $*" >&2; }
+
+find_pixi() {
+  local own=${XDG_CACHE_HOME:-$HOME/.cache}/passtrail/pixi installer
+  pixi=$(PATH=$PATH:$HOME/.pixi/bin:$own/bin command -v pixi) && return
+  pixi=$own/bin/pixi
+  for installer in micromamba mamba conda; do
+    command -v $installer >/dev/null || continue
+    say "installing pixi with $installer"
+    $installer create --yes --prefix "$own" --override-channels --channel conda-forge pixi >&2 && return
+  done
+  say "installing pixi with its own installer"
+  curl -fsSL https://pixi.sh/install.sh | PIXI_HOME=$own PIXI_NO_PATH_UPDATE=1 bash >&2
+}
+
+# A stamp marks each environment as whole, so a finished setup costs nothing.
+install() {
+  local name
+  for name; do
+    cmp -s "$root/pixi.toml" "$envs/$name/.installed" && continue
+    find_pixi
+    say "setting up the $name environment"
+    "$pixi" install --manifest-path "$root/pixi.toml" --environment "$name" >&2
+    cp "$root/pixi.toml" "$envs/$name/.installed"
+  done
+}
+
+build() { cargo build --release --manifest-path "$root/Cargo.toml" --package passtrail >&2; }
+
+export PATH=$target/release:$envs/default/bin:$PATH
+export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$envs/default/bin/x86_64-conda-linux-gnu-cc
+export PASSTRAIL_TOOLCHAINS=$envs/default:$envs/llvm19:$envs/llvm16${PASSTRAIL_TOOLCHAINS:+:$PASSTRAIL_TOOLCHAINS}
+export PASSTRAIL_CXX=${PASSTRAIL_CXX:-$envs/default/bin/g++}
+export PASSTRAIL_TEST_TOOLS=$envs/test
+
+command=${1:-help}
+shift || true
+case $command in
+run)
+  install default
+  (install llvm19 llvm16 2>"$root/.pixi/older-llvm.log" || say "LLVM 19 and 16 failed; see .pixi/older-llvm.log") &
+  build
+  exec passtrail serve "$@"
+  ;;
+build)
+  install default llvm19 llvm16
+  build
+  passtrail toolchains >&2
+  ;;
+exec)
+  install default llvm19 llvm16
+  [ -x "$target/release/passtrail" ] && export CARGO_TERM_QUIET=true
+  build
+  unset CARGO_TERM_QUIET
+  exec "$@"
+  ;;
+test)
+  install default llvm19 llvm16 test
+  exec "$root/scripts/test" "$@"
+  ;;
+bench)
+  install default test
+  build
+  cd "$root"
+  exec cargo run --quiet --package passtrail-bench -- "$@"
+  ;;
+dist)
+  install default
+  exec "$root/scripts/dist" "$@"
+  ;;
+*)
+  cat >&2 <<'USAGE'
+usage: ./x run [FLAG…]    serve the page on 127.0.0.1:8080
+       ./x test           check formatting and lints, and run every test
+       ./x build          set up every LLVM and build the release binary
+       ./x exec CMD…      run CMD with that binary and those toolchains
+       ./x bench          run the benchmarks
+       ./x dist           build a release archive
+USAGE
+  [ "$command" = help ] || exit 2
+  ;;
+esac
