@@ -9,7 +9,7 @@ use crate::{Language, NoteKind, StepId, Track};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct TraceRequest {
-    /// IR, C or C++, as the user has it.
+    /// IR, C or C++, as the user has it. Bitcode, or text in any encoding, comes as a base64 `data:` URL.
     pub source: String,
     /// Defaults to the input's RUN line, else `default<O2>`.
     pub passes: Option<String>,
@@ -50,6 +50,7 @@ pub struct Note {
 /// What was run, and how it ended.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
+    /// Its `source` is the text that lines point into: decoded, and disassembled if it was bitcode.
     pub request: TraceRequest,
     /// The exact version, such as `22.1.0`.
     pub llvm: String,
@@ -61,6 +62,9 @@ pub struct Run {
     /// The options that `opt` needs beside `-passes=` to go on from a step's IR as this run did.
     pub opt_options: Vec<String>,
     pub notes: Vec<Note>,
+    /// The input's RUN lines that can be followed. `TraceRequest::run_line` counts among these.
+    #[serde(default)]
+    pub run_lines: Vec<String>,
     /// Set if LLVM crashed or hit a limit. The last step is then the pass that was running.
     pub failure: Option<Failure>,
 }
