@@ -1,1 +1,0 @@
-//! What the page shows of one function between two steps.
