@@ -1,5 +1,25 @@
 //! The trace container, and the views that are read from it.
+//!
+//! [`Writer`] makes a `.trail` and [`Trail`] reads one. A trail may come from a stranger, so no id
+//! in it is trusted: what cannot be replayed is an [`Error`], and any other id may name nothing.
 
+pub mod container;
 pub mod overview;
+pub mod print;
 pub mod report;
 pub mod step_view;
+
+mod demangle;
+mod error;
+mod global_state;
+mod module_state;
+mod reader;
+mod recent;
+mod writer;
+
+pub use demangle::demangle;
+pub use error::{Error, Result};
+pub use global_state::{GlobalState, LoopState};
+pub use module_state::{ModuleState, Symbol};
+pub use reader::Trail;
+pub use writer::Writer;

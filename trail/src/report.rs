@@ -1,1 +1,118 @@
-//! The public report of a trace.
+//! The public report of a trace: its ledger, with names in place of ids.
+
+use model::ledger::{self, Ledger, Outline, Pass};
+use model::report::{Annotation, Event, Finding, Loop, LoopStep, Report};
+use model::{AnnotationId, LoopId, Severity, StepState};
+
+use crate::{Error, Result, Trail};
+
+pub fn report(trail: &Trail) -> Result<Report> {
+    let (run, outline, ledger) = (trail.run(), trail.outline()?, trail.ledger()?);
+    let ran = |step: &ledger::Step| outline.passes.get(step.pass.index()).map(|pass| pass.name.as_str());
+    let rule_acted = outline.steps.iter().any(|step| step.state == StepState::Changed && ran(step) == Some(Pass::RULE));
+    Ok(Report {
+        llvm: run.llvm.clone(),
+        language: run.language,
+        passes: run.passes.clone(),
+        rules: run.request.rules.iter().map(ToString::to_string).collect(),
+        altered: rule_acted || !run.request.skip.is_empty(),
+        steps: trail.last_step()?.0,
+        failure: run.failure.clone(),
+        notes: run.notes.clone(),
+        verdicts: trail.verdicts().to_vec(),
+        events: ledger.events.iter().map(|found| event(outline, ledger, found)).collect::<Result<_>>()?,
+        findings: ledger.findings.iter().map(|found| finding(trail, found)).collect::<Result<_>>()?,
+        annotations: annotations(outline, ledger),
+        loops: loops(outline, ledger),
+    })
+}
+
+pub fn event(outline: &Outline, ledger: &Ledger, event: &ledger::Event) -> Result<Event> {
+    let annotation = entry(ledger, event.annotation)?;
+    Ok(Event {
+        step: event.step,
+        pass: outline.pass_name(event.step).to_owned(),
+        function: outline.global_name(event.function).to_owned(),
+        annotation: event.annotation,
+        key: annotation.key.clone(),
+        line: annotation.line,
+        fate: event.fate,
+        evidence: event.evidence,
+        severity: event.severity,
+        message: event.message.clone(),
+        became: event.became,
+    })
+}
+
+pub fn finding(trail: &Trail, finding: &ledger::Finding) -> Result<Finding> {
+    let (outline, ledger) = (trail.outline()?, trail.ledger()?);
+    let annotation = finding.annotation.map(|id| entry(ledger, id)).transpose()?;
+    let loop_line = || finding.loops.iter().find_map(|id| ledger.loops.get(id.index())?.line);
+    Ok(Finding {
+        kind: finding.kind,
+        step: finding.step,
+        pass: outline.pass_name(finding.step).to_owned(),
+        function: outline.global_name(finding.function).to_owned(),
+        annotation: finding.annotation,
+        key: annotation.map(|annotation| annotation.key.clone()),
+        line: annotation.and_then(|annotation| annotation.line).or_else(loop_line),
+        severity: finding.severity,
+        message: finding.message.clone(),
+        loops: finding.loops.clone(),
+        instructions: instructions_at_fault(trail, finding)?,
+    })
+}
+
+/// For warnings alone, since each takes a replay of its function.
+fn instructions_at_fault(trail: &Trail, finding: &ledger::Finding) -> Result<Vec<String>> {
+    if finding.severity != Severity::Warning || finding.instructions.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (printer, function) = (trail.printer(finding.step)?, trail.global_at(finding.function, finding.step)?);
+    let names = printer.names(&function);
+    let at_fault = finding.instructions.iter().filter_map(|&id| function.instruction(id));
+    Ok(at_fault.map(|instruction| printer.operation_text(&names, instruction)).collect())
+}
+
+fn entry(ledger: &Ledger, id: AnnotationId) -> Result<&ledger::Annotation> {
+    let entry = ledger.annotations.get(id.index());
+    entry.ok_or_else(|| Error::damaged(format!("its ledger speaks of annotation {id}, which it does not hold")))
+}
+
+fn annotations(outline: &Outline, ledger: &Ledger) -> Vec<Annotation> {
+    let describe = |(index, entry): (usize, &ledger::Annotation)| Annotation {
+        id: AnnotationId::after(index),
+        key: entry.key.clone(),
+        kind: entry.class,
+        parameters: entry.parameters.clone(),
+        line: entry.line,
+        function: outline.global_name(entry.function).to_owned(),
+        carrier: entry.carrier_text.clone(),
+        in_loop: entry.in_loop,
+        depth: entry.depth,
+        born: entry.born,
+        ended: entry.ended,
+    };
+    ledger.annotations.iter().enumerate().map(describe).collect()
+}
+
+fn loops(outline: &Outline, ledger: &Ledger) -> Vec<Loop> {
+    let describe = |(index, entry): (usize, &ledger::LoopEntry)| Loop {
+        id: LoopId::after(index),
+        function: outline.global_name(entry.function).to_owned(),
+        header: entry.name.clone(),
+        line: entry.line,
+        origin: entry.parent,
+        born: entry.born,
+        ended: entry.ended,
+        history: Vec::new(),
+    };
+    let mut loops: Vec<_> = ledger.loops.iter().enumerate().map(describe).collect();
+    for event in &ledger.loop_events {
+        if let Some(subject) = loops.get_mut(event.subject.index()) {
+            let pass = outline.pass_name(event.step).to_owned();
+            subject.history.push(LoopStep { step: event.step, pass, change: event.change, other: event.other });
+        }
+    }
+    loops
+}
