@@ -81,7 +81,7 @@ impl Browser {
         self.once(self.client.current_url()).into()
     }
 
-    /// Sets the size of the page itself. Firefox has a least width, of about 450.
+    /// Sets the size of the page itself. Firefox has a least width, of 500.
     pub fn resize(&self, width: u32, height: u32) {
         let frame = self.eval("return [outerWidth - innerWidth, outerHeight - innerHeight]");
         let extra = |index: usize| frame[index].as_u64().unwrap_or(0) as u32;
@@ -210,7 +210,7 @@ impl Browser {
         })
     }
 
-    /// The page's panics, uncaught exceptions and calls of `console.error` so far.
+    /// The page's panics and uncaught exceptions so far.
     pub fn console_errors(&self) -> Vec<String> {
         // Firefox logs its own troubles in the same way, but with no address of ours.
         let ours = |line: &&str| {
