@@ -1,1 +1,0 @@
-//! Comparisons, reductions and live queries.
