@@ -53,7 +53,7 @@ run)
 build)
   install default llvm19 llvm16
   build
-  passtrail toolchains >&2
+  passtrail toolchains --prepare >&2
   ;;
 exec)
   install default llvm19 llvm16

@@ -1,0 +1,49 @@
+// Applies the edits that what-if rules ask for.
+#ifndef PASSTRAIL_EDITS_H
+#define PASSTRAIL_EDITS_H
+
+#include "Tables.h"
+
+namespace passtrail {
+
+/// Queues the functions that it edits, and says whether there were any edits.
+inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, const Tables &Table) {
+  enum EditTag : uint8_t { Attach, SetLoopId };
+  uint32_t Count = In.number();
+  if (Count == 0)
+    return false;
+  llvm::DenseMap<Id, llvm::Instruction *> Instructions = Ids.instructionsById();
+  auto Set = [&](Id Target, std::optional<unsigned> Kind, llvm::MDNode *Node) {
+    llvm::Instruction *I = Instructions.lookup(Target);
+    if (!I || !I->getParent() || !Kind)
+      return;
+    I->setMetadata(*Kind, Node);
+    Ids.queue(Ids.global(I->getFunction()));
+  };
+
+  for (; Count > 0; --Count) {
+    if (In.number() == Attach) {
+      Id Target = In.number();
+      std::optional<unsigned> Kind = Table.kindById(In.number());
+      Set(Target, Kind, In.number() ? Table.nodeById(In.number()) : nullptr);
+      continue;
+    }
+    std::vector<Id> Branches(In.number());
+    for (Id &Branch : Branches)
+      Branch = In.number();
+    // A loop ID's first operand is itself.
+    llvm::SmallVector<llvm::Metadata *, 8> Operands = {nullptr};
+    for (uint32_t Left = In.number(); Left > 0; --Left)
+      Operands.push_back(Table.nodeById(In.number()));
+    llvm::MDNode *Node = Operands.size() > 1 ? llvm::MDNode::getDistinct(Context, Operands) : nullptr;
+    if (Node)
+      Node->replaceOperandWith(0, Node);
+    for (Id Branch : Branches)
+      Set(Branch, llvm::LLVMContext::MD_loop, Node);
+  }
+  return true;
+}
+
+} // namespace passtrail
+
+#endif

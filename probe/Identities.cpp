@@ -1,0 +1,148 @@
+#include "Identities.h"
+
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/Instructions.h"
+
+using namespace llvm;
+
+namespace passtrail {
+
+/// LLVM never frees a node, so tags are reused, but late enough that no stray copy can still hold one.
+static constexpr size_t TagQuarantine = 50000;
+
+void Record::deleted() {
+  Table.Records.erase(getValPtr());
+  setValPtr(nullptr);
+  if (What == Kind::Global) {
+    auto &Global = static_cast<GlobalRecord &>(*this);
+    Table.noteName(Global, false);
+    Table.queue(Global);
+    return;
+  }
+  Table.Dead.push_back(this);
+  if (Owner) {
+    Owner->BodyTouched = true;
+    Table.queue(*Owner);
+  }
+}
+
+void Record::allUsesReplacedWith(Value *New) {
+  if (What != Kind::Global) {
+    Table.Replacements.push_back({What, Number, New});
+    return;
+  }
+  // The users can be anywhere in the module.
+  for (const User *U : getValPtr()->users())
+    Table.suspect(U);
+}
+
+Identities::Identities(LLVMContext &Context)
+    : TagKind(Context.getMDKindID("passtrail.tag")), Context(Context) {}
+
+Record &Identities::get(const Value *V) {
+  if (Record *Known = find(V))
+    return *Known;
+  Record *Made = create(const_cast<Value *>(V));
+  Records[V] = Made;
+
+  // It may have the address of a deleted value, which its users' fingerprints would not show.
+  for (const User *U : V->users())
+    suspect(U);
+  if (const auto *Block = dyn_cast<BasicBlock>(V); Block && Block->getTerminator())
+    for (const BasicBlock *Successor : successors(Block))
+      for (const PHINode &Phi : Successor->phis())
+        suspect(&Phi);
+  return *Made;
+}
+
+Record *Identities::create(Value *V) {
+  if (isa<Instruction>(V))
+    return new Record(V, *this, Record::Kind::Instruction, NextInstruction++);
+  if (isa<BasicBlock>(V))
+    return new Record(V, *this, Record::Kind::Block, NextBlock++);
+
+  auto *F = dyn_cast<Function>(V);
+  GlobalRecord *Global = F ? inherit(*F) : nullptr;
+  if (!Global) {
+    Global = new GlobalRecord(V, *this, Record::Kind::Global, NextGlobal++);
+    Global->Rank = NextRank++;
+  }
+  OrderInDoubt = true;
+  noteName(*Global, V->hasName());
+  queue(*Global);
+  return Global;
+}
+
+/// To change a signature, passes move the body into a new function. To a user it is the same function.
+GlobalRecord *Identities::inherit(Function &Heir) {
+  Record *Entry = Heir.empty() ? nullptr : find(&Heir.front());
+  GlobalRecord *Former = Entry ? Entry->Owner : nullptr;
+  if (!Former || Former->Gone)
+    return nullptr;
+  if (Value *Old = Former->value()) {
+    if (!cast<Function>(Old)->empty())
+      return nullptr;
+    Records.erase(Old);
+  }
+  Former->rebind(&Heir);
+  Former->BodyTouched = true;
+  return Former;
+}
+
+void Identities::suspect(const Value *User) {
+  Record *Known = isa<Instruction>(User) ? find(User) : nullptr;
+  if (!Known || !Known->Owner)
+    return;
+  Known->Fingerprint = 0;
+  queue(*Known->Owner);
+}
+
+DenseMap<Id, Instruction *> Identities::instructionsById() const {
+  DenseMap<Id, Instruction *> Found;
+  for (const auto &[V, Known] : Records)
+    if (Known->What == Record::Kind::Instruction)
+      Found[Known->Number] = cast<Instruction>(Known->value());
+  return Found;
+}
+
+void Identities::queue(GlobalRecord &Global) {
+  if (!std::exchange(Global.Queued, true))
+    Queue.push_back(&Global);
+}
+
+void Identities::noteName(GlobalRecord &Global, bool Named) {
+  NamedGlobals += Named;
+  NamedGlobals -= std::exchange(Global.Named, Named);
+}
+
+std::optional<Id> Identities::retag(Record &Instruction, MDNode *Carried) {
+  std::optional<Id> Origin;
+  if (!Instruction.Tag) {
+    if (auto Found = Tags.find(Carried); Found != Tags.end())
+      Origin = Found->second;
+    if (SpareTags.size() > TagQuarantine) {
+      Instruction.Tag = SpareTags.front();
+      SpareTags.pop_front();
+    } else {
+      // Empty, because mergefunc compares the contents of attachments.
+      Instruction.Tag = MDTuple::getDistinct(Context, {});
+    }
+    Tags[Instruction.Tag] = Instruction.Number;
+  }
+  cast<llvm::Instruction>(Instruction.value())->setMetadata(TagKind, Instruction.Tag);
+  return Origin;
+}
+
+void Identities::endStep() {
+  for (Record *Gone : Dead) {
+    if (Gone->Tag) {
+      Tags.erase(Gone->Tag);
+      SpareTags.push_back(Gone->Tag);
+    }
+    delete Gone;
+  }
+  Dead.clear();
+  Replacements.clear();
+}
+
+} // namespace passtrail

@@ -1,0 +1,124 @@
+// Gives each instruction, block and global an id that lasts as long as the object.
+//
+// Addresses are reused, so each value has a record that is a value handle, which LLVM tells of deletion
+// and replacement. Each instruction also carries a tag, an empty distinct node that `clone()` copies, so
+// a new instruction names its origin.
+#ifndef PASSTRAIL_IDENTITIES_H
+#define PASSTRAIL_IDENTITIES_H
+
+#include "Wire.h"
+
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/Instruction.h"
+#include "llvm/IR/ValueHandle.h"
+#include <deque>
+#include <vector>
+
+namespace passtrail {
+
+class Identities;
+struct GlobalRecord;
+
+struct Record : llvm::CallbackVH {
+  enum class Kind : uint8_t { Instruction, Block, Global };
+
+  Record(llvm::Value *V, Identities &Table, Kind What, Id Number)
+      : CallbackVH(V), Table(Table), Number(Number), What(What) {}
+  Record(const Record &) = delete;
+  Record &operator=(const Record &) = delete;
+  virtual ~Record() = default;
+
+  /// Null once deleted.
+  llvm::Value *value() const { return getValPtr(); }
+  void rebind(llvm::Value *V) { setValPtr(V); }
+  void deleted() override;
+  void allUsesReplacedWith(llvm::Value *New) override;
+
+  Identities &Table;
+  /// The function that it was last reported in.
+  GlobalRecord *Owner = nullptr;
+  llvm::MDNode *Tag = nullptr;
+  /// Of the value in memory; a difference means that it may have changed.
+  uint64_t Fingerprint = 0;
+  /// Of the bytes last sent for it; a difference means that it has.
+  uint64_t Sent = 0;
+  Id Number;
+  /// Its place in the owner's layout.
+  uint32_t Index = 0;
+  Kind What;
+};
+
+struct GlobalRecord final : Record {
+  using Record::Record;
+
+  /// Each block's record followed by those of its instructions, as last reported.
+  std::vector<Record *> Layout;
+  uint64_t InitializerFingerprint = 0;
+  uint64_t SentOrder = 0;
+  uint64_t SentEdges = 0;
+  uint64_t SentLoops = 0;
+  /// Grows along each of the module's lists, while the reported order is right.
+  uint32_t Rank = 0;
+  bool Named = false;
+  bool Queued = false;
+  bool BodyTouched = false;
+  bool HasLoops = false;
+  /// Reported as deleted.
+  bool Gone = false;
+};
+
+struct Replacement {
+  Record::Kind What;
+  Id Old;
+  llvm::WeakTrackingVH New;
+};
+
+class Identities {
+public:
+  explicit Identities(llvm::LLVMContext &Context);
+
+  Record *find(const llvm::Value *V) const { return Records.lookup(V); }
+  /// The record of an instruction, block or global, made if need be. A new global is queued.
+  Record &get(const llvm::Value *V);
+  GlobalRecord &global(const llvm::GlobalValue *G) { return static_cast<GlobalRecord &>(get(G)); }
+  Id id(const llvm::Value *V) { return get(V).Number; }
+  /// A search of all instructions, for rare use.
+  llvm::DenseMap<Id, llvm::Instruction *> instructionsById() const;
+
+  /// Asks for the global to be looked at before the step ends.
+  void queue(GlobalRecord &Global);
+  void noteName(GlobalRecord &Global, bool Named);
+
+  /// Makes the instruction carry its own tag. For a new one, gives the origin that its old tag named.
+  std::optional<Id> retag(Record &Instruction, llvm::MDNode *Carried);
+  /// Frees the records of what was deleted. No layout may hold them any more.
+  void endStep();
+
+  const unsigned TagKind;
+  std::vector<GlobalRecord *> Queue;
+  std::vector<Replacement> Replacements;
+  uint32_t NamedGlobals = 0;
+  uint32_t NextRank = 0;
+  /// A global was found by way of a use, so its place in the module is not known.
+  bool OrderInDoubt = false;
+
+private:
+  friend struct Record;
+  Record *create(llvm::Value *V);
+  GlobalRecord *inherit(llvm::Function &Heir);
+  void suspect(const llvm::Value *User);
+
+  llvm::LLVMContext &Context;
+  llvm::DenseMap<const llvm::Value *, Record *> Records;
+  llvm::DenseMap<const llvm::MDNode *, Id> Tags;
+  std::deque<llvm::MDNode *> SpareTags;
+  std::vector<Record *> Dead;
+  Id NextInstruction = 0;
+  Id NextBlock = 0;
+  Id NextGlobal = 0;
+};
+
+} // namespace passtrail
+
+#endif

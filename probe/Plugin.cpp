@@ -1,0 +1,36 @@
+// The entry point that `opt -load-pass-plugin` and `clang -fpass-plugin` look for.
+#include "Watcher.h"
+
+#if __has_include("scalars/Passes.h")
+#include "scalars/Passes.h"
+#endif
+
+#include "llvm/Config/llvm-config.h"
+#if LLVM_VERSION_MAJOR >= 22
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
+
+namespace passtrail {
+
+static void attach(llvm::PassBuilder &Builder) {
+#if __has_include("scalars/Passes.h")
+  registerScalarPasses(Builder);
+#endif
+  // Never freed: LLVM calls its value handles until the context is gone.
+  static Watcher *Only = nullptr;
+  if (!Only && Builder.getPassInstrumentationCallbacks() && Channel::isOpen())
+    Only = new Watcher(Builder, Channel::receive());
+}
+
+} // namespace passtrail
+
+extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  llvm::PassPluginLibraryInfo Info = {};
+  Info.APIVersion = LLVM_PLUGIN_API_VERSION;
+  Info.PluginName = "passtrail";
+  Info.PluginVersion = "1";
+  Info.RegisterPassBuilderCallbacks = passtrail::attach;
+  return Info;
+}

@@ -1,0 +1,61 @@
+// Collects optimization remarks, and hands every other diagnostic to the handler that was there.
+#ifndef PASSTRAIL_REMARKS_H
+#define PASSTRAIL_REMARKS_H
+
+#include "Identities.h"
+
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/Support/JSON.h"
+
+namespace passtrail {
+
+/// It asks for remarks as a whole and for no pass's by name. A pass that is asked by name does extra
+/// analysis, and `annotation2metadata` even changes the IR.
+class RemarkCollector final : public llvm::DiagnosticHandler {
+public:
+  RemarkCollector(std::unique_ptr<llvm::DiagnosticHandler> Former, Identities &Ids, List &Remarks)
+      : Former(std::move(Former)), Ids(Ids), Remarks(Remarks) {}
+
+  bool isAnyRemarkEnabled() const override { return true; }
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &Info) override {
+    if (const auto *Remark = llvm::dyn_cast<llvm::DiagnosticInfoIROptimization>(&Info)) {
+      record(*Remark);
+      return true;
+    }
+    return Former && Former->handleDiagnostics(Info);
+  }
+
+private:
+  enum KindTag : uint8_t { Passed, Missed, Analysis, Failure };
+
+  static KindTag kindOf(const llvm::DiagnosticInfoIROptimization &Remark) {
+    if (Remark.getKind() == llvm::DK_OptimizationFailure)
+      return Failure;
+    if (Remark.isPassed())
+      return Passed;
+    return Remark.isMissed() ? Missed : Analysis;
+  }
+
+  void record(const llvm::DiagnosticInfoIROptimization &Remark) {
+    std::string Message = Remark.getMsg();
+    const llvm::DiagnosticLocation &Location = Remark.getLocation();
+    Encoder &Out =
+        Remarks.add().number(kindOf(Remark)).string(Remark.getPassName()).string(Remark.getRemarkName());
+    const Record *Function = Ids.find(&Remark.getFunction());
+    Out.maybe(Function ? std::optional(Function->Number) : std::nullopt);
+    const auto *Block = llvm::dyn_cast_or_null<llvm::BasicBlock>(Remark.getCodeRegion());
+    Out.maybe(Block ? std::optional(Ids.id(Block)) : std::nullopt);
+    Out.number(Location.getLine()).number(Location.getColumn());
+    Out.string(llvm::json::isUTF8(Message) ? Message : llvm::json::fixUTF8(Message));
+  }
+
+  std::unique_ptr<llvm::DiagnosticHandler> Former;
+  Identities &Ids;
+  List &Remarks;
+};
+
+} // namespace passtrail
+
+#endif

@@ -1,0 +1,209 @@
+#include "Watcher.h"
+
+#include "Edits.h"
+#include "Remarks.h"
+
+#include "llvm/Analysis/LazyCallGraph.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Support/CommandLine.h"
+
+using namespace llvm;
+
+namespace passtrail {
+
+namespace {
+enum MessageTag : uint8_t { InputMessage, BeginMessage, EndMessage, SkippedMessage, EditedMessage };
+enum UnitTag : uint8_t { ModuleUnit, SccUnit, FunctionUnit, LoopUnit };
+} // namespace
+
+template <typename Unit> static const Unit *unitOf(const Any &IR) {
+  const Unit *const *Held = any_cast<const Unit *>(&IR);
+  return Held ? *Held : nullptr;
+}
+
+static bool isManager(StringRef Class) {
+  return Class.contains("PassManager") || Class.contains("PassAdaptor");
+}
+
+static bool showsMetadata(StringRef Class) { return Class.contains("Print") || Class.contains("Bitcode"); }
+
+/// Older LLVMs note which class has which name only when they are to print the pipeline.
+static void learnPassNames(PassInstrumentationCallbacks &Names) {
+  auto *Prints = static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("print-pipeline-passes"));
+  bool Was = Prints && Prints->getValue();
+  if (Prints)
+    Prints->setValue(true);
+  PassBuilder Teacher(nullptr, PipelineTuningOptions(), std::nullopt, &Names);
+  if (Prints)
+    Prints->setValue(Was);
+}
+
+Watcher::Watcher(PassBuilder &Builder, Decoder Config) : Builder(Builder), Pipeline(Config.string()) {
+  Options.TripCounts = Config.number();
+  Options.Counters = Config.number();
+  AwaitsEdits = Config.number();
+  for (uint32_t Left = Config.number(); Left > 0; --Left)
+    StepsToSkip.insert(std::min<Id>(Config.number(), INT32_MAX));
+
+  PassInstrumentationCallbacks &Hooks = *Builder.getPassInstrumentationCallbacks();
+  if (Hooks.getPassNameForClassName("VerifierPass").empty())
+    learnPassNames(OwnNames);
+  Hooks.registerShouldRunOptionalPassCallback(
+      [this](StringRef, const Any &) { return !StepsToSkip.count(LastStep + 1); });
+  Hooks.registerBeforeSkippedPassCallback(
+      [this](StringRef Class, const Any &IR) { before(Class, IR, true); });
+  Hooks.registerBeforeNonSkippedPassCallback(
+      [this](StringRef Class, const Any &IR) { before(Class, IR, false); });
+  Hooks.registerAfterPassCallback(
+      [this](StringRef, const Any &IR, const PreservedAnalyses &) { after(&IR); });
+  Hooks.registerAfterPassInvalidatedCallback(
+      [this](StringRef, const PreservedAnalyses &) { after(nullptr); });
+}
+
+void Watcher::start(const Any &IR) {
+  M = const_cast<Module *>(unitOf<Module>(IR));
+  if (!M)
+    report_fatal_error("the probe needs a pipeline that starts on a module");
+  Diff = std::make_unique<Differ>(*M, Options);
+  LLVMContext &Context = M->getContext();
+  Context.setDiagnosticHandler(
+      std::make_unique<RemarkCollector>(Context.getDiagnosticHandler(), Diff->Ids, Remarks));
+  Diff->look(true);
+  sendFacts(Encoder().number(InputMessage).string(expandedPipeline()));
+}
+
+void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
+  if (!Diff)
+    start(IR);
+  if (std::exchange(TagsRemoved, false))
+    Diff->look(true);
+  if (!Running.empty())
+    Running.back().RunsPasses = true;
+
+  Frame Scope;
+  addFunctions(Scope, IR);
+  Scope.RunsPasses = isManager(Class);
+  Scope.IsOutput = Running.empty() && Class == "PrintModulePass";
+  if (!Scope.IsOutput) {
+    Encoder Message;
+    Message.number(Skipped ? SkippedMessage : BeginMessage).string(Class).string(passName(Class));
+    writeUnit(Message, IR, Scope);
+    Pipe.send(Message);
+  }
+  if (Skipped) {
+    ++LastStep;
+    return;
+  }
+  if (showsMetadata(Class))
+    removeTags(Scope);
+  // If this pass crashes, the reader must already know of it.
+  if (!Scope.RunsPasses)
+    Pipe.flush();
+  Running.push_back(std::move(Scope));
+}
+
+void Watcher::after(const Any *IR) {
+  Frame Scope = std::move(Running.back());
+  Running.pop_back();
+  if (Scope.IsOutput) {
+    TagsRemoved = true;
+    return;
+  }
+
+  // Of the managers, only a module's change the IR themselves: they erase dead functions.
+  bool OnModule = Scope.Functions.empty();
+  bool Looks = OnModule || !Scope.RunsPasses;
+  if (Looks && IR && unitOf<LazyCallGraph::SCC>(*IR))
+    addFunctions(Scope, *IR);
+  if (Looks)
+    for (GlobalRecord *Function : Scope.Functions)
+      Diff->Ids.queue(*Function);
+  bool Changed = Looks && Diff->look(OnModule);
+  bool IsStep = Changed || !Scope.RunsPasses;
+  LastStep += IsStep;
+
+  Encoder Message;
+  bool HasFacts = Changed || (IsStep && !Remarks.empty());
+  Message.number(EndMessage).number(IsStep).number(HasFacts);
+  if (HasFacts) {
+    sendFacts(Message);
+  } else {
+    Pipe.send(Message);
+    if (Looks)
+      Diff->endStep();
+  }
+  if (Changed && AwaitsEdits)
+    awaitEdits();
+  if (Running.empty())
+    Pipe.flush();
+}
+
+void Watcher::awaitEdits() {
+  Pipe.flush();
+  if (!applyEdits(Channel::receive(), M->getContext(), Diff->Ids, Diff->Table))
+    return;
+  Diff->look(false);
+  ++LastStep;
+  sendFacts(Encoder().number(EditedMessage));
+}
+
+/// The next look at a function puts its tags back.
+void Watcher::removeTags(const Frame &Scope) {
+  auto Strip = [&](Function &F) {
+    for (Instruction &I : instructions(F))
+      I.setMetadata(Diff->Ids.TagKind, nullptr);
+  };
+  if (Scope.Functions.empty())
+    for_each(*M, Strip);
+  for (const GlobalRecord *Each : Scope.Functions)
+    Strip(*cast<Function>(Each->value()));
+}
+
+void Watcher::addFunctions(Frame &Scope, const Any &IR) {
+  if (const auto *F = unitOf<Function>(IR))
+    Scope.Functions.push_back(&Diff->Ids.global(F));
+  else if (const auto *L = unitOf<Loop>(IR))
+    Scope.Functions.push_back(&Diff->Ids.global(L->getHeader()->getParent()));
+  else if (const auto *Cycle = unitOf<LazyCallGraph::SCC>(IR))
+    for (const LazyCallGraph::Node &Member : *Cycle)
+      Scope.Functions.push_back(&Diff->Ids.global(&Member.getFunction()));
+}
+
+void Watcher::writeUnit(Encoder &Out, const Any &IR, const Frame &Scope) {
+  if (Scope.Functions.empty())
+    Out.number(ModuleUnit);
+  else if (const auto *L = unitOf<Loop>(IR))
+    Out.number(LoopUnit).number(Scope.Functions.front()->Number).number(Diff->Ids.id(L->getHeader()));
+  else
+    Out.number(unitOf<Function>(IR) ? FunctionUnit : SccUnit).number(Scope.Functions.front()->Number);
+}
+
+void Watcher::sendFacts(Encoder &Message) {
+  Diff->writeFacts(Message, Remarks);
+  Remarks.clear();
+  Diff->endStep();
+  Pipe.send(Message);
+}
+
+StringRef Watcher::passName(StringRef Class) {
+  // In some versions the look-up adds an entry whose key must outlive it, as a pass's name does.
+  StringRef Name = Builder.getPassInstrumentationCallbacks()->getPassNameForClassName(Class);
+  return Name.empty() ? OwnNames.getPassNameForClassName(Class) : Name;
+}
+
+/// Callbacks do not give a pass's parameters, so the pipeline is built once more, to be printed.
+std::string Watcher::expandedPipeline() {
+  ModulePassManager Passes;
+  if (Error Failed = Builder.parsePassPipeline(Passes, Pipeline)) {
+    consumeError(std::move(Failed));
+    return "";
+  }
+  std::string Text;
+  raw_string_ostream OS(Text);
+  Passes.printPipeline(OS,
+                       [&](StringRef Class) { return passName(Class).empty() ? Class : passName(Class); });
+  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+}
+
+} // namespace passtrail

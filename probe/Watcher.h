@@ -1,0 +1,55 @@
+// Follows the pass manager through its callbacks, and reports each pass run.
+#ifndef PASSTRAIL_WATCHER_H
+#define PASSTRAIL_WATCHER_H
+
+#include "Differ.h"
+
+#include "llvm/Passes/PassBuilder.h"
+
+namespace passtrail {
+
+class Watcher {
+public:
+  Watcher(llvm::PassBuilder &Builder, Decoder Config);
+
+private:
+  /// A pass that is running.
+  struct Frame {
+    /// The functions that it was given. None means the whole module.
+    llvm::SmallVector<GlobalRecord *, 1> Functions;
+    bool RunsPasses = false;
+    /// The host's own printing of the result, which is no step.
+    bool IsOutput = false;
+  };
+
+  void start(const llvm::Any &IR);
+  void before(llvm::StringRef Class, const llvm::Any &IR, bool Skipped);
+  void after(const llvm::Any *IR);
+  void awaitEdits();
+  void removeTags(const Frame &Scope);
+  void addFunctions(Frame &Scope, const llvm::Any &IR);
+  void writeUnit(Encoder &Out, const llvm::Any &IR, const Frame &Scope);
+  /// Ends a message with the facts of the step, and sends it.
+  void sendFacts(Encoder &Message);
+  llvm::StringRef passName(llvm::StringRef Class);
+  std::string expandedPipeline();
+
+  llvm::PassBuilder &Builder;
+  std::string Pipeline;
+  LoopOptions Options;
+  bool AwaitsEdits = false;
+  llvm::DenseSet<Id> StepsToSkip;
+
+  llvm::PassInstrumentationCallbacks OwnNames;
+  Channel Pipe;
+  llvm::Module *M = nullptr;
+  std::unique_ptr<Differ> Diff;
+  std::vector<Frame> Running;
+  List Remarks;
+  Id LastStep = 0;
+  bool TagsRemoved = false;
+};
+
+} // namespace passtrail
+
+#endif
