@@ -193,7 +193,10 @@ pub struct NewClass {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Created {
-    Class { join: String, secret: String },
+    Class {
+        join: String,
+        secret: String,
+    },
     /// What is wrong with the uploaded lab, by line.
     Faults(Vec<(u32, String)>),
 }

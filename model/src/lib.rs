@@ -1,6 +1,7 @@
 //! The types that Passtrail stores and sends. This crate builds for wasm and does no I/O.
 
 pub mod api;
+pub mod catalog;
 pub mod ir;
 pub mod lab;
 pub mod ledger;
