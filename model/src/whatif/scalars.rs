@@ -18,8 +18,8 @@ pub struct Scalars {
     pub blocks: Vec<BlockScalars>,
 }
 
-/// A *scalar* here is an integer or a pointer that an instruction gives. A block's arguments,
-/// constants and the integer counters of the loops around it are its own, and are never taken.
+/// A *scalar* is any instruction's result. A block has arguments, constants, fixed stack slots and
+/// the integer counters of the loops around it at hand, and never takes them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockScalars {
     pub block: BlockId,
@@ -28,7 +28,7 @@ pub struct BlockScalars {
     pub independence: Independence,
     /// At the base step, if one was given and the block was there.
     pub independence_before: Option<Independence>,
-    /// The scalars that it computes.
+    /// The integers and pointers that it computes.
     pub values: Vec<Scalar>,
     /// The scalars that it takes from other blocks.
     pub takes: Vec<TakenScalar>,
@@ -61,6 +61,7 @@ pub struct Scalar {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TakenScalar {
     pub scalar: Scalar,
+    /// The block itself, for a phi that is no counter: its value arrives along an edge.
     pub from: BlockId,
     pub from_name: String,
     /// It follows from loop counters, arguments and constants alone.
