@@ -1,1 +1,25 @@
-//! Lab files, and the checking of answers against real traces.
+//! Labs: their file format, the built-in course, and the checking of answers against real traces.
+//!
+//! This crate runs no LLVM and stores nothing. It asks a [`Tracer`] for traces, and is handed a
+//! student's [`Progress`].
+
+pub mod course;
+pub mod draft;
+pub mod glossary;
+
+mod condition;
+mod judge;
+mod lab;
+mod markdown;
+mod parse;
+mod progress;
+mod sitting;
+mod verify;
+mod work;
+
+pub use judge::{Error, Traced, Tracer};
+pub use lab::{Fault, Lab, Task};
+pub use markdown::escape;
+pub use progress::{Outcome, Progress};
+pub use sitting::Sitting;
+pub use verify::{Verification, verify};

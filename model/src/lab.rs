@@ -145,7 +145,9 @@ pub struct TaskView {
     pub solved: bool,
     /// The text of the last answer.
     pub answer: String,
-    /// What the last answer earned; once solved, the explanation.
+    /// Whether it was right. An edit after the task was solved need not be.
+    pub right: Option<bool>,
+    /// The reply to it; for a right answer, the explanation.
     pub response_html: String,
     pub hints_html: Vec<String>,
     pub hints_left: u32,

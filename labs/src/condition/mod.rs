@@ -1,0 +1,226 @@
+//! The language in which a lab asks about a trace.
+//!
+//! A query picks rows from one source, such as `events(key=llvm.loop.*, fate=dropped)`. No field holds a
+//! step's number or a value's name, so a lab cannot come to depend on one.
+
+mod rows;
+mod scene;
+mod schema;
+mod syntax;
+
+use std::collections::BTreeSet;
+
+use model::rule::glob_matches;
+use model::{StepId, StepState};
+use trail::Trail;
+
+pub(crate) use rows::{Row, Value};
+pub(crate) use scene::Scene;
+pub(crate) use schema::Source;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Condition {
+    Count(Query, Relation, Amount),
+    Not(Box<Condition>),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Amount {
+    Number(u32),
+    Count(Query),
+}
+
+/// What a student is asked to say.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Question {
+    Count(Query),
+    /// One field of the rows, such as `pass`.
+    Field(&'static str, Query),
+    Whether(Condition),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Query {
+    pub source: Source,
+    /// Set for the sources that read the IR.
+    pub at: Option<Moment>,
+    pub filters: Vec<Filter>,
+}
+
+/// `Before` and `After` mean the first run of the pass that changed anything, or else its first run.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Moment {
+    Input,
+    End,
+    Before(String),
+    After(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Filter {
+    pub field: &'static str,
+    pub test: Test,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Test {
+    Number(Relation, u32),
+    Words { globs: Vec<String>, wanted: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Relation {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    More,
+    AtLeast,
+}
+
+impl Condition {
+    pub fn holds(&self, trail: &Trail) -> Result<bool, trail::Error> {
+        Ok(match self {
+            Condition::Count(query, relation, Amount::Number(number)) => relation.holds(query.count(trail)?, *number),
+            Condition::Count(query, relation, Amount::Count(other)) => {
+                relation.holds(query.count(trail)?, other.count(trail)?)
+            }
+            Condition::Not(inner) => !inner.holds(trail)?,
+            Condition::All(parts) => parts.iter().try_fold(true, |all, part| part.holds(trail).map(|it| all && it))?,
+            Condition::Any(parts) => parts.iter().try_fold(false, |any, part| part.holds(trail).map(|it| any || it))?,
+        })
+    }
+
+    fn first_query(&self) -> Option<&Query> {
+        match self {
+            Condition::Count(query, ..) => Some(query),
+            Condition::Not(inner) => inner.first_query(),
+            Condition::All(parts) | Condition::Any(parts) => parts.first()?.first_query(),
+        }
+    }
+
+    fn reads_only_input(&self) -> bool {
+        match self {
+            Condition::Count(query, _, Amount::Number(_)) => query.reads_only_input(),
+            Condition::Count(query, _, Amount::Count(other)) => query.reads_only_input() && other.reads_only_input(),
+            Condition::Not(inner) => inner.reads_only_input(),
+            Condition::All(parts) | Condition::Any(parts) => parts.iter().all(Condition::reads_only_input),
+        }
+    }
+}
+
+impl Question {
+    /// Every right answer.
+    pub fn answers(&self, trail: &Trail) -> Result<BTreeSet<String>, trail::Error> {
+        Ok(match self {
+            Question::Count(query) => [query.count(trail)?.to_string()].into(),
+            Question::Whether(condition) => [if condition.holds(trail)? { "yes" } else { "no" }.to_owned()].into(),
+            Question::Field(field, query) => query.rows(trail)?.iter().flat_map(|row| row.words(field)).collect(),
+        })
+    }
+
+    pub fn reads_only_input(&self) -> bool {
+        match self {
+            Question::Count(query) | Question::Field(_, query) => query.reads_only_input(),
+            Question::Whether(condition) => condition.reads_only_input(),
+        }
+    }
+
+    /// The rows that it is about.
+    pub fn subject(&self) -> Option<&Query> {
+        match self {
+            Question::Count(query) | Question::Field(_, query) => Some(query),
+            Question::Whether(condition) => condition.first_query(),
+        }
+    }
+
+    pub fn is_numeric(&self) -> bool {
+        match self {
+            Question::Count(_) => true,
+            Question::Field(field, query) => query.source.is_numeric(field),
+            Question::Whether(_) => false,
+        }
+    }
+
+    /// All possible answers, if they are few.
+    pub fn vocabulary(&self) -> Vec<&'static str> {
+        match self {
+            Question::Count(_) => Vec::new(),
+            Question::Field(field, query) => query.source.vocabulary(field),
+            Question::Whether(_) => vec!["yes", "no"],
+        }
+    }
+}
+
+impl Query {
+    pub fn rows(&self, trail: &Trail) -> Result<Vec<Row>, trail::Error> {
+        let mut rows = rows::all(self.source, self.at.as_ref(), trail)?;
+        rows.retain(|row| self.admits(row));
+        Ok(rows)
+    }
+
+    pub fn admits(&self, row: &Row) -> bool {
+        self.filters.iter().all(|filter| match (&filter.test, row.field(filter.field)) {
+            (Test::Number(relation, number), Some(Value::Number(value))) => relation.holds(*value, *number),
+            (Test::Words { globs, wanted }, Some(Value::Words(words))) => {
+                words.iter().any(|word| globs.iter().any(|glob| glob_matches(glob, word))) == *wanted
+            }
+            _ => false,
+        })
+    }
+
+    /// The same source at the same moment, whole.
+    pub fn unfiltered(&self) -> Query {
+        Query { filters: Vec::new(), ..self.clone() }
+    }
+
+    pub fn reads_only_input(&self) -> bool {
+        self.at == Some(Moment::Input)
+    }
+
+    fn count(&self, trail: &Trail) -> Result<u32, trail::Error> {
+        Ok(u32::try_from(self.rows(trail)?.len()).unwrap_or(u32::MAX))
+    }
+}
+
+impl Moment {
+    /// `None` if the pass never runs.
+    pub fn step(&self, trail: &Trail) -> Result<Option<StepId>, trail::Error> {
+        let (pass, back) = match self {
+            Moment::Input => return Ok(Some(StepId(0))),
+            Moment::End => return trail.last_step().map(Some),
+            Moment::Before(pass) => (pass, 1),
+            Moment::After(pass) => (pass, 0),
+        };
+        let outline = trail.outline()?;
+        let runs = || (0..).zip(&outline.steps).skip(1).filter(|(id, _)| outline.pass_name(StepId(*id)) == pass);
+        let run = runs().find(|(_, step)| step.state == StepState::Changed).or_else(|| runs().next());
+        Ok(run.map(|(id, _)| StepId(id - back)))
+    }
+}
+
+impl Relation {
+    fn holds(self, left: u32, right: u32) -> bool {
+        match self {
+            Relation::Equal => left == right,
+            Relation::Unequal => left != right,
+            Relation::Less => left < right,
+            Relation::AtMost => left <= right,
+            Relation::More => left > right,
+            Relation::AtLeast => left >= right,
+        }
+    }
+}
+
+impl std::fmt::Display for Moment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Moment::Input => f.write_str("in the input"),
+            Moment::End => f.write_str("at the end of the pipeline"),
+            Moment::Before(pass) => write!(f, "just before `{pass}`"),
+            Moment::After(pass) => write!(f, "just after `{pass}`"),
+        }
+    }
+}
