@@ -59,7 +59,8 @@ pub(crate) fn judge(
                 return Err(refused("The explorer is showing another run. Press “Show me where”, and select there."));
             }
             let noun = point.answer.source.singular();
-            let selection = place.selection.ok_or_else(|| refused(format!("First click the {noun} in the explorer.")))?;
+            let selection =
+                place.selection.ok_or_else(|| refused(format!("First click the {noun} in the explorer.")))?;
             selection_answer(point, selection, &traced.trail)
         }
         (Kind::Edit(change), Answer::Edit(edit)) => edit_answer(change, input, edit, tracer),
@@ -85,7 +86,8 @@ pub(crate) fn text_answer(ask: &Ask, text: &str, trail: &Trail) -> Result<Outcom
     let right: Vec<String> = ask.question.answers(trail)?.iter().map(|answer| normal(answer)).collect();
     let response = if right.contains(&given) {
         Response::Right
-    } else if let Some(index) = ask.wrong.iter().position(|it| normal(&it.answer) == given && !it.says.html.is_empty()) {
+    } else if let Some(index) = ask.wrong.iter().position(|it| normal(&it.answer) == given && !it.says.html.is_empty())
+    {
         Response::Foreseen(index)
     } else {
         Response::Message(why_not(&ask.question, &given, &right, trail)?)
@@ -109,7 +111,9 @@ fn why_not(question: &Question, given: &str, right: &[String], trail: &Trail) ->
     }
     let quoted = given.replace('`', "'");
     Ok(match (question, given.parse::<Fate>()) {
-        (Question::Field("fate", _), Ok(fate)) => format!("`{fate}` would mean that {}. That is not it.", meaning(fate)),
+        (Question::Field("fate", _), Ok(fate)) => {
+            format!("`{fate}` would mean that {}. That is not it.", meaning(fate))
+        }
         (Question::Field("pass", _), _) if trail.outline()?.passes.iter().any(|pass| pass.name == given) => {
             format!("`{quoted}` does run here, but it is not the one.")
         }
@@ -166,7 +170,8 @@ fn situation(row: &Row, source: Source) -> String {
 }
 
 pub(crate) fn edit_answer(change: &Change, input: &Input, edit: &Edit, tracer: &dyn Tracer) -> Result<Outcome, Error> {
-    let size = |edit: &Edit| [&edit.source, &edit.passes, &edit.rules].into_iter().flatten().map(String::len).sum::<usize>();
+    let size =
+        |edit: &Edit| [&edit.source, &edit.passes, &edit.rules].into_iter().flatten().map(String::len).sum::<usize>();
     if size(edit) > size(&change.start) + MAX_GROWTH {
         return Err(refused(format!("An edit may add at most {} KiB.", MAX_GROWTH / 1024)));
     }
@@ -183,7 +188,9 @@ pub(crate) fn edit_answer(change: &Change, input: &Input, edit: &Edit, tracer: &
     let request = change.request(input, edit).map_err(|message| Error::Input { message, line: None });
     let trail = match request.and_then(|request| tracer.trace(&request)) {
         Ok(traced) => traced.trail,
-        Err(Error::Input { message, line }) => return Ok(outcome("did not compile", Response::Invalid { message, line })),
+        Err(Error::Input { message, line }) => {
+            return Ok(outcome("did not compile", Response::Invalid { message, line }));
+        }
         Err(other) => return Err(other),
     };
     if let Some(failure) = &trail.run().failure {
@@ -198,7 +205,9 @@ pub(crate) fn edit_answer(change: &Change, input: &Input, edit: &Edit, tracer: &
     let goals = change.goals.iter().map(|goal| goal.when.holds(&trail)).collect::<Result<Vec<_>, _>>()?;
     let judged = match goals.iter().position(|met| !met) {
         None => outcome("met every goal", Response::Right),
-        Some(index) => outcome(&format!("missed: {}", change.goals[index].text.replace('`', "")), Response::Unmet(index)),
+        Some(index) => {
+            outcome(&format!("missed: {}", change.goals[index].text.replace('`', "")), Response::Unmet(index))
+        }
     };
     Ok(Outcome { goals, ..judged })
 }

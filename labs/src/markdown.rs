@@ -41,7 +41,11 @@ impl<'a> Text<'a> {
         Parser::new_ext(self.source, Options::ENABLE_TABLES).into_offset_iter()
     }
 
-    pub fn render(&self, events: impl IntoIterator<Item = Spanned<'a>>, links: &mut dyn Links) -> Result<String, Fault> {
+    pub fn render(
+        &self,
+        events: impl IntoIterator<Item = Spanned<'a>>,
+        links: &mut dyn Links,
+    ) -> Result<String, Fault> {
         let mut safe = Vec::new();
         let mut closers = Vec::new();
         let mut in_comment = false;
@@ -154,7 +158,10 @@ mod tests {
     #[test]
     fn markup_is_text_and_pictures_are_their_descriptions() {
         assert_eq!(render("<script>x</script>").unwrap(), "<p>&lt;script&gt;x&lt;/script&gt;</p>\n");
-        assert_eq!(render("a <b onclick=x> ![cat](https://a.example/b)").unwrap(), "<p>a &lt;b onclick=x&gt; cat</p>\n");
+        assert_eq!(
+            render("a <b onclick=x> ![cat](https://a.example/b)").unwrap(),
+            "<p>a &lt;b onclick=x&gt; cat</p>\n"
+        );
     }
 
     #[test]

@@ -44,7 +44,10 @@ pub(crate) enum Response {
     /// Backticks enclose code.
     Message(String),
     /// LLVM refused the edit.
-    Invalid { message: String, line: Option<u32> },
+    Invalid {
+        message: String,
+        line: Option<u32>,
+    },
 }
 
 impl Progress {

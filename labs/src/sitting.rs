@@ -118,7 +118,10 @@ impl<'a> Sitting<'a> {
         let mut place = Place::default();
         if let Some(query) = query {
             let step = query.at.as_ref().map(|moment| moment.step(&traced.trail)).transpose()?.flatten();
-            place = query.rows(&traced.trail)?.first().map_or(Place { step: step.unwrap_or_default(), ..place }, |row| row.place);
+            place = query
+                .rows(&traced.trail)?
+                .first()
+                .map_or(Place { step: step.unwrap_or_default(), ..place }, |row| row.place);
         }
         Ok(Shown {
             trace: traced.id,

@@ -16,7 +16,10 @@ enum Item {
     Function,
     Loop,
     /// An opcode or a call, and whether only those inside loops count.
-    Operation { what: String, in_loop: bool },
+    Operation {
+        what: String,
+        in_loop: bool,
+    },
 }
 
 type Work = BTreeMap<(String, Item), u32>;

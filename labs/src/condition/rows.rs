@@ -70,7 +70,8 @@ pub(super) fn all(source: Source, at: Option<&Moment>, trail: &Trail) -> Result<
             .collect(),
         Source::Verdicts => (trail.verdicts().iter())
             .map(|verdict| {
-                let (step, selection) = (verdict.step.unwrap_or_default(), verdict.annotation.map(Selection::Annotation));
+                let (step, selection) =
+                    (verdict.step.unwrap_or_default(), verdict.annotation.map(Selection::Annotation));
                 Row::new(Place { step, selection, tab: Tab::Source, ..Place::default() })
                     .with("pass", &verdict.pass)
                     .word("pragma", &verdict.text)

@@ -80,7 +80,8 @@ impl<'a> Scene<'a> {
     }
 
     fn row(&self, selection: Selection, tab: Tab, block: Option<BlockId>) -> Row {
-        let place = Place { step: self.step, base: None, function: Some(self.state.id), selection: Some(selection), tab };
+        let place =
+            Place { step: self.step, base: None, function: Some(self.state.id), selection: Some(selection), tab };
         let depth = block.map_or(0, |block| self.state.loops_around(block).count());
         Row::new(place).word("function", self.outline.global_name(self.state.id)).number("depth", depth)
     }
@@ -171,7 +172,9 @@ impl<'a> Scene<'a> {
             for placement in placements {
                 let Some(annotation) = self.ledger.annotations.get(placement.annotation.index()) else { continue };
                 let value = match placement.content {
-                    Content::Node(node) | Content::Property { node, .. } => self.printer.node_text(&self.names, node, 3),
+                    Content::Node(node) | Content::Property { node, .. } => {
+                        self.printer.node_text(&self.names, node, 3)
+                    }
                     Content::Attribute(_, text) => self.printer.tables.text(text).to_owned(),
                     Content::Call => annotation.parameters.clone(),
                 };

@@ -60,9 +60,9 @@ impl Source {
             Source::Remarks => &["function", "pass", "kind", "message"],
             Source::Verdicts => &["pass", "pragma", "outcome"],
             Source::Annotations => &["function", "depth", "key", "value", "inert"],
-            Source::Loops => &[
-                "function", "depth", "has", "contains", "calls", "latches", "blocks", "rotated", "parallel", "trips",
-            ],
+            Source::Loops => {
+                &["function", "depth", "has", "contains", "calls", "latches", "blocks", "rotated", "parallel", "trips"]
+            }
             Source::Blocks => {
                 &["function", "depth", "has", "contains", "calls", "role", "successors", "predecessors", "borrows"]
             }

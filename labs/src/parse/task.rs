@@ -108,7 +108,7 @@ pub(super) fn read(builder: &mut Builder, text: &Text, line: u32) -> Result<Task
 impl Reader<'_> {
     fn task<S: for<'de> Deserialize<'de>, W: for<'de> Deserialize<'de>>(
         &mut self,
-        read_kind: fn(&mut Self, &Fields<S, W>, usize) -> Result<Kind, Fault>,
+        read_kind: impl FnOnce(&mut Self, &Fields<S, W>, usize) -> Result<Kind, Fault>,
     ) -> Result<Task, Fault> {
         let fields: Fields<S, W> = read_toml(self.text)?;
         let id = fields.id.get_ref().clone();
@@ -191,7 +191,8 @@ impl Reader<'_> {
             });
         }
         let solution = self.applied(self.required(&fields.solution, "[solution]")?, &start)?;
-        let mistake = |edit| Ok(Wrong { line: self.line_of(edit), answer: self.applied(edit, &start)?, says: Prose::default() });
+        let mistake =
+            |edit| Ok(Wrong { line: self.line_of(edit), answer: self.applied(edit, &start)?, says: Prose::default() });
         let wrong = fields.wrong.iter().map(mistake).collect::<Result<_, Fault>>()?;
         let keep = fields.keep.as_ref().map(|keep| *keep.get_ref()).unwrap_or_default();
         Ok(Kind::Edit(Change { start, goals, keep, solution, wrong }))
@@ -227,7 +228,11 @@ impl Reader<'_> {
     ) -> Result<Vec<Wrong<T>>, Fault> {
         let mut wrong = Vec::new();
         for Mistake { answer, says } in mistakes.iter().map(Spanned::get_ref) {
-            wrong.push(Wrong { line: self.line_of(answer), answer: read(self, answer)?, says: self.prose(says.as_ref())? });
+            wrong.push(Wrong {
+                line: self.line_of(answer),
+                answer: read(self, answer)?,
+                says: self.prose(says.as_ref())?,
+            });
         }
         Ok(wrong)
     }
