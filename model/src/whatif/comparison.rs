@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::run::Failure;
 use crate::{AnnotationId, Fate, GlobalId, LoopId, Severity, StepId};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sides<T> {
     pub left: T,
     pub right: T,
