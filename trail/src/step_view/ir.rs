@@ -1,0 +1,396 @@
+//! The IR diff. Lines are aligned by the identity of their blocks and instructions.
+
+use layout::{Aligned, align};
+use model::ir::GlobalKind;
+use model::place::Selection;
+use model::step_view::{Ir, IrOptions, Line, Mark, Style, Token};
+use model::template::Piece;
+use model::{BlockId, InstId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::change::Change;
+use super::rows::{self, Pair};
+use super::side::Side;
+use super::{code, counted, nodes, tally};
+use crate::Result;
+
+/// Unchanged lines kept on each side of a change.
+const CONTEXT: usize = 3;
+/// A function of at most this many lines is never folded.
+const SHORT: usize = 40;
+/// Rows in one answer.
+const WINDOW: usize = 240;
+const MAX_OTHER_GLOBALS: usize = 50;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Item {
+    Header,
+    Label(BlockId),
+    Instruction(InstId),
+    End,
+}
+
+/// An item on either side or both. Only those that are shown or may differ are ever printed.
+struct Entry {
+    items: [Option<Item>; 2],
+    mark: Mark,
+    lit: bool,
+}
+
+pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
+    let entries = entries(change);
+    let folds = folds(&entries, options);
+    let mut sheet = Sheet { change, options, rows: Vec::new(), changes: Vec::new(), in_change: false };
+    let (mut lit_row, mut lit_change_row) = (None, None);
+    let mut index = 0;
+    while let Some(entry) = entries.get(index) {
+        if let Some(&end) = folds.get(&index) {
+            sheet.add_fold(&entries, index, end);
+            index = end;
+            continue;
+        }
+        lit_row = lit_row.or(entry.lit.then_some(sheet.rows.len()));
+        lit_change_row = lit_change_row.or((entry.lit && entry.mark != Mark::Same).then_some(sheet.rows.len()));
+        print(change, entry).into_iter().for_each(|pair| sheet.add(pair));
+        index += 1;
+    }
+    let elsewhere = elsewhere(change)?;
+    if !elsewhere.is_empty() {
+        sheet.rows.push(vec![Line::default()]);
+        sheet.rows.push(vec![Line::of(Style::Comment, "; Elsewhere in the module")]);
+        elsewhere.into_iter().for_each(|pair| sheet.add(pair));
+    }
+
+    let Sheet { rows, changes, .. } = sheet;
+    let count = rows.len();
+    let focus = lit_change_row.or(lit_row).map(|row| row as u32).or(changes.first().copied()).unwrap_or(0);
+    let centre = options.around.unwrap_or(focus) as usize;
+    let first = centre.saturating_sub(WINDOW / 2).min(count.saturating_sub(WINDOW));
+    let mut rows: Vec<Vec<Line>> = rows.into_iter().skip(first).take(WINDOW).collect();
+    rows.iter_mut().flatten().for_each(rows::join_tokens);
+    Ok(Ir { count: count as u32, first: first as u32, rows, focus, changes, summary: summary(&entries) })
+}
+
+fn entries(change: &Change) -> Vec<Entry> {
+    let (before, after) = (&change.before, &change.after);
+    let (old, new) = (items(before), items(after));
+    // An instruction that took over from a dead one stands in its place.
+    let mut claimed = FxHashSet::default();
+    let mut key = |item: &Item| match *item {
+        Item::Instruction(id) => match change.origin(id) {
+            Some(origin) if !origin.copy && !after.holds(origin.from) && claimed.insert(origin.from) => {
+                Item::Instruction(origin.from)
+            }
+            _ => *item,
+        },
+        _ => *item,
+    };
+    let keys: Vec<Item> = new.iter().map(&mut key).collect();
+    let nodes_revised = before.printer.module.revised_nodes != after.printer.module.revised_nodes;
+    let is_lit = |side: &Side, item: Option<Item>| match item {
+        Some(Item::Label(id)) => {
+            let is_lit_header =
+                |state: &crate::LoopState| state.facts.header == id && side.lit.loops.contains(&state.id);
+            side.lit.blocks.contains(&id) || side.state.loops_around(id).next().is_some_and(is_lit_header)
+        }
+        Some(Item::Instruction(id)) => side.lit.instructions.contains(&id),
+        _ => false,
+    };
+    let entry = |aligned| {
+        let (items, mark) = match aligned {
+            Aligned::Before(index) if holds(after, old[index]) => ([Some(old[index]), None], Mark::Moved),
+            Aligned::Before(index) => ([Some(old[index]), None], Mark::Removed),
+            Aligned::After(index) => ([None, Some(new[index])], arrival(change, new[index])),
+            Aligned::Both(left, right) => ([Some(old[left]), Some(new[right])], Mark::Same),
+        };
+        let mut entry = Entry { items, mark, lit: is_lit(before, items[0]) || is_lit(after, items[1]) };
+        let may_differ = match items {
+            [Some(Item::Instruction(old)), Some(Item::Instruction(new))] => {
+                let lost = !change.losses(new).is_empty();
+                nodes_revised || lost || before.state.instruction(old) != after.state.instruction(new)
+            }
+            _ => mark == Mark::Same,
+        };
+        if may_differ && print(change, &entry).iter().flatten().flatten().any(|line| line.mark != Mark::Same) {
+            entry.mark = Mark::Changed;
+        }
+        entry
+    };
+    align(&old, &keys).into_iter().map(entry).collect()
+}
+
+fn items(side: &Side) -> Vec<Item> {
+    let mut items: Vec<Item> = side.state.exists().then_some(Item::Header).into_iter().collect();
+    for block in &side.state.blocks {
+        items.push(Item::Label(block.id));
+        items.extend(block.instructions.iter().copied().map(Item::Instruction));
+    }
+    items.extend((!side.state.blocks.is_empty()).then_some(Item::End));
+    items
+}
+
+fn holds(side: &Side, item: Item) -> bool {
+    match item {
+        Item::Label(id) => side.state.block(id).is_some(),
+        Item::Instruction(id) => side.holds(id),
+        Item::Header | Item::End => false,
+    }
+}
+
+fn arrival(change: &Change, item: Item) -> Mark {
+    match item {
+        _ if holds(&change.before, item) => Mark::Moved,
+        Item::Instruction(id) if change.origin(id).is_some_and(|origin| origin.copy) => Mark::Cloned,
+        _ => Mark::Added,
+    }
+}
+
+fn print(change: &Change, entry: &Entry) -> Vec<Pair> {
+    let [old, new] = [(&change.before, entry.items[0]), (&change.after, entry.items[1])]
+        .map(|(side, item)| item.map_or_else(Vec::new, |item| lines(change, side, item)));
+    let mut pairs = match entry.items {
+        [Some(old_item), Some(new_item)] => {
+            // What a line defines is compared by its name, unless that is a mere number.
+            let key = |token: &Token| match token.target {
+                Some(target) if [old_item, new_item].iter().any(|item| item.selection() == Some(target)) => {
+                    if is_number(&token.text) { String::new() } else { token.text.clone() }
+                }
+                _ => rows::token_key(change, token),
+            };
+            rows::pair(old, new, &key)
+        }
+        _ => {
+            let marked = |line| Some(Line { mark: entry.mark, ..line });
+            let old = old.into_iter().map(|line| [marked(line), None]);
+            old.chain(new.into_iter().map(|line| [None, marked(line)])).collect()
+        }
+    };
+    if let Some(line) = pairs.last_mut().and_then(|pair| pair.iter_mut().flatten().last()) {
+        line.tokens.extend(comments(change, entry));
+        line.lit |= entry.lit;
+    }
+    pairs
+}
+
+fn lines(change: &Change, side: &Side, item: Item) -> Vec<Line> {
+    match item {
+        Item::Header => header(side),
+        Item::Label(id) => {
+            let mut name = code::block(side, id);
+            name.text.remove(0);
+            let mut line = Line { target: item.selection(), lit: std::mem::take(&mut name.lit), ..Line::default() };
+            line.tokens = vec![name, Token::new(Style::Label, ":")];
+            if let Some(state) = side.state.loops_around(id).next().filter(|state| state.facts.header == id) {
+                let chip = Token::new(Style::Chip, format!("loop, depth {}", state.depth));
+                line.tokens.push(Token {
+                    lit: side.lit.loops.contains(&state.id),
+                    ..chip.selecting(Selection::Loop(state.id))
+                });
+            }
+            vec![line]
+        }
+        Item::Instruction(id) => {
+            let Some(instruction) = side.state.instruction(id) else { return Vec::new() };
+            let records = instruction.records.iter().map(|record| {
+                let mut line = code::template(side, record);
+                line.tokens.iter_mut().for_each(|token| token.style = Style::Comment);
+                line
+            });
+            let own = rows::unfold(code::instruction(change, side, instruction));
+            records.chain(own).map(|line| Line { depth: 1, ..line }).collect()
+        }
+        Item::End => vec![Line::of(Style::Code, "}")],
+    }
+}
+
+/// A function's attributes get a line of their own, as they are long and seldom the point.
+fn header(side: &Side) -> Vec<Line> {
+    let Some(header) = &side.state.header else { return Vec::new() };
+    let mut line = code::template(side, &header.template);
+    let is_function = model::template::pieces(&header.template).any(|piece| matches!(piece, Piece::AttributeGroup(_)));
+    let mut attributes = Line::of(Style::Comment, "; attributes: ");
+    if is_function {
+        attributes.tokens.extend(line.tokens.extract_if(.., |token| token.style == Style::Comment));
+        line.tokens.pop_if(|last| last.text == " ");
+    }
+    line.tokens.extend((header.kind == GlobalKind::Definition).then(|| Token::new(Style::Code, " {")));
+    is_function.then_some(attributes).into_iter().chain([line]).collect()
+}
+
+/// Where a line came from or went to, and what it lost.
+fn comments(change: &Change, entry: &Entry) -> Vec<Token> {
+    let (before, after) = (&change.before, &change.after);
+    let note = |text: String| Token::new(Style::Note, text);
+    let mut tokens = Vec::new();
+    match entry.items {
+        [Some(Item::Instruction(id)), None] if after.holds(id) => {
+            let stayed = before.state.block_of(id) == after.state.block_of(id);
+            tokens.push(note(if stayed { "reordered".into() } else { format!("moved to {}", after.home_name(id)) }));
+        }
+        [None, Some(Item::Instruction(id))] if before.holds(id) => {
+            let stayed = before.state.block_of(id) == after.state.block_of(id);
+            tokens.push(note(if stayed { "reordered".into() } else { format!("moved from {}", before.home_name(id)) }));
+        }
+        [None, Some(Item::Instruction(id))] => tokens.extend(change.origin(id).map(|origin| {
+            let verb = if origin.copy { "copy of" } else { "replaces" };
+            let source = match before.state.instruction(origin.from) {
+                Some(source) => before.names.instruction(origin.from).map_or_else(
+                    || format!("the {} in {}", before.opcode(source), before.home_name(origin.from)),
+                    str::to_owned,
+                ),
+                None => "code in another function".to_owned(),
+            };
+            let text = format!("{verb} {source}{}", if origin.inferred { ", inferred" } else { "" });
+            note(text).selecting(Selection::Instruction(origin.from))
+        })),
+        _ => {}
+    }
+    if let Some(Item::Instruction(id)) = entry.items[1] {
+        for event in change.losses(id) {
+            let key = change.annotation(event.annotation).map_or("", |annotation| &annotation.key);
+            let chip = Token::new(Style::Chip, format!("{} dropped", nodes::short_key(key))).titled(&event.message);
+            let lit = after.lit.annotations.contains(&event.annotation);
+            tokens.push(Token {
+                fate: Some(event.fate),
+                lit,
+                ..chip.selecting(Selection::Annotation(event.annotation))
+            });
+        }
+    }
+    tokens
+}
+
+/// Variables, declarations and named metadata, which have no page of their own to visit.
+fn elsewhere(change: &Change) -> Result<Vec<Pair>> {
+    let is_bodiless = |global: &model::GlobalId| {
+        change.outline.globals.get(global.index()).is_some_and(|entry| entry.kind != GlobalKind::Definition)
+    };
+    let others: Vec<_> = change.other_globals().into_iter().filter(is_bodiless).collect();
+    let key = |token: &Token| rows::token_key(change, token);
+    let mut pairs = Vec::new();
+    for &global in others.iter().take(MAX_OTHER_GLOBALS) {
+        let at = |step| Side::new(change.trail, Some(global), step).map(|side| header(&side));
+        pairs.extend(rows::pair(at(change.before.step)?, at(change.after.step)?, &key));
+    }
+    if others.len() > MAX_OTHER_GLOBALS {
+        let rest = Line::of(Style::Comment, format!("; and {} more", others.len() - MAX_OTHER_GLOBALS));
+        pairs.push([Some(rest.clone()), Some(rest)]);
+    }
+    if change.before.printer.module.named_metadata != change.after.printer.module.named_metadata {
+        let named = |side: &Side| rows::unfold(code::template(side, &side.printer.module.named_metadata));
+        pairs.extend(rows::pair(named(&change.before), named(&change.after), &key));
+    }
+    Ok(pairs)
+}
+
+/// The runs of entries to hide, as their ends by their starts.
+fn folds(entries: &[Entry], options: &IrOptions) -> FxHashMap<usize, usize> {
+    let mut folds = FxHashMap::default();
+    if options.whole || entries.len() <= SHORT || entries.iter().all(|entry| entry.mark == Mark::Same) {
+        return folds;
+    }
+    let wanted = entries.iter().enumerate().filter(|(_, entry)| entry.lit || entry.mark != Mark::Same);
+    let mut start = 0;
+    for index in wanted.map(|(index, _)| index).chain([entries.len() + CONTEXT]) {
+        let end = index.saturating_sub(CONTEXT);
+        if end >= start + CONTEXT && !options.unfolded.contains(&(start as u32)) {
+            folds.insert(start, end);
+        }
+        start = index + CONTEXT + 1;
+    }
+    folds
+}
+
+fn summary(entries: &[Entry]) -> String {
+    // What moved is there twice.
+    let count = |mark| {
+        entries.iter().filter(|entry| entry.mark == mark && (mark != Mark::Moved || entry.items[1].is_some())).count()
+    };
+    let marks = [
+        (Mark::Added, "added"),
+        (Mark::Cloned, "cloned"),
+        (Mark::Removed, "removed"),
+        (Mark::Moved, "moved"),
+        (Mark::Changed, "changed"),
+    ];
+    tally("line", &marks.map(|(mark, word)| (count(mark), word)))
+}
+
+fn is_number(name: &str) -> bool {
+    name.trim_start_matches('%').bytes().all(|byte| byte.is_ascii_digit())
+}
+
+impl Item {
+    fn selection(self) -> Option<Selection> {
+        match self {
+            Item::Label(id) => Some(Selection::Block(id)),
+            Item::Instruction(id) => Some(Selection::Instruction(id)),
+            Item::Header | Item::End => None,
+        }
+    }
+}
+
+/// The rows so far, in one column or two.
+struct Sheet<'c> {
+    change: &'c Change<'c>,
+    options: &'c IrOptions,
+    rows: Vec<Vec<Line>>,
+    changes: Vec<u32>,
+    in_change: bool,
+}
+
+impl Sheet<'_> {
+    fn add(&mut self, pair: Pair) {
+        let changed = pair.iter().flatten().any(|line| line.mark != Mark::Same);
+        if changed && !self.in_change {
+            self.changes.push(self.rows.len() as u32);
+        }
+        self.in_change = changed;
+        let wrap = |line: Option<Line>| {
+            line.map_or_else(Vec::new, |line| rows::wrap(line, self.options.columns.max(32) as usize))
+        };
+        let [mut old, mut new] = pair;
+        if self.options.split && !self.change.is_empty() {
+            let [old, new] = [wrap(old), wrap(new)];
+            let count = old.len().max(new.len());
+            let mut sides = [old.into_iter(), new.into_iter()];
+            self.rows
+                .extend((0..count).map(|_| sides.iter_mut().map(|side| side.next().unwrap_or_default()).collect()));
+            return;
+        }
+        if let (Some(old), Some(new)) = (&mut old, &mut new)
+            && changed
+        {
+            (old.mark, new.mark) = (Mark::Removed, Mark::Added);
+        }
+        let old = old.filter(|_| changed).map(|line| in_later_names(self.change, line));
+        self.rows.extend(wrap(old).into_iter().chain(wrap(new)).map(|line| vec![line]));
+    }
+
+    fn add_fold(&mut self, entries: &[Entry], start: usize, end: usize) {
+        let mut text = counted(end - start, "unchanged line");
+        if let Some(Some(Item::Instruction(id))) = entries.get(end).map(|entry| entry.items[1]) {
+            text.push_str(&format!(", into `{}`", self.change.after.home_name(id)));
+        }
+        self.rows.push(vec![Line { fold: Some(start as u32), ..Line::of(Style::Prose, text) }]);
+        self.in_change = false;
+    }
+}
+
+/// In one column, a number must mean one value. So an old line takes the new numbers, and a value that
+/// is gone keeps its old number with a prime.
+fn in_later_names(change: &Change, mut line: Line) -> Line {
+    for token in line.tokens.iter_mut().filter(|token| code::is_code(token) && is_number(&token.text)) {
+        let later = match token.target {
+            Some(Selection::Instruction(id)) => change.after.names.instruction(id),
+            Some(Selection::Block(id)) => change.after.names.block(id),
+            _ => continue,
+        };
+        token.title = format!("{} at step {}", token.text, change.before.step);
+        match later.filter(|later| is_number(later)) {
+            Some(later) => token.text = later[usize::from(!token.text.starts_with('%'))..].to_owned(),
+            None => token.text.push('′'),
+        }
+    }
+    line
+}
