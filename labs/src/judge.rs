@@ -20,6 +20,11 @@ const MAX_GROWTH: usize = 16 * 1024;
 /// Runs LLVM. The same request is made often, so an implementation should keep its traces.
 pub trait Tracer {
     fn trace(&self, request: &TraceRequest) -> Result<Traced, Error>;
+
+    /// A trace that was handed out earlier, perhaps by another server.
+    fn find(&self, _id: &str) -> Option<Traced> {
+        None
+    }
 }
 
 #[derive(Clone)]
@@ -54,10 +59,12 @@ pub(crate) fn judge(
     match (&task.kind, answer) {
         (Kind::Ask(ask), Answer::Text(text)) => text_answer(ask, text, &tracer.trace(&input.request)?.trail),
         (Kind::Point(point), Answer::Point(trace, place)) => {
-            let traced = tracer.trace(in_view)?;
-            if traced.id != *trace {
-                return Err(refused("The explorer is showing another run. Press “Show me where”, and select there."));
-            }
+            // Ids mean something only within their trace, and two runs of one request can differ.
+            let fresh = tracer.trace(in_view)?;
+            let is_same_run = |old: &Traced| old.trail.run() == fresh.trail.run();
+            let traced = if fresh.id == *trace { Some(fresh.clone()) } else { tracer.find(trace).filter(is_same_run) };
+            let elsewhere = "The explorer is showing another run. Press “Show me where”, and select there.";
+            let traced = traced.ok_or_else(|| refused(elsewhere))?;
             let noun = point.answer.source.singular();
             let selection =
                 place.selection.ok_or_else(|| refused(format!("First click the {noun} in the explorer.")))?;

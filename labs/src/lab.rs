@@ -8,6 +8,7 @@ use model::rule::Rule;
 use model::run::TraceRequest;
 
 use crate::condition::{Condition, Query, Question};
+use crate::{Error, Tracer};
 
 /// A pipeline that runs nothing. Its trace is all that a student gets before a prediction.
 const NO_PASSES: &str = "no-op-module";
@@ -149,6 +150,11 @@ impl Lab {
         LabTitle { id: self.id.clone(), title: self.title.clone() }
     }
 
+    /// Fails if the tracer lacks the lab's LLVM.
+    pub fn try_first_input(&self, tracer: &dyn Tracer) -> Result<(), Error> {
+        self.inputs.first().map_or(Ok(()), |input| tracer.trace(&input.request).map(drop))
+    }
+
     pub fn task(&self, id: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.id == id)
     }
@@ -175,7 +181,7 @@ impl Task {
         &self.ask.html
     }
 
-    pub(crate) fn is_prediction(&self) -> bool {
+    pub fn is_prediction(&self) -> bool {
         matches!(self.kind, Kind::Ask(Ask { predict: true, .. }))
     }
 }

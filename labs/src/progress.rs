@@ -95,6 +95,11 @@ impl Outcome {
         Outcome { answer, response, edit: None, goals: Vec::new() }
     }
 
+    /// Whether there is a trace of the student's own to look at.
+    pub fn ran_an_edit(&self) -> bool {
+        self.edit.is_some() && !matches!(self.response, Response::Invalid { .. })
+    }
+
     pub(crate) fn is_right(&self) -> bool {
         self.response == Response::Right
     }

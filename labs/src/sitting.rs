@@ -97,9 +97,7 @@ impl<'a> Sitting<'a> {
                 let shown = self.show(task.input, Some(&point.answer), tracer)?;
                 Ok(Shown { place: shown.place.map(|place| Place { selection: None, ..place }), ..shown })
             }
-            (Kind::Edit(change), Some(Outcome { edit: Some(edit), response, .. }))
-                if !matches!(response, Response::Invalid { .. }) =>
-            {
+            (Kind::Edit(change), Some(latest @ Outcome { edit: Some(edit), .. })) if latest.ran_an_edit() => {
                 let request = change.request(input, edit).map_err(Error::Refused)?;
                 let (trace, run) = (tracer.trace(&request)?.id, run_text(&request));
                 Ok(Shown { trace, place: None, input_only: false, input: input.name.clone(), run, edited: true })
@@ -217,6 +215,7 @@ impl<'a> Sitting<'a> {
         TaskView {
             id: task.id.clone(),
             number: index as u32 + 1,
+            input: self.lab.inputs[task.input].name.clone(),
             ask_html: task.ask.html.clone(),
             form,
             solved: self.of(task).is_some_and(|progress| progress.solved),

@@ -36,7 +36,6 @@ pub struct Shelf {
     pub title: String,
     /// Set if the seat's code is known.
     pub student: Option<String>,
-    pub preview: bool,
     pub labs: Vec<LabCard>,
 }
 
@@ -94,6 +93,9 @@ pub struct Edit {
 pub struct Turn {
     pub lesson: Lesson,
     pub shown: Option<Shown>,
+    /// Whether the seat's code is known.
+    pub seated: bool,
+    pub next_lab: Option<String>,
 }
 
 /// What the explorer should show.
@@ -140,6 +142,8 @@ pub struct InputView {
 pub struct TaskView {
     pub id: String,
     pub number: u32,
+    /// The name of the input that it is about.
+    pub input: String,
     pub ask_html: String,
     pub form: Form,
     pub solved: bool,
@@ -198,6 +202,7 @@ pub enum Created {
     Class {
         join: String,
         secret: String,
+        first_lab: String,
     },
     /// What is wrong with the uploaded lab, by line.
     Faults(Vec<(u32, String)>),

@@ -1,0 +1,132 @@
+//! A lab's text, with the explorer beside it.
+
+use model::lab::{Deed, InputView, Lesson, Part, Term};
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::desk::{Desk, task_of, use_desk};
+use super::task::Task;
+use super::{GLOSSARY, back, button, markup, scroll_to, seat, set, trouble};
+use crate::api::{Call, use_fetch};
+use crate::explorer::Explorer;
+use crate::state::{Store, use_store};
+use crate::ui::{Icon, Link, icon, icon_button};
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub class: Option<String>,
+    pub lab: String,
+}
+
+#[component]
+pub fn LessonPage(props: &Props) -> Html {
+    let (store, desk) = (use_store(), use_desk(&props.class, &props.lab));
+    let term = use_state(|| None::<String>);
+    let terms = use_fetch::<Vec<Term>>(Some(Call::get(GLOSSARY))).data.unwrap_or_default();
+    let state = desk.state();
+    let resumed_at = state.pending.iter().find_map(task_of).map(|id| format!("task-{id}"));
+    use_effect_with(state.lesson.is_some(), move |_| resumed_at.iter().for_each(|id| scroll_to(id)));
+
+    let failure = state.failure.as_ref().filter(|(deed, _)| task_of(deed).is_none()).map(|(_, problem)| problem);
+    let way_back = back(seat::shelf_url(&props.class), "All labs");
+    let Some(lesson) = &state.lesson else {
+        return html! { <div class="lab-sheet">{way_back}{trouble(failure)}</div> };
+    };
+    let (clicked, open_term) = (desk.clone(), set(&term));
+    let onclick = move |event: MouseEvent| {
+        let link = event.target_dyn_into::<Element>().and_then(|target| target.closest("a").ok()?);
+        let data = |name| link.as_ref()?.get_attribute(name);
+        match (data("data-show").and_then(|number| number.parse().ok()), data("data-term")) {
+            (Some(number), _) => clicked.make(Deed::ShowLink(number)),
+            (_, Some(id)) => open_term.emit(Some(id)),
+            _ => return,
+        }
+        event.prevent_default();
+    };
+    let part = |part: &Part| match part {
+        Part::Html(html) => markup(html),
+        Part::Input(input) => input_block(&desk, input),
+        Part::Task(task) => html! { <Task desk={desk.clone()} task={(**task).clone()} /> },
+    };
+    let card = &lesson.card;
+    html! {
+        <div class="lab-lesson">
+            <article {onclick}>
+                <header class="row">
+                    {way_back}<span class="spacer" />
+                    if let Some(code) = state.seat.code.as_ref().filter(|_| state.seated) {
+                        <code class="muted" title="Your code. With it you can continue on another machine.">{code}</code>
+                    }
+                    <span class="chip lab-score">{format!("{} of {} done", card.solved, card.tasks)}</span>
+                </header>
+                <div class="lab-text">
+                    <h1>{&card.title}</h1>
+                    {for lesson.parts.iter().map(part)}
+                    {ending(lesson, &props.class, state.next_lab.as_deref())}
+                </div>
+                if let Some(entry) = terms.iter().find(|entry| Some(&entry.id) == term.as_ref()) {
+                    <aside class="lab-definition" role="status">
+                        <div class="row">
+                            <h2 class="spacer">{&entry.title}</h2>
+                            {icon_button(Icon::Close, "Close the definition", set(&term).reform(|_| None))}
+                        </div>
+                        {markup(&entry.html)}
+                    </aside>
+                }
+            </article>
+            <section class="lab-stage" aria-label="Explorer">
+                {caption(&desk, &store, lesson.llvm)}
+                {trouble(failure)}
+                <div class="lab-explorer">if store.trace.is_some() { <Explorer /> }</div>
+            </section>
+        </div>
+    }
+}
+
+fn input_block(desk: &Desk, input: &InputView) -> Html {
+    html! {
+        <figure class="lab-input">
+            <figcaption class="row">
+                <strong>{&input.name}</strong><code class="spacer">{&input.run}</code>
+                {button("small", "Show", desk.on(Deed::ShowInput(input.name.clone())))}
+            </figcaption>
+            if !input.source.is_empty() { <pre tabindex="0">{&input.source}</pre> }
+        </figure>
+    }
+}
+
+/// Says which run the explorer shows.
+fn caption(desk: &Desk, store: &Store, llvm: u32) -> Html {
+    let state = desk.state();
+    let Some(shown) = &state.shown else { return html! { <header class="muted">{"Running LLVM…"}</header> } };
+    // A what-if in the explorer leads to a run that the lab knows nothing of.
+    let strayed = store.trace.as_deref() != Some(&shown.trace);
+    html! {
+        <header class="row">
+            <strong>{&shown.input}</strong>
+            <code class="ellipsis spacer" title={shown.run.clone()}>{&shown.run}</code>
+            if shown.input_only {
+                <span class="chip warning">{"Input only, until you predict"}</span>
+            } else if shown.edited || strayed {
+                <span class="chip altered">{if strayed { "Your what-if" } else { "Your edit" }}</span>
+                {button("small", "Back to the lab's run", desk.on(Deed::ShowInput(shown.input.clone())))}
+            }
+            <span class="muted">{format!("LLVM {llvm}")}</span>
+        </header>
+    }
+}
+
+fn ending(lesson: &Lesson, class: &Option<String>, next: Option<&str>) -> Html {
+    if lesson.continues {
+        return html! { <p class="lab-end muted">{"The lab continues after your prediction."}</p> };
+    }
+    let finished = lesson.card.solved == lesson.card.tasks;
+    let (to, label) = next.map_or((seat::shelf_url(class), "All labs"), |lab| (seat::lab_url(class, lab), "Next lab"));
+    html! {
+        <p class="lab-end row">
+            if finished { <span class="chip ok">{icon(Icon::Check)}{"You have finished this lab"}</span> }
+            <span class="spacer" />
+            <Link {to} class={classes!("button", finished.then_some("primary"))}>{label}</Link>
+        </p>
+    }
+}

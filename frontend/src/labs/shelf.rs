@@ -1,0 +1,123 @@
+//! The list of labs, for the course or for a class, and the ways to join and to resume.
+
+use model::lab::{LabCard, Seat, Shelf};
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+use super::{button, field, on_submit, seat, set, trouble};
+use crate::api::{Call, Problem, use_fetch};
+use crate::browser;
+use crate::ui::{CopyButton, Icon, Link, icon, prose};
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub class: Option<String>,
+}
+
+#[component]
+pub fn ShelfPage(props: &Props) -> Html {
+    let mine = use_state(|| seat::recall(&props.class));
+    let (name, code) = (use_state(String::new), use_state(String::new));
+    let problem = use_state(|| None::<Problem>);
+    let joining = use_mut_ref(|| false);
+    let fetched = use_fetch::<Shelf>(Some(Call::post("/page/labs/shelf", &*mine)));
+    let Some(shelf) = &fetched.data else {
+        return html! { <div class="lab-sheet">{trouble(fetched.problem.as_ref())}</div> };
+    };
+
+    let seated = {
+        let (mine, problem) = (mine.clone(), problem.clone());
+        Callback::from(move |outcome: Result<Seat, Problem>| {
+            problem.set(outcome.clone().err());
+            let Ok(seat) = outcome else { return };
+            seat::remember(&seat);
+            if seat.class == mine.class {
+                mine.set(seat);
+            } else {
+                browser::navigate(&seat::shelf_url(&seat.class));
+            }
+        })
+    };
+    let (class, typed_name, joined) = (props.class.clone(), (*name).clone(), seated.clone());
+    let join = on_submit(move || {
+        let (class, name, joined, joining) = (class.clone(), typed_name.clone(), joined.clone(), joining.clone());
+        // A double click must not make two students.
+        if !joining.replace(true) {
+            spawn_local(async move {
+                joined.emit(seat::join(class, name).await);
+                joining.replace(false);
+            });
+        }
+    });
+    let (asked, resumed) = (Seat { class: None, code: Some((*code).clone()) }, seated.clone());
+    let resume = on_submit(move || {
+        let (call, resumed) = (Call::post("/page/labs/resume", &asked), resumed.clone());
+        spawn_local(async move { resumed.emit(call.json().await) });
+    });
+    let vacant = Seat { class: props.class.clone(), code: None };
+    let leave = seated.reform(move |_| Ok(vacant.clone()));
+
+    let must_join = props.class.is_some() && shelf.student.is_none();
+    let own_code = mine.code.clone().filter(|_| shelf.student.is_some());
+    html! {
+        <div class="lab-sheet">
+            <h1>{&shelf.title}</h1>
+            if must_join {
+                <p class="lab-lead">{"Give a name that your teacher will know. Only your teacher sees it, and your answers."}</p>
+                <form class="lab-line" onsubmit={join}>
+                    {field("Your name", "name", &name, set(&name))}<button class="primary">{"Join the class"}</button>
+                </form>
+            } else {
+                <p class="lab-lead">{match &shelf.student {
+                    Some(name) if props.class.is_some() => format!("You are working as {name}."),
+                    _ => "A course on what an optimizer does to your code, for anyone who knows C. \
+                          Every answer is checked against real LLVM.".to_owned(),
+                }}</p>
+                <ol class="lab-cards">{for shelf.labs.iter().map(|lab| card(&props.class, lab))}</ol>
+            }
+            {trouble(problem.as_ref())}
+            <div class="lab-boxes">
+                <section>
+                    <h2>{"Continue on another machine"}</h2>
+                    if let Some(code) = own_code {
+                        <p>{"Your work is saved on the server under this code, until a year after its last use. \
+                             Write it down; it is the only way back."}</p>
+                        <div class="row wrap">
+                            <code class="lab-code">{&code}</code><CopyButton label="Copy" text={code} />
+                            {button("quiet", "Forget it on this machine", leave)}
+                        </div>
+                    } else {
+                        <p>{"If you began elsewhere, enter your code."}</p>
+                    }
+                    <form class="lab-line" onsubmit={resume}>
+                        {field("Resume with a code", "code", &code, set(&code))}<button>{"Resume"}</button>
+                    </form>
+                </section>
+                <section>
+                    if props.class.is_none() {
+                        <h2>{"For teachers"}</h2>
+                        <p>{"Send one link to a class and watch the results come in. Use these labs, or write your own."}</p>
+                        <p><Link to="/labs/new" class="button">{"Create a class"}</Link></p>
+                    }
+                    <h2>{"Words"}</h2>
+                    <p>{"The "}<Link to="/labs/glossary">{"glossary"}</Link>{" explains the terms that the labs use."}</p>
+                </section>
+            </div>
+        </div>
+    }
+}
+
+fn card(class: &Option<String>, lab: &LabCard) -> Html {
+    let done = lab.solved == lab.tasks;
+    html! {
+        <li class={classes!(done.then_some("done"))}>
+            <Link to={seat::lab_url(class, &lab.id)}>
+                <span><strong>{&lab.title}</strong><span class="muted">{prose(&lab.summary)}</span></span>
+                <span class="muted">{lab.minutes.map(|minutes| format!("{minutes} min"))}</span>
+                <span class={classes!("chip", done.then_some("ok"))}>
+                    {done.then(|| icon(Icon::Check))}{format!("{} of {}", lab.solved, lab.tasks)}
+                </span>
+            </Link>
+        </li>
+    }
+}
