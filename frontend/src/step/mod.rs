@@ -1,8 +1,199 @@
 //! The views of one function between two steps. The server decides what they hold, and these draw it.
 
+mod cfg;
+mod hooks;
+mod ir;
+pub mod lines;
+mod lists;
+
+use std::rc::Rc;
+
+use model::place::{Place, Tab};
+use model::step_view::{Answer, Body, Detail, IrOptions, Query, View};
+use model::{GlobalId, LoopId, StepId};
 use yew::prelude::*;
+
+use crate::api::{Call, use_fetch};
+use crate::state::{Action, use_store};
+use crate::ui::problem_box;
+use crate::whatif::ScalarsView;
+
+/// Below this width two graphs do not fit side by side.
+const NARROW: f64 = 520.0;
+const METADATA_PAGE: u32 = 40;
+
+/// How the views are set. It outlasts steps and tabs.
+#[derive(Clone, Default, PartialEq)]
+struct Options {
+    detail: Detail,
+    overlay: Option<bool>,
+    unchanged: bool,
+    all_steps: bool,
+    split: bool,
+    whole: bool,
+    /// Ids mean something only within their trace.
+    collapsed: (Option<AttrValue>, Vec<LoopId>),
+    browsing: Browsing,
+}
+
+/// How far the user has gone into one diff. Another diff starts afresh.
+#[derive(Clone, Default, PartialEq)]
+struct Browsing {
+    trace: Option<AttrValue>,
+    place: Place,
+    unfolded: Vec<u32>,
+    around: Option<u32>,
+    further_pages: u32,
+}
+
+/// The options, and the way to change them.
+#[derive(Clone, PartialEq)]
+struct Controls {
+    options: Options,
+    set: UseStateSetter<Options>,
+}
+
+#[derive(Properties)]
+struct ViewProps {
+    answer: Rc<Answer>,
+    controls: Controls,
+}
 
 #[component]
 pub fn StepPanel() -> Html {
-    html! { <div class="step-panel" /> }
+    let store = use_store();
+    let node = use_node_ref();
+    let width = hooks::use_size(&node).map(|[width, _]| width);
+    let stored = use_state(Options::default);
+    let options = Options::clone(&stored).at(&store.trace, store.place);
+
+    let Place { function, step, base, selection, tab } = store.place;
+    let view = width.and_then(|width| options.view(tab, width));
+    let query = view.map(|view| Query { function, step, base, selection, concealed: store.concealed, view });
+    let fetched = use_fetch::<Answer>(store.route("step").zip(query).map(|(url, query)| Call::post(url, &query)));
+
+    let controls = Controls { options, set: stored.setter() };
+    let onclick = {
+        let (store, controls) = (store.clone(), controls.clone());
+        move |event: MouseEvent| {
+            let Some(click) = lines::Click::of(&event) else { return };
+            let place = Place { selection: click.selection.or(selection), ..store.place };
+            if let Some(fold) = click.fold {
+                controls.change(|options| {
+                    options.browsing.unfolded.push(fold);
+                    options.browsing.around = click.row;
+                });
+            } else if click.step.is_some() || click.function.is_some() {
+                let function = click.function.map(GlobalId).or(function);
+                let (step, base) = click.step.map_or((step, base), |step| (StepId(step), None));
+                store.dispatch(Action::Go(Place { function, step, base, ..place }));
+            } else {
+                // What was clicked is in view, so the list must not scroll to it.
+                controls.change(|options| (options.browsing.place, options.browsing.around) = (place, click.row));
+                store.dispatch(Action::Select(place.selection));
+            }
+        }
+    };
+
+    let answer = fetched.data.filter(|answer| tab_of(&answer.body) == tab);
+    let body = match (&fetched.problem, answer.clone()) {
+        _ if tab == Tab::Scalars => html! { <ScalarsView /> },
+        (Some(problem), _) => html! { <div class="empty">{problem_box(problem)}</div> },
+        (_, None) => html! { <p class="empty waiting">{"Loading…"}</p> },
+        (_, Some(answer)) => match &answer.body {
+            Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
+            Body::Ir(_) => html! { <ir::IrView {answer} {controls} /> },
+            Body::Loops(loops) => lists::loops(&answer, loops),
+            Body::Metadata(metadata) => lists::metadata(&answer, metadata, &controls),
+            Body::Remarks(remarks) => lists::remarks(remarks, &controls),
+        },
+    };
+    // `data-step` is the step that has been drawn, for a test or a benchmark to wait for.
+    let drawn = answer.filter(|_| !fetched.loading).map(|answer| answer.step.to_string());
+    html! {
+        <div ref={node} class="step-panel" data-step={drawn} data-view={format!("{tab:?}").to_lowercase()}
+            {onclick} onkeydown={lines::on_key}>
+            {body}
+        </div>
+    }
+}
+
+fn tab_of(body: &Body) -> Tab {
+    match body {
+        Body::Cfg(_) => Tab::Cfg,
+        Body::Loops(_) => Tab::Loops,
+        Body::Metadata(_) => Tab::Metadata,
+        Body::Ir(_) => Tab::Ir,
+        Body::Remarks(_) => Tab::Remarks,
+    }
+}
+
+/// The strip above a view: its controls, and then the notice or else a summary.
+fn toolbar(answer: &Answer, summary: &str, start: Html, end: Html) -> Html {
+    let status = match &answer.notice {
+        Some(notice) => {
+            html! { <span class="step-status ellipsis" title={notice.text()}>{lines::tokens(notice)}</span> }
+        }
+        None => html! { <span class="step-status ellipsis muted" title={summary.to_owned()}>{summary}</span> },
+    };
+    html! { <div class="step-bar">{start}{status}{end}</div> }
+}
+
+impl Options {
+    /// Forgets what belonged to another trace, diff or selection.
+    fn at(mut self, trace: &Option<AttrValue>, place: Place) -> Self {
+        if self.collapsed.0 != *trace {
+            self.collapsed = (trace.clone(), Vec::new());
+        }
+        let old = self.browsing.place;
+        if self.browsing.trace != *trace || old != (Place { selection: old.selection, ..place }) {
+            self.browsing = Browsing { trace: trace.clone(), place, ..Browsing::default() };
+        } else if old.selection != place.selection {
+            (self.browsing.place, self.browsing.around) = (place, None);
+        }
+        self
+    }
+
+    fn view(&self, tab: Tab, width: f64) -> Option<View> {
+        let Browsing { unfolded, around, further_pages, .. } = self.browsing.clone();
+        Some(match tab {
+            Tab::Cfg => View::Cfg {
+                detail: self.detail,
+                overlay: self.overlay.unwrap_or(width < NARROW),
+                collapsed: self.collapsed.1.clone(),
+            },
+            Tab::Loops => View::Loops,
+            Tab::Metadata => View::Metadata { unchanged: self.unchanged, limit: METADATA_PAGE * (1 + further_pages) },
+            Tab::Ir => {
+                let columns = ir::columns(if self.split { width / 2.0 } else { width });
+                View::Ir(IrOptions { split: self.split, columns, whole: self.whole, unfolded, around })
+            }
+            Tab::Remarks => View::Remarks { all_steps: self.all_steps },
+            Tab::Scalars | Tab::Source => return None,
+        })
+    }
+}
+
+impl Controls {
+    fn change(&self, change: impl FnOnce(&mut Options)) {
+        let mut options = self.options.clone();
+        change(&mut options);
+        self.set.set(options);
+    }
+
+    /// Buttons of which one is pressed. `pick` is given the index of the one that is clicked.
+    fn segmented(&self, label: &'static str, choices: &[&str], pressed: usize, pick: fn(&mut Options, usize)) -> Html {
+        let button = |(index, text): (usize, &&str)| {
+            let controls = self.clone();
+            let onclick = move |_| controls.change(|options| pick(options, index));
+            html! { <button type="button" aria-pressed={(index == pressed).to_string()} {onclick}>{*text}</button> }
+        };
+        html! { <div class="segmented" role="group" aria-label={label}>{for choices.iter().enumerate().map(button)}</div> }
+    }
+}
+
+impl PartialEq for ViewProps {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls
+    }
 }

@@ -1,37 +1,47 @@
 //! Rules, comparisons, reductions and live queries.
 
-use model::ledger::Event;
-use model::rule::Rule;
+mod actions;
+mod compare;
+mod rerun;
+mod rules;
+mod scalars;
+
+pub use actions::{EventActions, StepActions};
+pub use compare::ComparePage;
+pub use rules::RulesField;
+pub use scalars::ScalarsView;
+use serde::de::DeserializeOwned;
 use yew::prelude::*;
 
-#[derive(PartialEq, Properties)]
-pub struct EventProps {
-    pub event: Event,
-    pub key_name: AttrValue,
+use crate::api::{Call, Fetched, use_fetch};
+use crate::ui::{Icon, icon, prose};
+
+/// A request that is made only when the user asks, and forgotten when it no longer applies.
+struct OnDemand<T> {
+    fetched: Fetched<T>,
+    start: Callback<MouseEvent>,
+    /// Abandons the request, which ends its run on the server.
+    stop: Callback<()>,
 }
 
-#[component]
-pub fn EventActions(_: &EventProps) -> Html {
-    html! {}
+#[hook]
+fn use_on_demand<T>(call: Option<Call>) -> OnDemand<T>
+where
+    T: DeserializeOwned + 'static,
+{
+    let asked = use_state(|| None);
+    let mut fetched = use_fetch(call.clone().filter(|_| *asked == call));
+    fetched.data = fetched.data.filter(|_| !fetched.loading);
+    let (starter, stopper) = (asked.setter(), asked.setter());
+    OnDemand {
+        fetched,
+        start: Callback::from(move |_| starter.set(call.clone())),
+        stop: Callback::from(move |()| stopper.set(None)),
+    }
 }
 
-#[component]
-pub fn StepActions() -> Html {
-    html! {}
-}
-
-#[derive(PartialEq, Properties)]
-pub struct RulesProps {
-    pub rules: Vec<Rule>,
-    pub on_change: Callback<Vec<Rule>>,
-}
-
-#[component]
-pub fn RulesField(_: &RulesProps) -> Html {
-    html! {}
-}
-
-#[component]
-pub fn ComparePage() -> Html {
-    html! {}
+/// `tone` is a class of `.notice`.
+fn notice(tone: &'static str, text: &str) -> Html {
+    let glyph = if tone == "warning" { Icon::Warning } else { Icon::Info };
+    html! { <div class={classes!("notice", tone)} role="status">{icon(glyph)}<span>{prose(text)}</span></div> }
 }

@@ -112,6 +112,13 @@ pub enum ShapeKind {
     Inert,
 }
 
+impl Shape {
+    /// A block, or a collapsed loop, which stands among blocks.
+    pub fn is_box(&self) -> bool {
+        matches!(self.kind, ShapeKind::Block | ShapeKind::Collapsed)
+    }
+}
+
 impl Wire {
     pub fn points(&self) -> impl Iterator<Item = [i32; 2]> {
         let mut point = [0, 0];

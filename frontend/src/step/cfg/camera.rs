@@ -1,0 +1,233 @@
+//! Where each pane's graph lies on the screen, and how it holds still from step to step.
+
+use model::step_view::{Cfg, Pane, Rect, Shape, ShapeKind};
+
+/// x and y.
+pub type Point = [f64; 2];
+
+/// The strip at the top that holds each pane's title.
+pub const TOP: f64 = 22.0;
+const MARGIN: f64 = 10.0;
+/// A graph that would need less than this to fit is shown in part, at [`READING_SCALE`].
+const SMALLEST_READABLE: f64 = 0.74;
+const READING_SCALE: f64 = 0.86;
+const LARGEST_FIT: f64 = 1.3;
+
+#[derive(Clone, Default)]
+pub struct Camera {
+    pub size: Point,
+    pub scale: f64,
+    /// For each pane, the screen position of its graph's origin.
+    pub origins: Vec<Point>,
+    /// The user has panned or zoomed, and so a new step must not frame the graph afresh.
+    pub steered: bool,
+}
+
+impl Camera {
+    /// Shows the whole graph if it can then be read, and otherwise the part that matters.
+    pub fn frame(cfg: &Cfg, size: Point) -> Self {
+        let mut camera = Camera::fit(cfg, size);
+        if camera.scale < SMALLEST_READABLE {
+            camera.scale = READING_SCALE;
+            camera.find_focus(cfg);
+        }
+        camera
+    }
+
+    pub fn fit(cfg: &Cfg, size: Point) -> Self {
+        let mut camera = Camera { size, scale: LARGEST_FIT, origins: vec![[0.0; 2]; cfg.panes.len()], steered: false };
+        let room = camera.room();
+        for pane in &cfg.panes {
+            let extent = extent(pane);
+            camera.scale = camera.scale.min(room[0] / extent[0]).min(room[1] / extent[1]).max(0.005);
+        }
+        camera.confine(cfg);
+        camera
+    }
+
+    /// The camera for the next answer on the same function. The selection keeps its place on the screen,
+    /// or failing that the block nearest the middle does.
+    pub fn carry_over(&self, old: &Cfg, new: &Cfg, same_step: bool, same_selection: bool) -> Self {
+        let (Some(old_pane), Some(new_pane)) = (old.panes.last(), new.panes.last()) else { return self.clone() };
+        let (old_last, new_last) = (old.panes.len() - 1, new.panes.len() - 1);
+        let mut camera = Camera { origins: vec![self.origins[old_last]; new.panes.len()], ..self.clone() };
+        let seen = lit(old_pane).filter(|shape| same_selection && self.shows(old_last, shape.rect));
+        let tracked = seen.zip(lit(new_pane).or_else(|| lit(&new.panes[0])));
+        let rearranged = same_step && old_last != new_last;
+        if !self.steered && (rearranged || (same_selection && (same_step || tracked.is_none()))) {
+            return Camera::frame(new, self.size);
+        }
+        match tracked.zip(lit(new_pane)) {
+            Some(((was, _), is)) => camera.put(new_last, is.rect, self.locate(old_last, was.rect)),
+            None => camera.hold(new_last, new_pane, self, old_last, old_pane),
+        }
+        match same_step && old_last == new_last {
+            true => camera.hold(0, &new.panes[0], self, 0, &old.panes[0]),
+            false => camera.match_panes(new),
+        }
+        let lit_panes = || new.panes.iter().enumerate().filter(|(_, pane)| lit(pane).is_some());
+        let in_view = |(index, pane): (usize, &Pane)| {
+            pane.shapes.iter().any(|shape| shape.lit && camera.shows(index, shape.rect))
+        };
+        if (tracked.is_some() || !same_selection) && lit_panes().count() > 0 && !lit_panes().any(in_view) {
+            camera.find_focus(new);
+        }
+        if !self.steered && !same_step {
+            camera.confine_loosely(new);
+        }
+        camera
+    }
+
+    /// Centres each pane on its focus.
+    pub fn find_focus(&mut self, cfg: &Cfg) {
+        let focus = |pane: &Pane| pane.shapes.get(pane.focus?).map(|shape| shape.rect);
+        let lead = (0..cfg.panes.len())
+            .max_by_key(|&index| (lit(&cfg.panes[index]).is_some(), focus(&cfg.panes[index]).is_some()));
+        let Some(lead) = lead else { return };
+        let entry = cfg.panes[lead].shapes.iter().find(|shape| shape.kind == ShapeKind::Block).map(|shape| shape.rect);
+        self.visit(cfg, lead, focus(&cfg.panes[lead]).or(entry).unwrap_or_default());
+        for (index, pane) in cfg.panes.iter().enumerate() {
+            if let Some(shape) = lit(pane).filter(|shape| !self.shows(index, shape.rect)) {
+                self.centre(index, shape.rect);
+            }
+        }
+        self.confine(cfg);
+    }
+
+    /// Centres one pane on a box, and brings the other to the same part of the function.
+    pub fn visit(&mut self, cfg: &Cfg, index: usize, rect: Rect) {
+        self.scale = if self.scale < 0.5 { READING_SCALE } else { self.scale };
+        self.centre(index, rect);
+        if cfg.panes.len() == 2 {
+            self.follow(cfg, 1 - index);
+        }
+        self.confine(cfg);
+    }
+
+    pub fn pan(&mut self, [dx, dy]: Point) {
+        self.origins.iter_mut().for_each(|origin| *origin = [origin[0] + dx, origin[1] + dy]);
+        self.steered = true;
+    }
+
+    /// Zooms about a point of the screen, and about the same point of the other pane.
+    pub fn zoom(&mut self, factor: f64, [x, y]: Point) {
+        let scale = (self.scale * factor).clamp(0.005, 3.0);
+        let (ratio, width) = (scale / self.scale, self.pane_width());
+        for (index, origin) in self.origins.iter_mut().enumerate() {
+            let x = x.rem_euclid(width) + index as f64 * width;
+            *origin = [x + (origin[0] - x) * ratio, y + (origin[1] - y) * ratio];
+        }
+        (self.scale, self.steered) = (scale, true);
+    }
+
+    /// Two large graphs drift apart as they are panned together. This rejoins them once they have.
+    pub fn rejoin(&mut self, cfg: &Cfg) {
+        if let [before, after] = &cfg.panes[..]
+            && let Some((shape, twin)) = self.nearest_shared(1, after, before)
+            && self.shows(1, shape)
+            && !self.shows(0, twin)
+        {
+            self.match_panes(cfg);
+        }
+    }
+
+    pub fn pane_width(&self) -> f64 {
+        self.size[0] / self.origins.len().max(1) as f64
+    }
+
+    pub fn middle(&self, index: usize) -> Point {
+        [(index as f64 + 0.5) * self.pane_width(), (TOP + self.size[1]) / 2.0]
+    }
+
+    /// The screen position of a box's top left corner.
+    pub fn locate(&self, index: usize, [x, y, ..]: Rect) -> Point {
+        [self.origins[index][0] + f64::from(x) * self.scale, self.origins[index][1] + f64::from(y) * self.scale]
+    }
+
+    /// Whether any of a box is within its pane.
+    pub fn shows(&self, index: usize, rect: Rect) -> bool {
+        let ([x, y], left) = (self.locate(index, rect), index as f64 * self.pane_width());
+        let (right, bottom) = (x + f64::from(rect[2]) * self.scale, y + f64::from(rect[3]) * self.scale);
+        x <= left + self.pane_width() && right >= left && y <= self.size[1] && bottom >= TOP
+    }
+
+    fn room(&self) -> Point {
+        [self.pane_width() - 2.0 * MARGIN, self.size[1] - TOP - MARGIN]
+    }
+
+    fn put(&mut self, index: usize, [x, y, ..]: Rect, at: Point) {
+        self.origins[index] = [at[0] - f64::from(x) * self.scale, at[1] - f64::from(y) * self.scale];
+    }
+
+    /// Of a box that is larger than the pane, the top left is shown.
+    fn centre(&mut self, index: usize, rect: Rect) {
+        let (middle, room) = (self.middle(index), self.room());
+        self.put(
+            index,
+            rect,
+            [0, 1].map(|axis| middle[axis] - (f64::from(rect[2 + axis]) * self.scale).min(room[axis]) / 2.0),
+        );
+    }
+
+    fn hold(&mut self, index: usize, pane: &Pane, old: &Camera, old_index: usize, old_pane: &Pane) {
+        if let Some((was, is)) = old.nearest_shared(old_index, old_pane, pane) {
+            self.put(index, is, old.locate(old_index, was));
+        }
+    }
+
+    fn match_panes(&mut self, cfg: &Cfg) {
+        if cfg.panes.len() == 2 {
+            self.follow(cfg, 0);
+        }
+    }
+
+    /// Puts a block of this pane where its twin is in the other.
+    fn follow(&mut self, cfg: &Cfg, index: usize) {
+        let other = 1 - index;
+        let (there, here) = self.nearest_shared(other, &cfg.panes[other], &cfg.panes[index]).unwrap_or_default();
+        let [x, y] = self.locate(other, there);
+        self.put(index, here, [x + (index as f64 - other as f64) * self.pane_width(), y]);
+    }
+
+    /// The block nearest the middle of `pane` that `other` has too, and its box in each.
+    fn nearest_shared(&self, index: usize, pane: &Pane, other: &Pane) -> Option<(Rect, Rect)> {
+        let middle = self.middle(index);
+        let distance = |shape: &Shape| {
+            let [x, y] = self.locate(index, shape.rect);
+            ((x - middle[0]).abs() + (y - middle[1]).abs()) as u32
+        };
+        let mut blocks: Vec<&Shape> = pane.shapes.iter().filter(|shape| shape.is_box()).collect();
+        std::iter::from_fn(|| Some(blocks.swap_remove((0..blocks.len()).min_by_key(|&at| distance(blocks[at]))?)))
+            .take(50)
+            .find_map(|shape| Some((shape.rect, other.shapes.iter().find(|twin| twin.target == shape.target)?.rect)))
+    }
+
+    /// Shows no more emptiness than it must. A graph with room to spare is centred, at the top.
+    fn confine(&mut self, cfg: &Cfg) {
+        self.limit(cfg, |axis, _, spare| if axis == 0 { spare / 2.0 } else { 0.0 });
+    }
+
+    /// The same, but a graph with room to spare moves only as far as it takes to show all of it.
+    fn confine_loosely(&mut self, cfg: &Cfg) {
+        self.limit(cfg, |_, offset, spare| offset.clamp(0.0, spare));
+    }
+
+    fn limit(&mut self, cfg: &Cfg, when_spare: fn(usize, f64, f64) -> f64) {
+        let (room, width) = (self.room(), self.pane_width());
+        for (index, (origin, pane)) in self.origins.iter_mut().zip(&cfg.panes).enumerate() {
+            for (axis, start) in [index as f64 * width + MARGIN, TOP].into_iter().enumerate() {
+                let (offset, spare) = (origin[axis] - start, room[axis] - extent(pane)[axis] * self.scale);
+                origin[axis] =
+                    start + if spare >= 0.0 { when_spare(axis, offset, spare) } else { offset.max(spare).min(0.0) };
+            }
+        }
+    }
+}
+
+fn extent(pane: &Pane) -> Point {
+    [pane.width.max(1).into(), pane.height.max(1).into()]
+}
+
+fn lit(pane: &Pane) -> Option<&Shape> {
+    pane.shapes.get(pane.focus?).filter(|shape| shape.lit)
+}

@@ -1,0 +1,84 @@
+//! The IR diff. Only the rows in view are drawn, and only those near them are fetched.
+
+use std::ops::Range;
+
+use model::step_view::{Body, Ir};
+use yew::prelude::*;
+
+use super::hooks::use_keys;
+use super::{Options, ViewProps, lines, toolbar};
+use crate::ui::{Icon, VirtualList, icon_button};
+
+const ROW_HEIGHT: usize = 19;
+
+/// The characters that fit in a column of this width, beside its signs and the scroll bar.
+pub fn columns(width: f64) -> u32 {
+    // Rounding spares a request at every pixel of a resize.
+    ((width - 40.0) / 7.3) as u32 / 2 * 2
+}
+
+#[component]
+pub(super) fn IrView(ViewProps { answer, controls }: &ViewProps) -> Html {
+    let place = controls.options.browsing.place;
+    let visited = use_state(|| None);
+    let empty = Ir::default();
+    let ir = if let Body::Ir(ir) = &answer.body { ir } else { &empty };
+    let current = visited.filter(|(at, _)| *at == place).map(|(_, index): (_, usize)| index);
+
+    let visit = {
+        let (count, visited) = (ir.changes.len(), visited.setter());
+        let in_view = ir.changes.partition_point(|&row| row <= ir.focus).saturating_sub(1);
+        Callback::from(move |forwards: bool| {
+            let next = current.unwrap_or(in_view) + if forwards { 1 } else { count.saturating_sub(1) };
+            visited.set(next.checked_rem(count).map(|index| (place, index)));
+        })
+    };
+    let on_key = visit.clone();
+    use_keys(Callback::from(move |key: String| matches!(&*key, "c" | "C").then(|| on_key.emit(key == "c")).is_some()));
+
+    let on_range = {
+        let (controls, first, count) = (controls.clone(), ir.first as usize, ir.count as usize);
+        let end = first + ir.rows.len();
+        Callback::from(move |range: Range<usize>| {
+            if range.start < first || range.end.min(count) > end {
+                controls.change(|options| options.browsing.around = Some(range.start.midpoint(range.end) as u32));
+            }
+        })
+    };
+    let target = current.and_then(|index| ir.changes.get(index).copied());
+    let reveal = target.or(controls.options.browsing.around.is_none().then_some(ir.focus));
+    let row = {
+        let answer = answer.clone();
+        Callback::from(move |index: usize| {
+            let Body::Ir(ir) = &answer.body else { return Html::default() };
+            let cells = index.checked_sub(ir.first as usize).and_then(|index| ir.rows.get(index));
+            let class = if target == Some(index as u32) { "ir-row visited" } else { "ir-row" };
+            html! { <div key={index} {class} data-row={index.to_string()}>{lines::lines(cells.map_or(&[], Vec::as_slice))}</div> }
+        })
+    };
+
+    fn restart(options: &mut Options) -> &mut Options {
+        options.browsing.around = None;
+        options
+    }
+    let Options { split, whole, .. } = controls.options;
+    let start = html! { <>
+        {controls.segmented("Columns", &["Unified", "Split"], split.into(), |options, index| restart(options).split = index == 1)}
+        {controls.segmented("Lines", &["Changes", "All"], whole.into(), |options, index| restart(options).whole = index == 1)}
+    </> };
+    let end = html! {
+        if ir.changes.len() > 1 {
+            {icon_button(Icon::Up, "Previous change (C)", visit.reform(|_| false))}
+            {icon_button(Icon::Down, "Next change (c)", visit.reform(|_| true))}
+        }
+    };
+    html! { <>
+        {toolbar(answer, &ir.summary, start, end)}
+        if ir.count == 0 {
+            <p class="empty">{"There is no IR to show at this step."}</p>
+        } else {
+            <VirtualList class="ir-diff" label="IR" count={ir.count as usize} row_height={ROW_HEIGHT} {row}
+                reveal={reveal.map(|row| row as usize)} {on_range} />
+        }
+    </> }
+}

@@ -1,0 +1,149 @@
+//! Draws [`Line`]s. What a click does is written in `data-` attributes, and one handler on the panel reads them.
+
+use model::place::Selection;
+use model::step_view::{Line, Mark, Style, Token};
+use model::{AnnotationId, BlockId, InstId, LoopId};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+use yew::prelude::*;
+
+use super::hooks::closest;
+use crate::ui::{fate_icon, prose};
+
+const CLICKABLE: &str = "[data-pick], [data-go], [data-show], [data-fold]";
+
+/// What a clicked element asks for.
+pub struct Click {
+    pub selection: Option<Selection>,
+    pub step: Option<u32>,
+    pub function: Option<u32>,
+    pub fold: Option<u32>,
+    /// In the IR view.
+    pub row: Option<u32>,
+}
+
+pub fn lines(lines: &[Line]) -> Html {
+    lines.iter().map(line).collect()
+}
+
+pub fn line(line: &Line) -> Html {
+    let (mark, sign) = mark_words(line.mark);
+    let class = format!("line {mark}{}", if line.lit { " lit" } else { "" });
+    let is_clickable = line.target.is_some() || line.fold.is_some();
+    html! {
+        <div {class} style={(line.depth > 0).then(|| format!("--depth:{}", line.depth.min(24)))}
+            data-pick={line.target.map(pick)} data-fold={line.fold.map(|fold| fold.to_string())}
+            tabindex={is_clickable.then_some("0")} aria-current={line.lit.then_some("true")}>
+            <span class="sign" title={(!sign.is_empty()).then_some(mark)}>{sign}</span>
+            <span class="words">{tokens(line)}</span>
+        </div>
+    }
+}
+
+pub fn tokens(line: &Line) -> Html {
+    line.tokens.iter().map(token).collect()
+}
+
+/// A mark's name, and the sign that shows it without colour.
+pub fn mark_words(mark: Mark) -> (&'static str, &'static str) {
+    match mark {
+        Mark::Same => ("same", ""),
+        Mark::Added => ("added", "+"),
+        Mark::Removed => ("removed", "−"),
+        Mark::Changed => ("changed", "~"),
+        Mark::Cloned => ("cloned", "⧺"),
+        Mark::Moved => ("moved", "→"),
+    }
+}
+
+/// The value of `data-pick`.
+pub fn pick(selection: Selection) -> String {
+    let (letter, number) = match selection {
+        Selection::Annotation(id) => ('a', id.0),
+        Selection::Loop(id) => ('l', id.0),
+        Selection::Block(id) => ('b', id.0),
+        Selection::Instruction(id) => ('i', id.0),
+    };
+    format!("{letter}{number}")
+}
+
+/// Enter and Space click a line or a link, and Up and Down move between them.
+pub fn on_key(event: KeyboardEvent) {
+    let Some(here) = closest(&event, ".line[tabindex], [role=link]") else { return };
+    match event.key().as_str() {
+        "Enter" | " " => here.unchecked_ref::<HtmlElement>().click(),
+        "ArrowDown" => drop(focus_neighbour(&here, 1)),
+        "ArrowUp" => drop(focus_neighbour(&here, -1)),
+        _ => return,
+    }
+    event.prevent_default();
+}
+
+fn focus_neighbour(here: &Element, direction: i32) -> Option<()> {
+    let all = here.closest(".step-panel").ok()??.query_selector_all(".line[tabindex], [role=link]").ok()?;
+    let index = (0..all.length()).find(|&index| here.is_same_node(all.get(index).as_ref()))?;
+    all.get(index.checked_add_signed(direction)?)?.unchecked_into::<HtmlElement>().focus().ok()
+}
+
+fn token(token: &Token) -> Html {
+    let mut class = String::from(match token.style {
+        Style::Code if !token.changed && token.title.is_empty() => return html! { {&token.text} },
+        Style::Code => "",
+        Style::Keyword => "t-keyword",
+        Style::Type => "t-type",
+        Style::Local => "t-local",
+        Style::Label => "t-label",
+        Style::Global => "t-global",
+        Style::Metadata => "t-metadata",
+        Style::Literal => "t-literal",
+        Style::Comment => "t-comment",
+        Style::Prose => "t-prose",
+        Style::Note => "t-note",
+        Style::Chip => "chip",
+        Style::Good => "chip ok",
+        Style::Warning => "chip warning",
+    });
+    class.push_str(if token.changed { " differs" } else { "" });
+    class.push_str(if token.lit { " lit" } else { "" });
+    if let Some(fate) = token.fate {
+        class.push_str(&format!(" fate-{fate}"));
+    }
+    let is_link = token.step.is_some() || token.function.is_some();
+    let text = if matches!(token.style, Style::Prose | Style::Note) {
+        prose(&token.text)
+    } else {
+        html! { {&token.text} }
+    };
+    html! {
+        <span {class} title={Some(token.title.trim().to_owned()).filter(|title| !title.is_empty())}
+            data-pick={token.target.map(pick)} data-go={token.step.map(|step| step.to_string())}
+            data-show={token.function.map(|function| function.to_string())}
+            role={is_link.then_some("link")} tabindex={is_link.then_some("0")}>
+            {token.fate.map(fate_icon).unwrap_or_default()}{text}
+        </span>
+    }
+}
+
+impl Click {
+    pub fn of(event: &Event) -> Option<Click> {
+        let element = closest(event, CLICKABLE)?;
+        let number = |element: &Element, name| element.get_attribute(name)?.parse().ok();
+        let selection = element.get_attribute("data-pick").and_then(|text| {
+            let (letter, number) = text.split_at_checked(1)?;
+            let number = number.parse().ok()?;
+            Some(match letter {
+                "a" => Selection::Annotation(AnnotationId(number)),
+                "l" => Selection::Loop(LoopId(number)),
+                "b" => Selection::Block(BlockId(number)),
+                _ => Selection::Instruction(InstId(number)),
+            })
+        });
+        Some(Click {
+            selection,
+            step: number(&element, "data-go"),
+            function: number(&element, "data-show"),
+            fold: number(&element, "data-fold"),
+            row: closest(event, "[data-row]").and_then(|row| number(&row, "data-row")),
+        })
+    }
+}

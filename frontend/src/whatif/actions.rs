@@ -1,0 +1,173 @@
+//! What can be tried on one event, or on one step.
+
+use model::ledger::Event;
+use model::run::TraceRequest;
+use model::whatif::{Difference, EventRef, Policy, Reduction, Restoration, Resumption, UNSOUND_CAUTION, policies};
+use model::{Fate, Trigger, catalog};
+use yew::prelude::*;
+
+use super::{OnDemand, notice, use_on_demand};
+use crate::api::Call;
+use crate::browser;
+use crate::state::{Action, Store, use_store};
+use crate::ui::{CopyButton, Dialog, Icon, icon, problem_box, prose};
+
+#[derive(PartialEq, Properties)]
+pub struct EventProps {
+    pub event: Event,
+    pub key_name: AttrValue,
+}
+
+#[component]
+pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
+    let store = use_store();
+    let about = EventRef { step: event.step, annotation: event.annotation, fate: event.fate };
+    let call = |route| store.route(route).map(|url| Call::post(url, &about));
+    let restoration = use_on_demand::<Restoration>(call("restore"));
+    let reduction = use_on_demand::<Reduction>(call("reduce"));
+    let is_drop = event.fate == Fate::Dropped;
+    let offered = event.trigger.filter(|&when| when != Trigger::Dropped).map(|when| {
+        let list = policy_list(&store, policies(when, key_name), key_name);
+        match when {
+            Trigger::Split => html! { <><h4>{"What should the pass have done?"}</h4>{list}</> },
+            _ => html! { <details><summary>{"What if a rule decided?"}</summary>{list}</details> },
+        }
+    });
+    html! {
+        <div class="whatif stack">
+            {offered.unwrap_or_default()}
+            <div class="row wrap">
+                if is_drop && restoration.fetched.data.is_none() {
+                    <button type="button" class="small primary" onclick={&restoration.start} disabled={restoration.fetched.loading}
+                        title="Run again with the annotation put back, and see whether the final code changes">
+                        {icon(Icon::Flask)}{if restoration.fetched.loading { "Running…" } else { "Restore it and compare" }}
+                    </button>
+                }
+                <button type="button" class="small" onclick={&reduction.start}
+                    title="Find the smallest input on which this pass does the same, as a test for a bug report">{"Reduce"}</button>
+            </div>
+            {restored(&store, &restoration)}
+            {reduced(&store, &reduction)}
+        </div>
+    }
+}
+
+#[component]
+pub fn StepActions() -> Html {
+    let store = use_store();
+    let step = store.place.step;
+    let resumption = use_on_demand::<Resumption>(store.route(&format!("resume/{step}")).map(Call::get));
+    let editor = store.clone();
+    use_effect_with(resumption.fetched.data.is_some(), {
+        let (data, stop) = (resumption.fetched.data.clone(), resumption.stop.clone());
+        move |_| {
+            if let Some(resumption) = data {
+                editor.dispatch(Action::Edit(resumption.request.clone()));
+                stop.emit(());
+            }
+        }
+    });
+    let is_off = store.run().is_some_and(|run| run.request.skip.contains(&step));
+    let switch = rerun(&store, move |request| {
+        // Later runs will have other numbers, so a later switch would land on the wrong pass.
+        request.skip.retain(|&skipped| skipped < step);
+        request.skip.extend((!is_off).then_some(step));
+    });
+    html! {
+        <div class="whatif stack">
+            <div class="row wrap">
+                if step.0 > 0 {
+                    <button type="button" class="small" onclick={switch}
+                        title="Run again and compare. Pass runs that were turned off after this one come back on.">
+                        {if is_off { "Turn this run back on" } else { "Turn off this run" }}
+                    </button>
+                }
+                <button type="button" class="small" onclick={&resumption.start}
+                    title="Take the IR after this step, edit it, and run the rest of the pipeline on it">
+                    {icon(Icon::Edit)}{"Edit from here"}
+                </button>
+            </div>
+            {resumption.fetched.problem.as_ref().map(problem_box).unwrap_or_default()}
+        </div>
+    }
+}
+
+/// Runs the request in view again, changed, and compares the two.
+fn rerun(store: &Store, change: impl Fn(&mut TraceRequest) + 'static) -> Callback<MouseEvent> {
+    let head = store.head.clone();
+    store.on(move || {
+        let mut request = head.as_ref().map(|head| head.run.request.clone()).unwrap_or_default();
+        change(&mut request);
+        Action::RunAndCompare(request)
+    })
+}
+
+fn policy_list(store: &Store, policies: Vec<Policy>, key: &str) -> Html {
+    let button = |policy: Policy| {
+        let (title, description) = (policy.title, policy.description.replace('`', ""));
+        let in_force = store.run().is_some_and(|run| policy.rules.iter().all(|rule| run.request.rules.contains(rule)));
+        let onclick = rerun(store, move |request| request.rules = policy.added_to(&request.rules));
+        html! {
+            <button type="button" class="small" title={description} aria-pressed={in_force.to_string()} {onclick}>{title}</button>
+        }
+    };
+    html! { <>
+        <div class="row wrap policies">{for policies.into_iter().map(button)}</div>
+        if catalog::lookup(key).is_some_and(|entry| entry.affects_correctness) { {notice("warning", UNSOUND_CAUTION)} }
+    </> }
+}
+
+fn restored(store: &Store, restoration: &OnDemand<Restoration>) -> Html {
+    if let Some(problem) = &restoration.fetched.problem {
+        return problem_box(problem);
+    }
+    let Some(restored) = &restoration.fetched.data else { return Html::default() };
+    let (store, trace) = (store.clone(), AttrValue::from(restored.trace.clone()));
+    let compare = move |_| {
+        store.dispatch(Action::Open { trace: trace.clone(), place: None });
+        store.dispatch(Action::SetBaseline(store.trace.clone()));
+        store.dispatch(Action::ShowComparison(true));
+    };
+    html! { <>
+        {notice(if restored.difference == Difference::Code { "altered" } else { "" }, &restored.message)}
+        {restored.caution.as_ref().map(|caution| notice("warning", caution)).unwrap_or_default()}
+        if restored.restored_at.is_some() {
+            <div><button type="button" class="small primary" onclick={compare}>{"See both runs"}</button></div>
+        }
+    </> }
+}
+
+fn reduced(store: &Store, reduction: &OnDemand<Reduction>) -> Html {
+    let body = match (&reduction.fetched.problem, reduction.fetched.data.clone()) {
+        (Some(problem), _) => problem_box(problem),
+        (_, Some(reduced)) => {
+            let verdict = if reduced.minimal { "" } else { " Time ran out, so it could be smaller still." };
+            let (before, after) = (reduced.lines_before, reduced.lines_after);
+            let summary = format!("From {before} lines to {after}: a lit test for stock `opt`.{verdict}");
+            let llvm = store.run().and_then(|run| run.llvm.split('.').next()?.parse().ok());
+            let request = TraceRequest { source: reduced.test.clone(), llvm, ..TraceRequest::default() };
+            let (saved, runner, close) = (reduced.clone(), store.clone(), reduction.stop.clone());
+            let trace = move |_| {
+                close.emit(());
+                runner.dispatch(Action::Run(request.clone()));
+            };
+            html! { <>
+                <span>{prose(&summary)}</span>
+                <pre class="reduced" tabindex="0">{&reduced.test}</pre>
+                <div class="row wrap">
+                    <CopyButton label="Copy" text={reduced.test.clone()} />
+                    <button type="button" onclick={move |_| _ = browser::download(&saved.file_name, &saved.test)}>
+                        {icon(Icon::Download)}{"Download"}
+                    </button>
+                    <button type="button" onclick={trace}>{icon(Icon::Play)}{"Trace it"}</button>
+                </div>
+            </> }
+        }
+        _ if reduction.fetched.loading => notice(
+            "",
+            "`llvm-reduce` is cutting the IR down for as long as the pass still does the same. Closing this stops it.",
+        ),
+        _ => return Html::default(),
+    };
+    html! { <Dialog title="A minimal reproducer" class="wide" on_close={&reduction.stop}><div class="stack">{body}</div></Dialog> }
+}
