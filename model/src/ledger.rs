@@ -108,6 +108,8 @@ pub struct Pass {
     pub text: String,
     /// The adaptors around it, outermost first: `cgscc`, `devirt<4>`, `function<eager-inv>`, `loop-mssa`.
     pub nesting: Vec<String>,
+    /// Where `text` begins in [`Outline::pipeline`], in bytes. `None` for a pass that is not printed there.
+    pub offset: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -52,7 +52,7 @@ pub const ENTRIES: &[Entry] = &[
     property("llvm.loop.distribute.followup_coincident", FollowUp, Nodes, TRANSFORMS, "Properties for the distributed loops without a cycle of dependence.").takes("loop properties").addressed_to(DISTRIBUTOR),
     property("llvm.loop.distribute.followup_sequential", FollowUp, Nodes, TRANSFORMS, "Properties for the distributed loops with a cycle of dependence.").takes("loop properties").addressed_to(DISTRIBUTOR),
     property("llvm.loop.distribute.followup_fallback", FollowUp, Nodes, TRANSFORMS, "Properties for the undistributed loop that runs when the run-time checks fail.").takes("loop properties").addressed_to(DISTRIBUTOR),
-    property("llvm.loop.interchange.enable", Request, Flag, source!("lib/Transforms/Scalar/LoopInterchange.cpp"), "Swap this loop with the one around it whatever the cost; if false, do not.").takes("`i1` true or false").addressed_to(&["loop-interchange"]),
+    property("llvm.loop.isdistributed", Mark, Flag, source!("lib/Transforms/Scalar/LoopDistribute.cpp"), "Distribution has dealt with this loop and will leave it alone.").takes("`i32` 1"),
     property("llvm.loop.licm_versioning.disable", Prohibition, Flag, lang_ref!("llvm-loop-licm-versioning-disable-metadata"), "Do not make a second version of the loop for the sake of hoisting.").addressed_to(&["loop-versioning-licm"]),
     property("llvm.licm.disable", Prohibition, Flag, lang_ref!("llvm-licm-disable-metadata"), "Do not hoist or sink code out of this loop.").addressed_to(&["licm"]),
     property("llvm.loop.unswitch.partial.disable", Mark, Flag, source!("lib/Transforms/Scalar/SimpleLoopUnswitch.cpp"), "Do not unswitch this loop again on a condition that is invariant along some paths only.").addressed_to(UNSWITCHER),

@@ -1,0 +1,454 @@
+//! The fates of loop properties. A property has the fate of the loop that it governs, however many
+//! branches carry it; only one that governs no loop has the fate of its branch.
+
+use model::catalog::Role;
+use model::ir::{Remark, RemarkKind};
+use model::ledger::Placement;
+use model::{AnnotationId, Evidence, Fate, GlobalId, InstId, LoopId, NodeId, Severity, Trigger};
+
+use super::draft::{Draft, Telling};
+use super::drops::strips_on_purpose;
+use super::loop_ids::loop_id;
+use super::{Course, governing, nodes_of};
+use crate::ir::View;
+use crate::ir::nest::LoopRef;
+use crate::ir::words::capitalized;
+use crate::lineage::{Descent, Heir};
+use crate::{Map, Set};
+
+/// An heir as it is after the step.
+struct Heiress<'s> {
+    heir: Heir,
+    new: LoopRef<'s>,
+    properties: Vec<Placement>,
+}
+
+impl<'s> Draft<'_, 's> {
+    pub fn judge_loop_properties(&mut self, functions: &[(GlobalId, Vec<InstId>)]) {
+        let step = self.step;
+        let mut olds: Vec<(LoopRef, Vec<Heir>)> = Vec::new();
+        for (function, id, heirs) in &self.loops.old {
+            olds.extend(step.before.nest(*function).by_id(*id).map(|old| (old, heirs.clone())));
+        }
+        for old in functions.iter().flat_map(|(function, _)| step.before.nest(*function).iter()) {
+            if self.loops.heirs(old.id).is_none() {
+                olds.push((old, vec![Heir { function: old.function, id: old.id, descent: Descent::Same }]));
+            }
+        }
+
+        let mut accounted: Set<(AnnotationId, LoopId)> = Set::default();
+        for (old, heirs) in olds {
+            let properties = self.book.governing(step.before, old);
+            if properties.is_empty() {
+                continue;
+            }
+            let heiresses: Vec<_> = heirs.iter().filter_map(|&heir| self.heiress(heir)).collect();
+            for placement in &properties {
+                accounted.extend(heirs.iter().map(|heir| (placement.annotation, heir.id)));
+                self.judge(old, placement, &properties, &heiresses);
+            }
+        }
+        self.tell_takeovers(functions, &accounted);
+        for (function, formerly) in functions {
+            self.judge_inert(*function, formerly);
+        }
+    }
+
+    fn new_properties(&self, branch: InstId) -> &[Placement] {
+        self.properties.get(&branch).map_or_else(|| self.book.properties_on(branch), Vec::as_slice)
+    }
+
+    fn heiress(&self, heir: Heir) -> Option<Heiress<'s>> {
+        let new = self.step.after.nest(heir.function).by_id(heir.id)?;
+        Some(Heiress { heir, new, properties: governing(self.step.after, new, |branch| self.new_properties(branch)) })
+    }
+
+    fn judge(&mut self, old: LoopRef<'s>, placement: &Placement, siblings: &[Placement], heirs: &[Heiress<'s>]) {
+        let Some((node, within)) = nodes_of(placement) else { return };
+        let annotation = placement.annotation;
+        let holding =
+            |heiress: &Heiress| heiress.properties.iter().find(|new| new.annotation == annotation).and_then(nodes_of);
+        let holders: Vec<_> = heirs.iter().filter(|heiress| holding(heiress).is_some()).collect();
+        let telling = |fate, function, message| {
+            Telling::new(annotation, fate, function, message)
+                .between(latches(self.step.before, old), None)
+                .loops([old.id])
+        };
+        let mut course = Course {
+            annotation,
+            node,
+            within,
+            function: old.function,
+            old: old.id,
+            heirs: heirs.iter().map(|heiress| heiress.heir).collect(),
+            bereft: Vec::new(),
+            consumed: false,
+        };
+        let list = self.outcome.holders.entry(annotation).or_default();
+        list.extend(holders.iter().map(|holder| (holder.heir.function, holder.heir.id)));
+
+        let mut tellings = Vec::new();
+        let is_on_old_loop = holders.iter().any(|holder| holder.heir.descent == Descent::Same);
+        if let Some(message) = self.consumption(old, annotation, !is_on_old_loop).filter(|_| within.is_none()) {
+            course.consumed = true;
+            tellings.push(telling(Fate::Consumed, old.function, message));
+        } else {
+            self.add_survivals(&mut tellings, old, (node, within), &holders, &holding, &telling);
+            let lacking = |heiress: &&Heiress| {
+                holders.is_empty() || (heiress.heir.descent == Descent::VectorBody && holding(heiress).is_none())
+            };
+            let lacking: Vec<_> =
+                heirs.iter().filter(lacking).filter(|heiress| heiress.heir.descent != Descent::Remainder).collect();
+            for heiress in &lacking {
+                let reach = |telling: Telling| {
+                    telling.between(None, latches(self.step.after, heiress.new)).loops([heiress.heir.id])
+                };
+                let equal = heiress.properties.iter().find(|new| nodes_of(new).is_some_and(|(other, _)| other == node));
+                if let Some(equal) = equal {
+                    let message = "The loop has an equal property in its place.".to_owned();
+                    tellings
+                        .push(reach(telling(Fate::Merged, heiress.heir.function, message)).became(equal.annotation));
+                } else if within.is_some()
+                    && self.uses_follow_up(old, siblings)
+                    && !self.is_buried_in(heiress.new, annotation)
+                {
+                    let message = "It was meant for a loop that the pass did not make.".to_owned();
+                    tellings.push(telling(Fate::Deleted, old.function, message));
+                } else {
+                    let (severity, message) = self.drop_reason(old, annotation, siblings, heiress);
+                    let dropped = reach(telling(Fate::Dropped, heiress.heir.function, message)).severity(severity);
+                    let trigger = if heiress.heir.descent == Descent::Fusion || self.is_fusion(heiress) {
+                        Trigger::Fuse
+                    } else {
+                        Trigger::Dropped
+                    };
+                    tellings
+                        .push(dropped.evidence(evidence(heiress.heir)).trigger(within.is_none().then_some(trigger)));
+                    course.bereft.push(heiress.heir);
+                }
+            }
+            if holders.is_empty() && lacking.is_empty() {
+                let (fate, severity, message) = self.end_reason(old);
+                tellings.push(telling(fate, old.function, message).severity(severity));
+            }
+        }
+        tellings.into_iter().for_each(|telling| self.tell(telling));
+        self.outcome.courses.push(course);
+    }
+
+    fn add_survivals(
+        &self,
+        tellings: &mut Vec<Telling>,
+        old: LoopRef,
+        (node, within): (NodeId, Option<NodeId>),
+        holders: &[&Heiress],
+        holding: &dyn Fn(&Heiress) -> Option<(NodeId, Option<NodeId>)>,
+        telling: &dyn Fn(Fate, GlobalId, String) -> Telling,
+    ) {
+        let (before, after) = (self.step.before, self.step.after);
+        let subject = || capitalized(&before.describe_loop(old));
+        for holder in holders {
+            let (heir, new) = (holder.heir, holder.new);
+            let Some((new_node, new_within)) = holding(holder) else { continue };
+            let telling = |fate, message| {
+                telling(fate, heir.function, message)
+                    .between(None, latches(after, new))
+                    .loops([heir.id])
+                    .evidence(evidence(heir))
+            };
+            if holders.len() > 1 && heir.descent != Descent::Same {
+                let message = match heir.descent {
+                    Descent::Split => format!("{} became a nest, and both loops have it.", subject()),
+                    Descent::VectorBody => "The vector loop and the scalar remainder both have it.".to_owned(),
+                    _ if heir.function != old.function => format!(
+                        "{} was copied into {}, and the copy has it too.",
+                        subject(),
+                        after.global_name(heir.function)
+                    ),
+                    _ => format!("{} became {} loops, and each has it.", subject(), holders.len()),
+                };
+                let trigger = if heir.descent == Descent::Split { Trigger::Split } else { Trigger::Clone };
+                let stays =
+                    holders.iter().filter(|other| other.heir.descent == Descent::Same && heir.function == old.function);
+                tellings.push(
+                    telling(Fate::Cloned, message)
+                        .between(None, stays.flat_map(|other| latches(after, other.new)))
+                        .trigger(Some(trigger)),
+                );
+            } else if within.is_some() && new_within.is_none() {
+                tellings.push(telling(
+                    Fate::Moved,
+                    format!("It left its follow-up list, and now governs {}.", after.describe_loop(new)),
+                ));
+            } else if holders.len() == 1
+                && latches(after, new).any(|branch| !latches(before, old).any(|was| was == branch))
+            {
+                let message = match new.facts.latches.first().and_then(|&latch| after.terminator(latch)) {
+                    _ if heir.function != old.function => {
+                        format!("{} went into {}, and it went along.", subject(), after.global_name(heir.function))
+                    }
+                    Some(branch) if heir.descent == Descent::Same => {
+                        format!("It is now on the loop's new latch, {}.", after.describe(branch))
+                    }
+                    _ => format!("It now governs {}, which took its loop's place.", after.describe_loop(new)),
+                };
+                tellings.push(telling(Fate::Moved, message));
+            }
+            if new_node != node {
+                let (was, now) = (before.node_text("", node, 1), after.node_text("", new_node, 1));
+                let message = if was == now {
+                    "It now refers to other nodes.".into()
+                } else {
+                    format!("It changed from `{was}` to `{now}`.")
+                };
+                tellings.push(telling(Fate::Rewritten, message));
+            }
+        }
+    }
+
+    /// The sentence for a request that the pass acted on. A pass says so in a remark, or removes the request.
+    fn consumption(&self, old: LoopRef, annotation: AnnotationId, is_removed: bool) -> Option<String> {
+        self.book.entry(annotation).filter(|entry| entry.is_consumed_by(self.step.pass))?;
+        let acted = |remark: &&Remark| remark.kind == RemarkKind::Passed && self.loops.is_about(self.step, remark, old);
+        let deed = self.step.remarks.iter().filter(acted).find(|remark| is_removed || remark.name != "Peeled");
+        let lives = self.loops.heirs(old.id).is_none_or(|heirs| !heirs.is_empty());
+        match deed {
+            Some(remark) => Some(format!("The pass acted on it: {}.", remark.message.trim_end_matches('.'))),
+            None => (is_removed && lives).then(|| "The pass acted on it, and removed it.".to_owned()),
+        }
+    }
+
+    /// A pass that finds a follow-up list gives its loops what that says, and nothing else.
+    fn uses_follow_up(&self, old: LoopRef, siblings: &[Placement]) -> bool {
+        siblings.iter().any(|sibling| {
+            self.book.entry(sibling.annotation).is_some_and(|entry| entry.role == Role::FollowUp)
+                && self.consumption(old, sibling.annotation, false).is_some()
+        })
+    }
+
+    fn is_buried_in(&self, new: LoopRef, annotation: AnnotationId) -> bool {
+        latches(self.step.after, new)
+            .any(|branch| self.new_properties(branch).iter().any(|each| each.annotation == annotation))
+    }
+
+    fn is_fusion(&self, heiress: &Heiress) -> bool {
+        self.loops.sources(self.step, heiress.new).len() > 1
+    }
+
+    fn drop_reason(
+        &self,
+        old: LoopRef,
+        annotation: AnnotationId,
+        siblings: &[Placement],
+        heiress: &Heiress,
+    ) -> (Severity, String) {
+        let (before, after, new) = (self.step.before, self.step.after, heiress.new);
+        let warning = |message: &str| (Severity::Warning, message.to_owned());
+        if self.step.is_rule() {
+            return (Severity::Info, format!("The rule took it off {}.", after.describe_loop(new)));
+        }
+        if strips_on_purpose(self.step.pass) {
+            return (Severity::Info, "The loop lost it, by design: removing it is this pass's job.".into());
+        }
+        let ends: Vec<_> = new.facts.latches.iter().filter_map(|&latch| after.terminator(latch)).collect();
+        if new.facts.id_node.is_some() {
+            let has_acted = self
+                .step
+                .remarks
+                .iter()
+                .any(|remark| remark.kind == RemarkKind::Passed && self.loops.is_about(self.step, remark, old));
+            let is_addressed =
+                self.book.entry(annotation).is_some_and(|entry| entry.consumers.contains(&self.step.pass));
+            return if self.is_buried_in(new, annotation) {
+                warning(
+                    "Its follow-up list is a loop ID of its own, and the pass nested that in the new ID, where LLVM does not look.",
+                )
+            } else if self.uses_follow_up(old, siblings) {
+                (
+                    Severity::Info,
+                    "The loop lost it, by design: a follow-up list replaces all of a loop's properties.".into(),
+                )
+            } else if self.is_fusion(heiress) {
+                warning("Two loops became one, which has only the other loop's ID.")
+            } else if has_acted && is_addressed {
+                (
+                    Severity::Info,
+                    "The loop lost it, by design: the pass clears its own settings when it has acted.".into(),
+                )
+            } else if heiress.heir.descent == Descent::VectorBody {
+                warning("The vector loop does not have it.")
+            } else {
+                warning("The loop got another ID, which does not have it.")
+            };
+        }
+        let Some(bare) = ends.iter().find(|end| loop_id(after, end).is_none()) else {
+            return warning("The loop's latches now carry different IDs, so LLVM reads none of them.");
+        };
+        let was_switch =
+            latches(before, old).filter_map(|id| before.instruction(id)).all(|was| before.opcode(was) == "switch");
+        let still_carried =
+            latches(before, old).any(|was| self.new_properties(was).iter().any(|each| each.annotation == annotation));
+        let message = if ends.iter().any(|end| loop_id(after, end).is_some()) {
+            format!(
+                "The loop has a latch without its ID, {}, so LLVM reads the ID on none of its latches.",
+                after.describe(bare)
+            )
+        } else if still_carried {
+            format!(
+                "The loop has a new latch, {}, and its ID stayed on the old one, where LLVM does not read it.",
+                after.describe(bare)
+            )
+        } else if after.opcode(bare) == "switch" && !was_switch {
+            "The latch became a switch, which has no loop ID.".to_owned()
+        } else if was_switch && after.opcode(bare) == "br" {
+            "The latch's switch became a branch, which has no loop ID.".to_owned()
+        } else if latches(before, old).any(|was| was == bare.id) {
+            format!("The loop ID was taken off {}, which is still the latch.", after.describe(bare))
+        } else {
+            format!("The loop's latch is now {}, which has no loop ID.", after.describe(bare))
+        };
+        (Severity::Warning, message)
+    }
+
+    fn end_reason(&self, old: LoopRef) -> (Fate, Severity, String) {
+        let (before, after) = (self.step.before, self.step.after);
+        let depth_now = |block| after.loop_around(block).map_or(0, |each| each.depth);
+        let is_irreducible = old.parent().is_none()
+            && old.facts.blocks.iter().any(|&block| depth_now(block) == 0 && after.is_on_cycle(block));
+        let is_reachable = || {
+            after
+                .blocks(old.function)
+                .any(|block| !old.contains(block.id) && block.successors.iter().any(|&next| old.contains(next)))
+        };
+        let subject = before.describe_loop(old);
+        if is_irreducible && is_reachable() {
+            return (
+                Fate::Dropped,
+                Severity::Warning,
+                format!("{} got a second entry, so LLVM no longer sees a loop there.", capitalized(&subject)),
+            );
+        }
+        let is_unrolled = self
+            .step
+            .remarks
+            .iter()
+            .any(|remark| remark.name == "FullyUnrolled" && remark.block == Some(old.facts.header));
+        let message = match after.header(old.function) {
+            None => format!("It went with its function, {}.", before.global_name(old.function)),
+            Some(_) if is_unrolled => format!("{} was unrolled away, and it went too.", capitalized(&subject)),
+            Some(_) => format!("{} was removed, and it went too.", capitalized(&subject)),
+        };
+        (Fate::Deleted, Severity::Info, message)
+    }
+
+    /// Tells of properties that have come to govern a loop that does not descend from theirs.
+    fn tell_takeovers(&mut self, functions: &[(GlobalId, Vec<InstId>)], accounted: &Set<(AnnotationId, LoopId)>) {
+        let after = self.step.after;
+        for new in functions.iter().flat_map(|(function, _)| after.nest(*function).iter()) {
+            for annotation in
+                governing(after, new, |branch| self.new_properties(branch)).iter().map(|each| each.annotation)
+            {
+                if accounted.contains(&(annotation, new.id)) || self.step.is_rule() {
+                    continue;
+                }
+                let holders = self.outcome.holders.entry(annotation).or_default();
+                holders.push((new.function, new.id));
+                let has_others = holders.len() > 1;
+                if self.is_newborn(annotation) {
+                    continue;
+                }
+                let had_a_loop = self.outcome.courses.iter().any(|course| course.annotation == annotation);
+                let whom = after.describe_loop(new);
+                let telling = |fate, message| {
+                    Telling::new(annotation, fate, new.function, message)
+                        .between(None, latches(after, new))
+                        .loops([new.id])
+                };
+                if !had_a_loop {
+                    self.tell(telling(Fate::Moved, format!("LLVM reads it again: it now governs {whom}.")));
+                    continue;
+                }
+                let severity = if self.book.is_indifferent(annotation) { Severity::Info } else { Severity::Warning };
+                self.tell(
+                    telling(Fate::Moved, format!("It landed on a latch of {whom}, which it was not written for."))
+                        .severity(severity),
+                );
+                if has_others {
+                    self.tell(
+                        telling(Fate::Cloned, format!("It now governs {whom} as well as its own loop."))
+                            .trigger(Some(Trigger::Clone)),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Finds what is newly stranded, and tells of properties that governed no loop before the step.
+    fn judge_inert(&mut self, function: GlobalId, formerly: &[InstId]) {
+        let step = self.step;
+        let now: Vec<InstId> = self.book.tagged.get(&function).into_iter().flatten().copied().collect();
+        // For each annotation, whether LLVM reads it anywhere, and its branches.
+        let gather = |branches: &[InstId], on: &dyn Fn(InstId) -> Vec<Placement>| {
+            let mut found: Map<AnnotationId, (bool, Vec<InstId>)> = Map::default();
+            for (branch, placement) in
+                branches.iter().flat_map(|&branch| on(branch).into_iter().map(move |each| (branch, each)))
+            {
+                let (is_read, carriers) = found.entry(placement.annotation).or_default();
+                *is_read |= !placement.inert;
+                carriers.push(branch);
+            }
+            found
+        };
+        let old = gather(formerly, &|branch| self.book.properties_on(branch).to_vec());
+        let new = gather(&now, &|branch| self.new_properties(branch).to_vec());
+
+        let mut annotations: Vec<_> =
+            old.iter().chain(&new).filter(|(_, (is_read, _))| !is_read).map(|(id, _)| *id).collect();
+        annotations.sort_unstable();
+        annotations.dedup();
+        for annotation in annotations {
+            let telling = |fate, message: &str| Telling::new(annotation, fate, function, message.to_owned());
+            match (old.get(&annotation), new.get(&annotation)) {
+                (Some((true, _)), Some((_, branches))) => self.outcome.stranded.push((annotation, branches[0])),
+                (None, Some((_, branches))) if self.is_newborn(annotation) => {
+                    self.outcome.stranded.push((annotation, branches[0]))
+                }
+                (None, Some((_, branches))) => {
+                    let message = "Its branch was copied into this function, where LLVM does not read it either.";
+                    self.tell(telling(Fate::Cloned, message).between(None, branches.clone()));
+                }
+                (Some((false, was)), Some((false, branches)))
+                    if branches.iter().any(|branch| !was.contains(branch)) =>
+                {
+                    let (fate, message) = match branches.len() > was.len() {
+                        true => (Fate::Cloned, "Its branch was copied, and LLVM reads it on neither."),
+                        false => (Fate::Moved, "It is on another branch, where LLVM does not read it either."),
+                    };
+                    self.tell(telling(fate, message).between(was.clone(), branches.clone()));
+                }
+                (Some((false, was)), None) => {
+                    let heirs = |&id: &InstId| self.lineage.from(id).iter().map(|tie| tie.to).chain([id]);
+                    let survivors: Vec<_> = was
+                        .iter()
+                        .flat_map(heirs)
+                        .filter(|&id| step.after.instruction(id).is_some_and(|new| new.function == function))
+                        .collect();
+                    let (fate, message) = match survivors.is_empty() {
+                        true => (Fate::Deleted, "LLVM was not reading it, and now its branch is gone."),
+                        false => (Fate::Dropped, "LLVM was not reading it, and now its branch has lost it."),
+                    };
+                    self.tell(telling(fate, message).between(was.clone(), survivors));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn latches<'a>(view: View<'a>, each: LoopRef<'a>) -> impl Iterator<Item = InstId> {
+    each.facts.latches.iter().filter_map(move |&latch| view.terminator(latch)).map(|branch| branch.id)
+}
+
+fn evidence(heir: Heir) -> Evidence {
+    if heir.descent == Descent::VectorBody { Evidence::Inferred } else { Evidence::Observed }
+}
