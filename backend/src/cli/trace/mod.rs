@@ -1,0 +1,111 @@
+//! `passtrail trace`.
+
+mod compile_commands;
+mod functions;
+mod run_args;
+mod story;
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use trail::Trail;
+
+pub use run_args::{Refusal, RunArgs};
+
+use super::toolchains::Format;
+use super::{Exit, Outcome};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// IR, bitcode, C or C++, as you have it; `-` for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    run: RunArgs,
+    /// Report only on these functions: names, mangled or not, or globs
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<String>,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// In the text format, tell every event, harmless ones too
+    #[arg(long)]
+    all: bool,
+    /// Write LLVM's final IR here
+    #[arg(long, value_name = "PATH")]
+    emit_ir: Option<PathBuf>,
+    /// Save the whole trace, for `passtrail open`
+    #[arg(long, short, value_name = "FILE.trail")]
+    output: Option<PathBuf>,
+    /// Flags for clang
+    #[arg(last = true, value_name = "CLANG-FLAG")]
+    clang_flags: Vec<String>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    for path in args.emit_ir.iter().chain(&args.output) {
+        check_destination(path, &args.file)?;
+    }
+    let mut run = args.run;
+    run.flags.extend(args.clang_flags);
+    run.stock_names = args.emit_ir.is_some();
+    let traced = match run.trace(&run.engine(), &args.file) {
+        Ok(traced) => traced,
+        Err(refusal) => {
+            eprintln!("passtrail: {refusal}");
+            return Ok(refusal.exit());
+        }
+    };
+    if let Some(path) = &args.output {
+        write(path, &traced.trail)?;
+    }
+    let trail = Trail::open(traced.trail)?;
+    if let Some(path) = &args.emit_ir {
+        // After a crash, the IR that the guilty pass was given is what a bug report needs.
+        write(path, &traced.ir.map_or_else(|| trail.module_text(trail.last_step()?).map(String::into_bytes), Ok)?)?;
+    }
+
+    let mut report = trail::report::report(&trail)?;
+    if !args.functions.is_empty() {
+        functions::keep(&mut report, trail.outline()?, &args.functions)?;
+    }
+    if args.emit_ir.as_deref() != Some(Path::new("-")) {
+        let mut out = BufWriter::new(io::stdout().lock());
+        let printed = match args.format {
+            Format::Json => {
+                serde_json::to_writer(&mut out, &report).map_err(io::Error::from).and_then(|()| writeln!(out))
+            }
+            Format::Text => {
+                let colour = io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+                story::tell(&mut out, &report, trail.outline()?, story::Style { all: args.all, colour })
+            }
+        };
+        ignore_closed_pipe(printed.and_then(|()| out.flush()))?;
+    }
+    let Some(failure) = &report.failure else { return Ok(Exit::Done) };
+    eprintln!("passtrail: {}", story::printable(&failure.message));
+    Ok(Exit::LlvmFailed)
+}
+
+/// Finds before a long run what would go wrong after it.
+fn check_destination(path: &Path, input: &Path) -> Result<(), String> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    if !folder.is_dir() || path.is_dir() {
+        return Err(format!("cannot write {}: it is a folder, or its folder does not exist", path.display()));
+    }
+    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path && path.is_file())) {
+        return Err(format!("{} is the input, and would be overwritten", path.display()));
+    }
+    Ok(())
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    let written = match path == Path::new("-") {
+        true => ignore_closed_pipe(io::stdout().write_all(bytes)),
+        false => std::fs::write(path, bytes),
+    };
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+/// `| head` is no error.
+fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}

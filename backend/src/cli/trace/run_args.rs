@@ -1,0 +1,191 @@
+//! The flags that say what to run, shared by every command that traces a file.
+
+use std::io::{IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{fmt, fs, io, thread};
+
+use engine::{Control, Engine, ErrorKind, Local, Traced};
+use model::rule::Rule;
+use model::run::TraceRequest;
+use model::{Language, Track};
+
+use super::{compile_commands, story};
+use crate::cli::Exit;
+use crate::cli::toolchains::ToolchainArgs;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct RunArgs {
+    /// The pipeline, as for `opt -passes=`, or a flat list, or `-O3` [default: the input's RUN line, else default<O2>]
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    pub passes: Option<String>,
+    /// LLVM's major version [default: the newest]
+    #[arg(long, value_name = "N")]
+    pub llvm: Option<u32>,
+    /// Also track: attributes, dbg, trip-counts, blocks
+    #[arg(long, value_name = "CLASS,…", value_delimiter = ',')]
+    pub track: Vec<Track>,
+    /// A what-if rule, such as 'llvm.loop.unroll.*:split=inner'
+    #[arg(long = "rule", value_name = "KEY-GLOB:WHEN=ACTION")]
+    pub rules: Vec<Rule>,
+    /// ir, c or c++ [default: by the file's name and content]
+    #[arg(long)]
+    pub language: Option<Language>,
+    /// A target triple, in place of the input's
+    #[arg(long, value_name = "TRIPLE")]
+    pub target: Option<String>,
+    /// A CPU, in place of the input's
+    #[arg(long)]
+    pub cpu: Option<String>,
+    /// One of LLVM's options, such as -force-vector-width=4
+    #[arg(long = "option", value_name = "OPTION", allow_hyphen_values = true)]
+    pub options: Vec<String>,
+    /// A flag for clang, such as -ffast-math
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
+    pub flags: Vec<String>,
+    /// Take the file's flags from this compile_commands.json, or from the one in this folder
+    #[arg(long, value_name = "PATH")]
+    pub compile_commands: Option<PathBuf>,
+    /// Which of a lit test's RUN lines to follow, from 1
+    #[arg(long, value_name = "N")]
+    pub run_line: Option<u32>,
+    /// Stop LLVM after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
+    /// Stop LLVM when it holds this much memory
+    #[arg(long, value_name = "MIB")]
+    pub memory_limit: Option<u64>,
+    #[command(flatten)]
+    pub toolchains: ToolchainArgs,
+    #[arg(skip)]
+    pub stock_names: bool,
+}
+
+/// Why a file has no trace. It reads `FILE:LINE:COLUMN: cause`, as editors expect.
+#[derive(Debug, thiserror::Error)]
+pub struct Refusal {
+    pub file: PathBuf,
+    pub error: engine::Error,
+}
+
+impl RunArgs {
+    pub fn engine(&self) -> Engine {
+        let memory = self.memory_limit.map(|mebibytes| mebibytes.saturating_mul(1 << 20));
+        let limits = engine::Limits { time: self.time_limit, memory, trace_size: None };
+        Engine::new(engine::Config { limits, ..self.toolchains.config() })
+    }
+
+    /// All but the source.
+    pub fn request(&self) -> TraceRequest {
+        TraceRequest {
+            passes: self.passes.clone(),
+            llvm: self.llvm,
+            language: self.language,
+            track: self.track.clone(),
+            rules: self.rules.clone(),
+            target: self.target.clone(),
+            cpu: self.cpu.clone(),
+            flags: self.flags.clone(),
+            options: self.options.clone(),
+            run_line: self.run_line,
+            ..TraceRequest::default()
+        }
+    }
+
+    /// Traces a file, or standard input for `-`.
+    pub fn trace(&self, engine: &Engine, file: &Path) -> Result<Traced, Refusal> {
+        self.trace_request(engine, file, self.request())
+    }
+
+    /// The same, with a variation of [`RunArgs::request`].
+    pub fn trace_request(&self, engine: &Engine, file: &Path, mut request: TraceRequest) -> Result<Traced, Refusal> {
+        let traced = self.open(file, &mut request).and_then(|local| {
+            let control = Control::default();
+            with_progress(&control, || engine.trace_local(&request, &local, &control))
+        });
+        traced.map_err(|error| Refusal { file: file.into(), error })
+    }
+
+    fn open(&self, file: &Path, request: &mut TraceRequest) -> engine::Result<Local> {
+        let bytes = read(file).map_err(|error| engine::Error::input(format!("cannot read it: {error}")))?;
+        // A pipe cannot be read a second time.
+        let path = Some(file.to_owned()).filter(|file| file != Path::new("-") && file.is_file());
+        let mut local = Local { bytes, path, build_folder: None, stock_names: self.stock_names };
+        if let Some(database) = &self.compile_commands {
+            let entry = compile_commands::find(database, file).map_err(engine::Error::input)?;
+            // A pipeline that was asked for by name overrides the build's level.
+            let flags = entry.flags.into_iter().filter(|flag| request.passes.is_none() || !flag.starts_with("-O"));
+            request.flags.splice(0..0, flags.collect::<Vec<_>>());
+            request.language = request.language.or(entry.is_cpp.then_some(Language::Cpp));
+            (local.path, local.build_folder) = (Some(entry.file), Some(entry.folder));
+        }
+        if !request.flags.iter().any(|flag| flag.starts_with("-x")) {
+            request.language = request.language.or_else(|| language_by_name(file));
+        }
+        Ok(local)
+    }
+}
+
+impl Refusal {
+    pub fn exit(&self) -> Exit {
+        if matches!(self.error.kind, ErrorKind::Stopped(_)) { Exit::LlvmFailed } else { Exit::BadInput }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let engine::Error { kind, message, line, column } = &self.error;
+        if *kind != ErrorKind::System {
+            let name = if self.file == Path::new("-") { Path::new("<stdin>") } else { &self.file };
+            let place: String = line.iter().chain(column).map(|number| format!(":{number}")).collect();
+            write!(f, "{}{place}: ", name.display())?;
+        }
+        f.write_str(&story::printable(message))
+    }
+}
+
+fn read(file: &Path) -> io::Result<Vec<u8>> {
+    if file != Path::new("-") {
+        return fs::read(file);
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A `.ll` is left to its content, since people save whatever they were sent under that name.
+fn language_by_name(file: &Path) -> Option<Language> {
+    match file.extension()?.to_str()? {
+        "c" | "i" => Some(Language::C),
+        "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" | "hpp" => Some(Language::Cpp),
+        _ => None,
+    }
+}
+
+/// Shows on a terminal how a long run stands.
+fn with_progress<T>(control: &Control, work: impl FnOnce() -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return work();
+    }
+    let (working, finished) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            let mut bar = None;
+            while finished.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
+                let engine::Progress { steps, pass: Some(pass) } = control.progress() else { continue };
+                bar.get_or_insert_with(indicatif::ProgressBar::new_spinner)
+                    .set_message(format!("step {steps}: {pass}"));
+            }
+            bar.inspect(indicatif::ProgressBar::finish_and_clear);
+        });
+        let done = work();
+        drop(working);
+        done
+    })
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or_else(|| format!("`{text}` is not a number of seconds"))
+}

@@ -1,0 +1,265 @@
+//! A report as a story for the terminal: the worst first, and the harmless only counted.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::io::{self, Write};
+
+use model::ledger::Outline;
+use model::report::{Event, Report};
+use model::verdict::Outcome;
+use model::{Class, Evidence, Fate, Severity, StepId, StepState};
+
+const MOST_WARNINGS: usize = 25;
+const MOST_HINT_EVENTS: usize = 20;
+const WIDTH: usize = 100;
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// Leave nothing out.
+    pub all: bool,
+    pub colour: bool,
+}
+
+pub fn tell(out: &mut dyn Write, report: &Report, outline: &Outline, style: Style) -> io::Result<()> {
+    let mut story = Story { out, report, style };
+    story.head(outline)?;
+    story.notes()?;
+    story.verdicts()?;
+    story.warnings()?;
+    story.harmless()?;
+    story.tally()
+}
+
+/// The input's text must not reach the terminal as commands.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() && !matches!(c, '\n' | '\t') { '\u{FFFD}' } else { c }).collect()
+}
+
+struct Story<'a> {
+    out: &'a mut dyn Write,
+    report: &'a Report,
+    style: Style,
+}
+
+/// An event or a finding.
+struct Item<'a> {
+    word: &'static str,
+    key: Option<&'a str>,
+    line: Option<u32>,
+    function: &'a str,
+    pass: &'a str,
+    step: StepId,
+    message: &'a str,
+    is_inferred: bool,
+    details: &'a [String],
+}
+
+#[derive(Clone, Copy)]
+enum Tone {
+    Bold = 1,
+    Faint = 2,
+    Bad = 31,
+    Good = 32,
+    Doubtful = 33,
+}
+
+impl<'a> Story<'a> {
+    fn head(&mut self, outline: &Outline) -> io::Result<()> {
+        let Report { llvm, passes, steps, altered, rules, annotations, .. } = self.report;
+        let changed = outline.steps.iter().skip(1).filter(|step| step.state == StepState::Changed).count();
+        let passes: String = passes.chars().take(WIDTH).chain(passes.chars().nth(WIDTH).map(|_| '…')).collect();
+        let title = self.paint(Tone::Bold, &format!("LLVM {llvm}, {passes}"));
+        let (steps, annotations) = (counted(*steps as usize, "step"), counted(annotations.len(), "annotation"));
+        writeln!(self.out, "{title}: {steps}, of which {changed} changed the IR; {annotations}.")?;
+        if *altered {
+            writeln!(
+                self.out,
+                "{}",
+                self.paint(Tone::Doubtful, &format!("Not stock LLVM: changed by {}", rules.join(", ")))
+            )?;
+        }
+        Ok(())
+    }
+
+    fn notes(&mut self) -> io::Result<()> {
+        // The verdicts say the same, in place.
+        let notes: Vec<_> =
+            self.report.notes.iter().filter(|note| note.kind != model::NoteKind::PragmaIgnored).collect();
+        self.heading("Notes", notes.len())?;
+        for note in notes {
+            let line = note.line.map(|line| format!(", line {line}")).unwrap_or_default();
+            self.paragraph(&format!("{}{line}: {}", note.kind, note.message), 2, 4)?;
+        }
+        Ok(())
+    }
+
+    fn verdicts(&mut self) -> io::Result<()> {
+        let mut verdicts: Vec<_> = self.report.verdicts.iter().collect();
+        verdicts.sort_by_key(|verdict| (verdict.outcome, verdict.line));
+        self.heading("Pragmas", verdicts.len())?;
+        let shown = self.most(MOST_WARNINGS);
+        for verdict in verdicts.iter().take(shown) {
+            let tone = match verdict.outcome {
+                Outcome::Lost => Tone::Bad,
+                Outcome::Applied => Tone::Good,
+                _ => Tone::Doubtful,
+            };
+            let outcome = self.paint(tone, &format!("{:<8}", verdict.outcome));
+            writeln!(self.out, "  {outcome} line {}: {}", verdict.line, printable(&verdict.text))?;
+            let cure = verdict.cure.as_ref().map(|flag| format!(" Try `--flag={flag}`.")).unwrap_or_default();
+            self.paragraph(&format!("{}{cure}", verdict.message), 11, 11)?;
+        }
+        self.left_out(verdicts.len().saturating_sub(shown))
+    }
+
+    fn warnings(&mut self) -> io::Result<()> {
+        let mut items = self.items(Severity::Warning, |_| true);
+        // A pragma is one person's explicit wish; a type tag is one of thousands.
+        items.sort_by_key(|item| (!item.key.is_none_or(is_hint), item.word != Fate::Dropped.as_str(), item.step));
+        if items.is_empty() {
+            return writeln!(self.out, "\n{}", self.paint(Tone::Good, "No annotation was lost or damaged."));
+        }
+        self.heading("Warnings", items.len())?;
+        self.list(&items, Tone::Bad, MOST_WARNINGS)
+    }
+
+    fn harmless(&mut self) -> io::Result<()> {
+        let written = self.report.annotations.iter().filter(|entry| entry.born == StepId(0));
+        let hints: HashSet<_> = written
+            .filter(|entry| entry.kind == Class::LoopProperty && is_hint(&entry.key))
+            .map(|entry| entry.id)
+            .collect();
+        let tells_all = self.style.all || self.report.events.len() <= MOST_HINT_EVENTS / 2;
+        let mut items = self
+            .items(Severity::Info, |event| tells_all || event.is_some_and(|event| hints.contains(&event.annotation)));
+        items.sort_by_key(|item| item.step);
+        self.heading(
+            if tells_all { "Harmless events" } else { "Harmless events of the input's loop hints" },
+            items.len(),
+        )?;
+        self.list(&items, Tone::Good, MOST_HINT_EVENTS)
+    }
+
+    fn tally(&mut self) -> io::Result<()> {
+        let mut keys: BTreeMap<&str, (usize, BTreeMap<Fate, usize>)> = BTreeMap::new();
+        for entry in &self.report.annotations {
+            keys.entry(&entry.key).or_default().0 += usize::from(entry.born == StepId(0));
+        }
+        for event in &self.report.events {
+            *keys.entry(&event.key).or_default().1.entry(event.fate).or_default() += 1;
+        }
+        self.heading("Every key: how many the input has, and all their events", keys.len())?;
+        let width = keys.keys().map(|key| key.chars().count()).max().unwrap_or(0).min(48);
+        let mut keys: Vec<_> = keys.into_iter().collect();
+        keys.sort_by_key(|(key, _)| !is_hint(key));
+        for (key, (in_input, fates)) in keys {
+            let mut fates: Vec<_> = fates.into_iter().collect();
+            fates.sort_by_key(|&(fate, _)| Reverse(fate));
+            let fates: Vec<_> = fates.iter().map(|(fate, count)| format!("{count} {fate}")).collect();
+            let fates = if fates.is_empty() { self.paint(Tone::Faint, "untouched") } else { fates.join(", ") };
+            writeln!(self.out, "  {:<width$} {in_input:>5}  {fates}", printable(key))?;
+        }
+        Ok(())
+    }
+
+    /// The events and findings of one severity. `is_wanted` is given `None` for a finding.
+    fn items(&self, severity: Severity, is_wanted: impl Fn(Option<&Event>) -> bool) -> Vec<Item<'a>> {
+        let events = self.report.events.iter().filter(|event| event.severity == severity && is_wanted(Some(event)));
+        let events = events.map(|event| Item {
+            word: event.fate.as_str(),
+            key: Some(&event.key),
+            line: event.line,
+            function: &event.function,
+            pass: &event.pass,
+            step: event.step,
+            message: &event.message,
+            is_inferred: event.evidence == Evidence::Inferred,
+            details: &[],
+        });
+        let findings = self.report.findings.iter().filter(|finding| finding.severity == severity && is_wanted(None));
+        let findings = findings.map(|finding| Item {
+            word: finding.kind.as_str(),
+            key: finding.key.as_deref(),
+            line: finding.line,
+            function: &finding.function,
+            pass: &finding.pass,
+            step: finding.step,
+            message: &finding.message,
+            is_inferred: false,
+            details: &finding.instructions,
+        });
+        events.chain(findings).collect()
+    }
+
+    /// Tells the first of each kind: what one pass did to one key in one function.
+    fn list(&mut self, items: &[Item], tone: Tone, most: usize) -> io::Result<()> {
+        let mut groups: Vec<(&Item, usize)> = Vec::new();
+        let mut places = BTreeMap::new();
+        for (index, item) in items.iter().enumerate() {
+            let stands_alone = (self.style.all || item.key.is_none_or(is_hint)).then_some(index);
+            let place =
+                *places.entry((item.word, item.key, item.pass, item.function, stands_alone)).or_insert(groups.len());
+            match groups.get_mut(place) {
+                Some((_, alike)) => *alike += 1,
+                None => groups.push((item, 0)),
+            }
+        }
+        let shown = self.most(most);
+        for &(item, alike) in groups.iter().take(shown) {
+            let key = item.key.map(|key| format!(" {}", self.paint(Tone::Bold, key))).unwrap_or_default();
+            let line = item.line.map(|line| format!(", line {line}")).unwrap_or_default();
+            let function = printable(&trail::demangle(item.function));
+            let when = match item.step {
+                StepId(0) => "in the input".into(),
+                step => format!("by {} at step {step}", printable(item.pass)),
+            };
+            let inferred = if item.is_inferred { " (inferred)" } else { "" };
+            let alike = if alike > 0 { format!(", and {alike} more alike") } else { String::new() };
+            writeln!(self.out, "  {}{key} in {function}{line}, {when}{inferred}{alike}", self.paint(tone, item.word))?;
+            self.paragraph(item.message, 6, 6)?;
+            for detail in item.details.iter().take(self.most(3)) {
+                writeln!(self.out, "        {}", self.paint(Tone::Faint, detail.trim()))?;
+            }
+        }
+        self.left_out(groups.iter().skip(shown).map(|(_, alike)| alike + 1).sum())
+    }
+
+    fn heading(&mut self, title: &str, entries: usize) -> io::Result<()> {
+        if entries == 0 { Ok(()) } else { writeln!(self.out, "\n{}", self.paint(Tone::Bold, title)) }
+    }
+
+    fn left_out(&mut self, count: usize) -> io::Result<()> {
+        if count == 0 { Ok(()) } else { writeln!(self.out, "  … and {count} more; --all tells them.") }
+    }
+
+    fn paragraph(&mut self, text: &str, first_indent: usize, indent: usize) -> io::Result<()> {
+        let mut line = " ".repeat(first_indent);
+        for (index, word) in printable(text).split_whitespace().enumerate() {
+            if index > 0 && line.chars().count() + word.chars().count() >= WIDTH {
+                writeln!(self.out, "{}", std::mem::replace(&mut line, " ".repeat(indent)))?;
+            } else if index > 0 {
+                line.push(' ');
+            }
+            line += word;
+        }
+        writeln!(self.out, "{line}")
+    }
+
+    fn most(&self, usually: usize) -> usize {
+        if self.style.all { usize::MAX } else { usually }
+    }
+
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        let text = printable(text);
+        if self.style.colour { format!("\x1B[{}m{text}\x1B[0m", tone as u8) } else { text }
+    }
+}
+
+/// A loop property that someone wrote. Clang puts `mustprogress` on nearly every loop.
+fn is_hint(key: &str) -> bool {
+    key.starts_with("llvm.loop.") && key != "llvm.loop.mustprogress"
+}
+
+fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,77 @@
+//! What LLVM wrote to stderr, and how it ended, in words for the user.
+
+mod failure;
+mod invalid_ir;
+mod message;
+
+use model::NoteKind;
+use model::run::{FailureKind, Note};
+use sandbox::End;
+
+pub(crate) use failure::{failure, too_large};
+pub(crate) use invalid_ir::{explain_bitcode, explain_ir};
+pub(crate) use message::STDIN;
+
+use crate::trace::Job;
+use crate::{Error, ErrorKind, Limits, Toolchain, input};
+use message::messages;
+
+const MOST_WARNINGS: usize = 20;
+
+/// Why a program ended before any pass ran. A place is in the text that the program read.
+pub(crate) fn refusal(output: &sandbox::Output, toolchain: &Toolchain, limits: Limits) -> Error {
+    if output.end == End::Cancelled {
+        return Error::cancelled();
+    }
+    if let Some((kind, what)) = failure::limit(output, limits) {
+        return Error::new(ErrorKind::Stopped(kind), format!("LLVM {what} before its first pass."));
+    }
+    let told = message::tidy(&output.stderr, toolchain);
+    if ["Could not load library", "unable to load plugin", "Plugin entry point", "error while loading shared"]
+        .iter()
+        .any(|sign| told.contains(sign))
+    {
+        return Error::system(format!("LLVM {} cannot load a plugin or library: {told}", toolchain.llvm));
+    }
+    if output.succeeded() {
+        return Error::input("LLVM ran no pass: a flag or option made it stop before the optimizer");
+    }
+    let errors: Vec<_> = messages(&told).into_iter().filter(|message| message.is_error).collect();
+    if let Some((first, others)) = errors.split_first().filter(|(first, _)| first.place.is_some()) {
+        return first.to_error(others.len());
+    }
+    // `report_fatal_error` aborts too, but it has said what it will not take.
+    if failure::signal(output).is_some() && !told.contains("LLVM ERROR") {
+        let message = format!("LLVM crashed before its first pass. {}", told.lines().next().unwrap_or(""));
+        return Error::new(ErrorKind::Stopped(FailureKind::Crash), message.trim_end());
+    }
+    let lines = told.lines().filter(|line| !line.starts_with("warning: ") && !line.contains(" --help'"));
+    let lines = lines.map(|line| line.trim_start_matches("error: ").trim_start_matches("LLVM ERROR: "));
+    Error::input(lines.take(12).collect::<Vec<_>>().join("\n"))
+}
+
+pub(crate) fn warnings(stderr: &str, job: &Job) -> Vec<Note> {
+    let told = message::tidy(stderr, job.toolchain);
+    let own_file = crate::clang::file_name(job);
+    let mut notes: Vec<Note> = Vec::new();
+    let mut add = |line, message| {
+        let note = input::note(NoteKind::LlvmWarning, line, message);
+        if notes.len() < MOST_WARNINGS && !notes.contains(&note) {
+            notes.push(note);
+        }
+    };
+    for warning in messages(&told).into_iter().filter(|message| !message.is_error) {
+        let place = warning.place.as_ref();
+        match place.filter(|place| place.file != own_file) {
+            // The verifier has said why, in the first line.
+            _ if warning.text.starts_with("ignoring invalid debug info") => {
+                let cause = told.lines().next().unwrap_or("");
+                add(None, format!("LLVM discarded the debug info, which is invalid: {cause}."));
+            }
+            Some(place) => add(None, format!("{}:{}: {}", place.file, place.line, warning.text)),
+            None => add(place.map(|place| place.line), warning.text),
+        }
+    }
+    told.lines().filter(|line| line.contains("is not a recognized")).for_each(|line| add(None, line.into()));
+    notes
+}

@@ -1,0 +1,115 @@
+//! From bytes to text: encodings, byte-order marks, and files that are not text at all.
+
+use std::borrow::Cow;
+
+use base64::Engine as _;
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use model::NoteKind;
+use model::run::Note;
+
+use super::note;
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Decoded {
+    Text {
+        text: String,
+        notes: Vec<Note>,
+        /// The file is in a one-byte encoding. LLVM takes its bytes, which is what its strings must keep.
+        legacy_bytes: Option<Vec<u8>>,
+    },
+    Bitcode(Vec<u8>),
+}
+
+const BITCODE: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
+
+#[rustfmt::skip]
+const OTHER_FILES: &[(&[u8], &str)] = &[
+    (b"\x7FELF", "an object file or program, which holds no IR; compile with `clang -S -emit-llvm`"),
+    (b"\xCF\xFA\xED\xFE", "an object file or program, which holds no IR; compile with `clang -S -emit-llvm`"),
+    (b"!<arch>\n", "an archive; take one bitcode file out of it with `llvm-ar x`"),
+    (b"\x1F\x8B", "compressed with gzip; unpack it first"),
+    (b"\x28\xB5\x2F\xFD", "compressed with zstd; unpack it first"),
+    (b"\xFD7zXZ", "compressed with xz; unpack it first"),
+    (b"PK\x03\x04", "a zip file or an office document; give the code itself, as plain text"),
+    (b"%PDF-", "a PDF; give the code itself, as plain text"),
+    (b"{\\rtf", "rich text; save it as plain text"),
+];
+
+/// A request's `source`, which is text or a file's bytes as a base64 `data:` URL.
+pub fn decode_request(source: &str) -> Result<Decoded> {
+    let url = source.strip_prefix("data:").and_then(|url| url.split_once(";base64,"));
+    let Some((_, encoded)) = url.filter(|(media_type, _)| !media_type.contains('\n')) else {
+        return decode(source.as_bytes());
+    };
+    let bytes = base64::engine::general_purpose::STANDARD.decode(encoded.trim_end());
+    decode(&bytes.map_err(|error| Error::input(format!("the `data:` URL is not base64: {error}")))?)
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Decoded> {
+    if BITCODE.iter().any(|magic| bytes.starts_with(magic)) {
+        return Ok(Decoded::Bitcode(bytes.into()));
+    }
+    if let Some((_, what)) = OTHER_FILES.iter().find(|(magic, _)| bytes.starts_with(magic)) {
+        return Err(Error::input(format!("the input is {what}")));
+    }
+    let mut notes = Vec::new();
+    let mut repaired = |message: String| notes.push(note(NoteKind::Repaired, None, message));
+    let mut legacy_bytes = None;
+    let mut text = if let Some((name, text)) = wide_text(bytes) {
+        repaired(format!("Read the text as {name}."));
+        text
+    } else if let Ok(text) = std::str::from_utf8(bytes) {
+        if text.starts_with('\u{FEFF}') {
+            repaired("Removed a byte-order mark.".into());
+        }
+        text.into()
+    } else {
+        repaired("Read the text as Windows-1252, as it is not UTF-8.".into());
+        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+        legacy_bytes = Some(bytes.to_vec());
+        WINDOWS_1252.decode_without_bom_handling(bytes).0
+    };
+    refuse_binary(&text)?;
+    if text.contains('\r') && !text.trim_end().contains('\n') {
+        repaired("Read each carriage return as a line end.".into());
+        text = text.replace('\r', "\n").into();
+        legacy_bytes = None;
+    }
+    Ok(Decoded::Text { text: text.trim_start_matches('\u{FEFF}').into(), notes, legacy_bytes })
+}
+
+/// PowerShell's `>` writes UTF-16.
+fn wide_text(bytes: &[u8]) -> Option<(&'static str, Cow<'_, str>)> {
+    let utf32 = |read: fn([u8; 4]) -> u32| {
+        let units = bytes.as_chunks().0.iter().map(|&unit| char::from_u32(read(unit)).unwrap_or('\u{FFFD}'));
+        Some(("UTF-32", units.collect::<String>().into()))
+    };
+    let utf16 = |encoding: &'static Encoding| Some(("UTF-16", encoding.decode_without_bom_handling(bytes).0));
+    match bytes {
+        [0xFF, 0xFE, 0, 0, ..] => utf32(u32::from_le_bytes),
+        [0, 0, 0xFE, 0xFF, ..] => utf32(u32::from_be_bytes),
+        [0xFF, 0xFE, ..] | [1..0x80, 0, 1..0x80, 0, ..] => utf16(UTF_16LE),
+        [0xFE, 0xFF, ..] | [0, 1..0x80, 0, 1..0x80, ..] => utf16(UTF_16BE),
+        _ => None,
+    }
+}
+
+fn refuse_binary(text: &str) -> Result<()> {
+    let after_magic = text.trim_start().strip_prefix("BC").and_then(|rest| rest.chars().next());
+    let is_odd = |c: char| c == '\u{FFFD}' || c.is_control() && !c.is_whitespace() && c != '\x1B';
+    let start = text.trim_end_matches(is_odd).chars().take(2000);
+    let odd_count = start.clone().filter(|&c| is_odd(c)).count();
+    if after_magic.is_some_and(|c| !c.is_ascii() || odd_count > 0) {
+        return Err(Error::input(
+            "this is LLVM bitcode that was copied as text, which destroys it. Give the `.bc` file itself, or paste \
+             what `llvm-dis` prints.",
+        ));
+    }
+    if odd_count > 8 && odd_count * 20 > start.count() {
+        return Err(Error::input(
+            "the input is neither text nor LLVM bitcode. If it is a saved trace, show it with `passtrail open`.",
+        ));
+    }
+    Ok(())
+}
