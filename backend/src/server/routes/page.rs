@@ -1,0 +1,117 @@
+//! The page: its HTML, with a snapshot's finding for link previews, and its embedded files.
+
+use std::io::Read;
+
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+
+use crate::server::store::Snapshot;
+use crate::server::{AppState, Problem, guard, ids};
+
+/// Names and gzipped contents, from the build script.
+const ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+pub fn routes() -> Router<AppState> {
+    let pages = ["/", "/t/{id}", "/compare", "/labs", "/labs/", "/labs/{*rest}"];
+    let router = pages.into_iter().fold(Router::new(), |router, path| router.route(path, get(async || Html(shell()))));
+    router
+        .route("/s/{id}", get(snapshot_page))
+        .route("/assets/{name}", get(asset))
+        .route("/favicon.ico", get(async || StatusCode::NO_CONTENT))
+}
+
+/// Without the snapshot this is still the page, which asks for it again and explains what went wrong.
+async fn snapshot_page(State(state): State<AppState>, Path(id): Path<String>, headers: HeaderMap) -> Response {
+    match state.snapshot(&id).await {
+        Ok(snapshot) => {
+            let html = with_preview(&shell(), &snapshot, &guard::own_origin(state.config(), &headers));
+            ([("x-robots-tag", "noindex")], Html(html)).into_response()
+        }
+        Err(problem) => (problem.status(), Html(shell())).into_response(),
+    }
+}
+
+async fn asset(Path(name): Path<String>, headers: HeaderMap) -> Result<Response, Problem> {
+    let packed = packed(&name).ok_or_else(|| Problem::not_found("The page has no such file."))?;
+    let kind = (header::CONTENT_TYPE, content_type(&name));
+    #[cfg(debug_assertions)]
+    if name == "style.css"
+        && let Some(style) = style_in_checkout()
+    {
+        return Ok(([kind], style).into_response());
+    }
+
+    // A gzip file ends with its content's checksum and length.
+    let tag = format!("W/\"{}\"", ids::hex(&packed[packed.len() - 8..]));
+    let caching = [(header::ETAG, &tag[..]), (header::CACHE_CONTROL, "no-cache"), (header::VARY, "accept-encoding")];
+    let mentions =
+        |name, word| headers.get(name).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains(word));
+    Ok(if mentions(header::IF_NONE_MATCH, &tag[2..]) {
+        (StatusCode::NOT_MODIFIED, caching).into_response()
+    } else if mentions(header::ACCEPT_ENCODING, "gzip") {
+        (caching, [kind, (header::CONTENT_ENCODING, "gzip")], packed).into_response()
+    } else {
+        (caching, [kind], unpack(packed)).into_response()
+    })
+}
+
+fn shell() -> String {
+    String::from_utf8_lossy(&packed("index.html").map(unpack).unwrap_or_default()).into_owned()
+}
+
+fn with_preview(shell: &str, snapshot: &Snapshot, origin: &str) -> String {
+    let (title, description) = (escape(&snapshot.title), escape(&snapshot.description));
+    let preview = format!(
+        "<title>{title} · Passtrail</title>\n\
+         <meta property=\"og:title\" content=\"{title}\">\n\
+         <meta property=\"og:description\" content=\"{description}\">\n\
+         <meta property=\"og:url\" content=\"{}/s/{}\">\n\
+         <meta property=\"og:site_name\" content=\"Passtrail\">\n\
+         <meta property=\"og:type\" content=\"website\">\n\
+         <meta name=\"twitter:card\" content=\"summary\">",
+        escape(origin),
+        snapshot.id,
+    );
+    let around = shell.split_once("<title>").and_then(|(before, rest)| Some((before, rest.split_once("</title>")?.1)));
+    around.map_or_else(|| shell.into(), |(before, after)| format!("{before}{preview}{after}"))
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+fn packed(name: &str) -> Option<&'static [u8]> {
+    ASSETS.iter().find(|asset| asset.0 == name).map(|asset| asset.1)
+}
+
+fn unpack(packed: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    flate2::read::GzDecoder::new(packed).read_to_end(&mut bytes).expect("the build script wrote valid gzip");
+    bytes
+}
+
+fn content_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("json") => "application/json",
+        Some("wasm") => "application/wasm",
+        Some("svg") => "image/svg+xml",
+        Some("png") => "image/png",
+        _ => "application/octet-stream",
+    }
+}
+
+/// A debug build shows a change to a style sheet without being rebuilt.
+#[cfg(debug_assertions)]
+fn style_in_checkout() -> Option<Vec<u8>> {
+    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../static")).ok()?;
+    let mut sheets: Vec<_> = folder.flatten().map(|entry| entry.path()).collect();
+    sheets.retain(|path| path.extension().is_some_and(|extension| extension == "css"));
+    sheets.sort();
+    Some(sheets.iter().map(std::fs::read).collect::<Result<Vec<_>, _>>().ok()?.concat())
+}

@@ -1,0 +1,192 @@
+//! What every route has at hand.
+
+use std::sync::Arc;
+
+use engine::{Control, Engine};
+use sqlx::AnyPool;
+use tokio::sync::{Semaphore, watch};
+use tokio::task::spawn_blocking;
+use trail::Trail;
+
+use super::config::Config;
+use super::observe::Metrics;
+use super::queue::{Queue, Turn};
+use super::rate::Rate;
+use super::recent::Recent;
+use super::runs::Runs;
+use super::store::{Snapshot, Store};
+use super::{Problem, Purpose, ids};
+
+/// The bytes that the opened trails may unpack to, together, and the least that one counts for.
+const OPEN_TRAILS: u64 = 256 << 20;
+const LEAST_TRAIL: u64 = 1 << 20;
+
+#[derive(Clone)]
+pub struct AppState(Arc<Shared>);
+
+struct Shared {
+    config: Config,
+    purpose: Purpose,
+    store: Store,
+    engine: Engine,
+    queue: Queue,
+    runs: Runs,
+    trails: Recent<Arc<Trail>>,
+    readers: Arc<Semaphore>,
+    rate: Rate,
+    metrics: Metrics,
+    /// Whether the server is stopping. Each [`InHand`] is a receiver.
+    stopping: watch::Sender<bool>,
+}
+
+/// Work that a stopping server waits for, until this is dropped.
+pub type InHand = watch::Receiver<bool>;
+
+pub(super) struct CancelOnDrop(pub Control);
+
+impl AppState {
+    pub(super) fn new(config: Config, store: Store, engine: Engine, purpose: Purpose) -> Self {
+        let workers = config.limits.workers();
+        AppState(Arc::new(Shared {
+            queue: Queue::new(workers, config.limits.queue as usize),
+            runs: Runs::new(),
+            trails: Recent::new(OPEN_TRAILS),
+            readers: Arc::new(Semaphore::new(workers.max(4))),
+            rate: Rate::per_minute(config.limits.rate),
+            metrics: Metrics::new(),
+            stopping: watch::Sender::new(false),
+            config,
+            purpose,
+            store,
+            engine,
+        }))
+    }
+
+    /// Runs blocking work with LLVM when the queue gives it a turn. The work's control is cancelled if the client
+    /// leaves first.
+    pub async fn job<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Engine, &Control) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let (_in_hand, control) = (self.take_on()?, CancelOnDrop(Control::default()));
+        self.in_turn(self.0.queue.turn(0).await?, &control.0, work).await
+    }
+
+    /// Runs blocking work that needs no LLVM, such as reading a trail. It does not wait behind LLVM's runs.
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let turn = self.0.readers.clone().acquire_owned().await.map_err(Problem::internal)?;
+        spawn_blocking(move || (work(), turn).0).await?
+    }
+
+    /// The store is asked each time, as another replica or the operator may have removed the trace.
+    pub async fn trail(&self, id: &str) -> Result<Arc<Trail>, Problem> {
+        let gone = || Problem::not_found("There is no such trace. One that is not shared expires; run it again.");
+        if !self.store().use_trace(id).await? {
+            return Err(gone());
+        }
+        if let Some(trail) = self.0.trails.get(id) {
+            return Ok(trail);
+        }
+        let bytes = self.store().trace_file(id).await?.ok_or_else(gone)?;
+        let trail = Arc::new(self.read(|| Ok(Trail::open(bytes)?)).await?);
+        self.keep_open(id, &trail);
+        Ok(trail)
+    }
+
+    /// Stores a trail until it expires, and gives its id.
+    pub async fn put_trail(&self, trail: &Arc<Trail>) -> Result<String, Problem> {
+        let id = ids::of_trace(trail.bytes());
+        self.store().put_trace(&id, trail.bytes()).await?;
+        self.keep_open(&id, trail);
+        Ok(id)
+    }
+
+    pub async fn snapshot(&self, id: &str) -> Result<Snapshot, Problem> {
+        let gone = || Problem::not_found("There is no such snapshot here. Check that the link is whole.");
+        self.store().snapshot(id).await?.ok_or_else(gone)
+    }
+
+    pub async fn snapshot_trail(&self, id: &str) -> Result<Arc<Trail>, Problem> {
+        self.trail(&self.snapshot(id).await?.trace).await
+    }
+
+    pub fn pool(&self) -> &AnyPool {
+        self.0.store.pool()
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    pub(super) async fn in_turn<T: Send + 'static>(
+        &self,
+        turn: Turn,
+        control: &Control,
+        work: impl FnOnce(&Engine, &Control) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let (state, control) = (self.clone(), control.clone());
+        spawn_blocking(move || (work(state.engine(), &control), turn).0).await?
+    }
+
+    pub(super) fn take_on(&self) -> Result<InHand, Problem> {
+        let in_hand = self.0.stopping.subscribe();
+        let stopping = *in_hand.borrow();
+        if stopping { Err(Problem::unavailable("The server is stopping. Try again in a moment.")) } else { Ok(in_hand) }
+    }
+
+    /// Takes on no more work, and waits for what is in hand.
+    pub(super) async fn drain(&self) {
+        self.0.stopping.send_replace(true);
+        self.0.stopping.closed().await;
+    }
+
+    pub(super) fn input_too_large(&self) -> Problem {
+        Problem::too_large(format!(
+            "The input is over this server's limit of {}. Trace it with `passtrail trace --output`, and open the \
+             .trail file here.",
+            self.config().limits.max_input
+        ))
+    }
+
+    pub(super) fn purpose(&self) -> Purpose {
+        self.0.purpose
+    }
+
+    pub(super) fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    pub(super) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    pub(super) fn queue(&self) -> &Queue {
+        &self.0.queue
+    }
+
+    pub(super) fn runs(&self) -> &Runs {
+        &self.0.runs
+    }
+
+    pub(super) fn rate(&self) -> &Rate {
+        &self.0.rate
+    }
+
+    pub(super) fn metrics(&self) -> &Metrics {
+        &self.0.metrics
+    }
+
+    fn keep_open(&self, id: &str, trail: &Arc<Trail>) {
+        // One that outweighs the cache must not be pushed out by each small one, and reopened for every step.
+        self.0.trails.put(id, trail.clone(), trail.unpacked_size().clamp(LEAST_TRAIL, OPEN_TRAILS / 2));
+    }
+}
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
