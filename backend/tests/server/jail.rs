@@ -8,7 +8,7 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::{Value, json};
 use testkit::server::{Server, wait_until};
 
-use crate::{huge_unroll, jailed_opt, lost_hint, refusal, start_long_run, status_of, text};
+use crate::{huge_unroll, lost_hint, pause_opt, refusal, start_long_run, status_of, text};
 
 const SECRET: &str = "canary_7f3a91";
 
@@ -103,7 +103,7 @@ fn no_option_reads_a_canary_or_makes_a_file() {
 fn llvm_runs_confined_and_dies_with_the_server() {
     let server = Server::spawn(Server::command().env("SERVERS_OWN", SECRET));
     start_long_run(&server, &huge_unroll(""));
-    let opt = jailed_opt(&server);
+    let opt = pause_opt(&server);
     assert!(status_of(opt).contains("Seccomp:\t2"));
     let environment = fs::read_to_string(format!("/proc/{opt}/environ")).unwrap();
     assert!(environment.split_terminator('\0').all(|entry| entry.starts_with("PASSTRAIL_PROBE")), "{environment}");

@@ -7,7 +7,7 @@ use std::thread;
 use serde_json::{Value, json};
 use testkit::server::{Server, wait_until};
 
-use crate::{children, header, huge_unroll, jailed_opt, lost_hint, refusal, start_long_run, text};
+use crate::{children, header, huge_unroll, lost_hint, pause_opt, refusal, start_long_run, text};
 
 #[test]
 fn a_class_of_sixty_behind_one_address_is_served() {
@@ -99,12 +99,4 @@ fn send_and_wait(server: &Server, request: &Value) -> TcpStream {
     )
     .unwrap();
     connection
-}
-
-/// Stops the server's `opt`, so that it holds its worker for as long as the test likes and never reaches a limit.
-fn pause_opt(server: &Server) -> u32 {
-    let opt = jailed_opt(server);
-    // SAFETY: a plain system call, on a process that this test's server runs for this test's request.
-    unsafe { libc::kill(opt as i32, libc::SIGSTOP) };
-    opt
 }

@@ -23,11 +23,10 @@ fn lost_hint(mark: impl std::fmt::Display) -> Value {
     json!({"source": format!("{}; {mark}\n", case("fates/switch-latch-drops-loop-hint")), "passes": "simplifycfg"})
 }
 
-/// A request that LLVM does not finish within any test's patience.
+/// A request that LLVM would need hours and terabytes for.
 fn huge_unroll(mark: impl std::fmt::Display) -> Value {
     let source = case("fates/unroll-count-consumed").replace("count\", i32 4", "count\", i32 100000000");
-    let options = ["-pragma-unroll-threshold=4000000000"];
-    json!({"source": format!("{source}; {mark}\n"), "passes": "instcombine,loop-unroll", "options": options})
+    json!({"source": format!("{source}; {mark}\n"), "passes": "instcombine,loop-unroll"})
 }
 
 fn case(name: &str) -> String {
@@ -97,6 +96,14 @@ fn jailed_opt(server: &Server) -> u32 {
         found.is_some()
     });
     found.unwrap()
+}
+
+/// Stops the server's `opt`, so that it holds its worker for as long as the test likes and never reaches a limit.
+fn pause_opt(server: &Server) -> u32 {
+    let opt = jailed_opt(server);
+    // SAFETY: a plain system call, on a process that this test's server runs for this test's request.
+    unsafe { libc::kill(opt as i32, libc::SIGSTOP) };
+    opt
 }
 
 fn status_of(process: u32) -> String {

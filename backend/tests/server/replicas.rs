@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use testkit::server::{Server, wait_until};
 
-use crate::{children, huge_unroll, jailed_opt, lost_hint, refusal, share, snapshot, start_long_run, store, text};
+use crate::{children, huge_unroll, lost_hint, pause_opt, refusal, share, snapshot, start_long_run, store, text};
 
 #[test]
 fn replicas_share_links_and_runs_and_outlast_their_database() {
@@ -27,10 +27,9 @@ fn replicas_share_links_and_runs_and_outlast_their_database() {
 
     let run = start_long_run(&first, &huge_unroll(""));
     wait_until("progress from the other replica", || second.get_json(&run)["progress"]["steps"] != 0);
-    let opt = jailed_opt(&first);
+    let opt = pause_opt(&first);
     assert_eq!(second.request("DELETE", &run).send().unwrap().status(), 204);
     wait_until("the run to end", || !children(&first).contains(&opt));
-    assert_eq!(first.metric(r#"runs_total{outcome="memory"}"#), 0.0);
 
     postgres.stop();
     thread::scope(|scope| {
