@@ -15,8 +15,8 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /src/target/dist/passtrail/passtrail /usr/local/bin/passtrail
 ENV XDG_CACHE_HOME=/var/cache
-# A first trace builds each probe, so the image starts at once and its files can be read-only.
-RUN for n in $LLVM; do echo 'int f(void) { return 0; }' | passtrail trace - --language c --llvm "$n" || exit; done \
+# With the probes built, the image starts at once and its files can be read-only.
+RUN passtrail toolchains --prepare \
  && chmod -R a+rX /var/cache/passtrail \
  && useradd --uid 10001 --home-dir /data passtrail \
  && install -d -o passtrail -g passtrail /data
