@@ -1,1 +1,88 @@
-//! The routes and tables of labs and classes.
+//! Labs and classes: their routes and tables. The `labs` crate decides what is right and what may be seen.
+
+mod chart;
+mod code;
+mod dashboard;
+mod results;
+mod store;
+mod student;
+mod teacher;
+
+use axum::Router;
+use axum::routing::{get, post};
+use model::lab::LabTitle;
+use model::run::TraceRequest;
+use tokio::runtime::Handle;
+
+pub use store::{SCHEMA, TABLES, sweep};
+
+use crate::server::{AppState, Json, Problem};
+
+#[derive(utoipa::OpenApi)]
+#[openapi(paths(list))]
+pub struct Api;
+
+pub fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/api/v1/labs", get(list))
+        .route("/page/labs/glossary", get(async || Json(labs::glossary::terms())))
+        .route("/page/labs/shelf", post(student::shelf))
+        .route("/page/labs/join", post(student::join))
+        .route("/page/labs/resume", post(student::resume))
+        .route("/page/labs/moves", post(student::make_move))
+        .route("/page/labs/draft", get(async || labs::draft::SAMPLE))
+        .route("/page/labs/draft/{snapshot}", get(teacher::draft))
+        .route("/page/labs/classes", post(teacher::create))
+        .route("/page/labs/classes/{secret}", get(teacher::dashboard).delete(teacher::delete))
+        .route("/page/labs/classes/{secret}/results.csv", get(teacher::export))
+}
+
+/// The built-in labs, in the order of the course.
+#[utoipa::path(get, path = "/api/v1/labs", operation_id = "labs", tag = "labs", responses((status = 200, description = "The labs", body = Vec<LabTitle>)))]
+async fn list() -> Json<Vec<LabTitle>> {
+    Json(labs::course::all().iter().map(|built_in| built_in.lab.listing()).collect())
+}
+
+/// Runs work that asks for traces. They go through the server's queue, where identical requests share a run.
+async fn with_tracer<T: Send + 'static>(
+    state: &AppState,
+    work: impl FnOnce(&dyn labs::Tracer) -> Result<T, labs::Error> + Send + 'static,
+) -> Result<T, Problem> {
+    let tracer = Queued { state: state.clone(), runtime: Handle::current() };
+    Ok(tokio::task::spawn_blocking(move || work(&tracer)).await??)
+}
+
+struct Queued {
+    state: AppState,
+    runtime: Handle,
+}
+
+impl labs::Tracer for Queued {
+    fn trace(&self, request: &TraceRequest) -> Result<labs::Traced, labs::Error> {
+        match self.runtime.block_on(self.state.trace(request.clone())) {
+            Ok(traced) => Ok(labs::Traced { id: traced.id, trail: traced.trail }),
+            Err(problem) if problem.is_bad_input() => {
+                Err(labs::Error::Input { message: problem.body.detail, line: problem.body.line })
+            }
+            Err(problem) => Err(labs::Error::Unavailable(Box::new(problem.body))),
+        }
+    }
+
+    fn find(&self, id: &str) -> Option<labs::Traced> {
+        let trail = self.runtime.block_on(self.state.trail(id)).ok()?;
+        Some(labs::Traced { id: id.to_owned(), trail })
+    }
+}
+
+impl From<labs::Error> for Problem {
+    fn from(error: labs::Error) -> Self {
+        match error {
+            labs::Error::Refused(message) => Problem::invalid(message),
+            labs::Error::Input { message, .. } => {
+                Problem::invalid(format!("This server cannot run the lab: {message}"))
+            }
+            labs::Error::Unavailable(body) => Problem { body: *body },
+            labs::Error::Trail(error) => error.into(),
+        }
+    }
+}
