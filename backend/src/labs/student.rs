@@ -56,8 +56,7 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
     let mut progress = work_of(&state, student.as_ref()).await?.remove(&lab.id).unwrap_or_default();
     let saved = || student.as_ref().ok_or_else(|| Problem::forbidden("Your code is unknown here. Reload the page."));
 
-    // What the explorer should turn to.
-    let mut next = made.deed.clone();
+    let (asked, mut follows_answer) = (made.deed.clone(), None);
     match made.deed {
         Deed::Hint(id) => {
             let task = Sitting { lab: &lab, progress: &progress }.task(&id)?;
@@ -76,7 +75,7 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
                 store::change_progress(state.pool(), student, (&lab.id, &id), |it| it.record(&outcome)).await?;
             let reveals = changed.attempts == 1 && lab.task(&id).is_some_and(labs::Task::is_prediction);
             if reveals || outcome.ran_an_edit() {
-                next = Deed::ShowTask(id.clone());
+                follows_answer = Some(id.clone());
             }
             progress.insert(id, changed);
         }
@@ -90,11 +89,13 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
     let (seated, next_lab) = (student.is_some(), ids.into_iter().skip_while(|id| *id != lab.id).nth(1));
     let turn = with_tracer(&state, move |tracer| {
         let sitting = Sitting { lab: &lab, progress: &progress };
-        let shown = match &next {
+        let shown = match &asked {
             Deed::ShowInput(name) => Some(sitting.show_input(name, tracer)?),
             Deed::ShowLink(number) => Some(sitting.show_link(*number as usize, tracer)?),
             Deed::ShowTask(id) => Some(sitting.show_task(id, tracer)?),
-            Deed::Read | Deed::Hint(_) | Deed::Answer(..) => None,
+            // The answer is saved by now. An error here would make the student give it again.
+            Deed::Answer(..) => follows_answer.and_then(|id| sitting.show_task(&id, tracer).ok()),
+            Deed::Read | Deed::Hint(_) => None,
         };
         Ok(Turn { lesson: sitting.lesson(), shown, seated, next_lab })
     });

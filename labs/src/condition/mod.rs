@@ -49,13 +49,20 @@ pub(crate) struct Query {
     pub filters: Vec<Filter>,
 }
 
-/// `Before` and `After` mean the first run of the pass that changed anything, or else its first run.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Moment {
     Input,
     End,
-    Before(String),
-    After(String),
+    Before(Anchor),
+    After(Anchor),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Anchor {
+    /// The first run of the pass that changed anything, or else its first run.
+    Pass(String),
+    /// The step of the query's first row.
+    Row(Box<Query>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -186,18 +193,26 @@ impl Query {
 }
 
 impl Moment {
-    /// `None` if the pass never runs.
+    /// `None` if there is no such step.
     pub fn step(&self, trail: &Trail) -> Result<Option<StepId>, trail::Error> {
-        let (pass, back) = match self {
-            Moment::Input => return Ok(Some(StepId(0))),
-            Moment::End => return trail.last_step().map(Some),
-            Moment::Before(pass) => (pass, 1),
-            Moment::After(pass) => (pass, 0),
+        Ok(match self {
+            Moment::Input => Some(StepId(0)),
+            Moment::End => Some(trail.last_step()?),
+            Moment::Before(anchor) => anchor.step(trail)?.map(|step| StepId(step.0.saturating_sub(1))),
+            Moment::After(anchor) => anchor.step(trail)?,
+        })
+    }
+}
+
+impl Anchor {
+    fn step(&self, trail: &Trail) -> Result<Option<StepId>, trail::Error> {
+        let pass = match self {
+            Anchor::Pass(pass) => pass,
+            Anchor::Row(query) => return Ok(query.rows(trail)?.first().map(|row| row.place.step)),
         };
         let outline = trail.outline()?;
-        let runs = || (0..).zip(&outline.steps).skip(1).filter(|(id, _)| outline.pass_name(StepId(*id)) == pass);
-        let run = runs().find(|(_, step)| step.state == StepState::Changed).or_else(|| runs().next());
-        Ok(run.map(|(id, _)| StepId(id - back)))
+        let runs = || (0..).map(StepId).zip(&outline.steps).filter(|(id, _)| outline.pass_name(*id) == pass);
+        Ok(runs().find(|(_, step)| step.state == StepState::Changed).or_else(|| runs().next()).map(|(id, _)| id))
     }
 }
 
@@ -219,8 +234,10 @@ impl std::fmt::Display for Moment {
         match self {
             Moment::Input => f.write_str("in the input"),
             Moment::End => f.write_str("at the end of the pipeline"),
-            Moment::Before(pass) => write!(f, "just before `{pass}`"),
-            Moment::After(pass) => write!(f, "just after `{pass}`"),
+            Moment::Before(Anchor::Pass(pass)) => write!(f, "just before `{pass}`"),
+            Moment::After(Anchor::Pass(pass)) => write!(f, "just after `{pass}`"),
+            Moment::Before(Anchor::Row(_)) => f.write_str("just before the step that the task is about"),
+            Moment::After(Anchor::Row(_)) => f.write_str("just after the step that the task is about"),
         }
     }
 }

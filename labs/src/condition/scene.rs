@@ -64,14 +64,14 @@ impl<'a> Scene<'a> {
 
     /// A loop, block or instruction as the explorer names it. Backticks enclose code.
     pub fn label(&self, selection: Selection) -> Option<String> {
-        let block = |id| self.names.block(id).map(|name| format!("`%{name}`"));
+        let block = |id| self.names.block(id).map(|name| format!("`{name}`"));
         match selection {
             Selection::Loop(id) => Some(format!("the loop at {}", block(self.state.loop_by_id(id)?.facts.header)?)),
             Selection::Block(id) => Some(format!("the block {}", block(id)?)),
             Selection::Instruction(id) => {
                 let opcode = self.opcode(self.state.instruction(id)?);
                 Some(match self.names.instruction(id) {
-                    Some(name) => format!("the `{opcode}` `%{name}`"),
+                    Some(name) => format!("the `{opcode}` `{name}`"),
                     None => format!("the `{opcode}` in {}", block(self.state.block_of(id)?)?),
                 })
             }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use model::rule::glob_matches;
 
-use super::{Amount, Condition, Filter, Moment, Query, Question, Relation, Source, Test};
+use super::{Amount, Anchor, Condition, Filter, Moment, Query, Question, Relation, Source, Test};
 
 /// Bounds both the recursion and the work that an uploaded lab can ask for.
 const MAX_LENGTH: usize = 600;
@@ -139,14 +139,21 @@ impl<'a> Reader<'a> {
     }
 
     fn moment(&mut self) -> Result<Moment, String> {
-        let text = self.value()?;
-        match (text, text.split_once(':')) {
-            ("input", _) => Ok(Moment::Input),
-            ("end", _) => Ok(Moment::End),
-            (_, Some(("before", pass))) if !pass.is_empty() => Ok(Moment::Before(pass.to_owned())),
-            (_, Some(("after", pass))) if !pass.is_empty() => Ok(Moment::After(pass.to_owned())),
-            _ => Err(format!("`{text}` is not a moment; use input, end, before:PASS or after:PASS")),
+        match self.word() {
+            "input" => Ok(Moment::Input),
+            "end" => Ok(Moment::End),
+            "before" if self.eat(":") => self.anchor().map(Moment::Before),
+            "after" if self.eat(":") => self.anchor().map(Moment::After),
+            other => Err(format!("`{other}` is not a moment; use input, end, before:PASS or after:PASS")),
         }
+    }
+
+    fn anchor(&mut self) -> Result<Anchor, String> {
+        // Only the history, which has no moments of its own, so this cannot nest.
+        if source_named(self.clone().word()).is_some_and(|source| !source.needs_moment()) {
+            return Ok(Anchor::Row(Box::new(self.query()?)));
+        }
+        Ok(Anchor::Pass(self.value()?.to_owned()))
     }
 
     fn filter(&mut self, source: Source) -> Result<Filter, String> {
@@ -240,7 +247,7 @@ mod tests {
     #[test]
     fn reads_a_query() {
         let query: Query = "loops(at=after:licm, depth>=2, has!='a b|c*')".parse().unwrap();
-        assert_eq!(query.at, Some(Moment::After("licm".into())));
+        assert_eq!(query.at, Some(Moment::After(Anchor::Pass("licm".into()))));
         let words = Test::Words { globs: vec!["a b".into(), "c*".into()], wanted: false };
         let tests: Vec<_> = query.filters.into_iter().map(|filter| filter.test).collect();
         assert_eq!(tests, [Test::Number(Relation::AtLeast, 2), words]);
