@@ -1,8 +1,196 @@
 //! `passtrail compare`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-pub fn run(_: Args) -> super::Outcome {
-    Err("`compare` is not built yet".into())
+use engine::Control;
+use model::rule::Rule;
+use model::run::TraceRequest;
+use model::whatif::{AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, Sides};
+use trail::Trail;
+use whatif::compare::Bounds;
+use whatif::counted;
+
+use super::toolchains::Format;
+use super::trace::{Refusal, RunArgs, printable};
+use super::{Exit, Outcome};
+use crate::whatif::files::{self, print};
+
+const TEXT_BOUNDS: Bounds = Bounds { annotations: 40, events: 0, functions: 20, diff_rows: 400 };
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// IR, bitcode, C, C++ or a saved trace
+    file: PathBuf,
+    /// The second run's input [default: the same]
+    second_file: Option<PathBuf>,
+    #[command(flatten)]
+    run: RunArgs,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    #[command(flatten)]
+    second: SecondRun,
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "The second run")]
+struct SecondRun {
+    /// This LLVM instead
+    #[arg(long, value_name = "N")]
+    vs_llvm: Option<u32>,
+    /// This pipeline instead
+    #[arg(long, value_name = "P", allow_hyphen_values = true)]
+    vs_passes: Option<String>,
+    /// This rule as well
+    #[arg(long, value_name = "RULE")]
+    vs_rule: Vec<Rule>,
+    /// This option of LLVM's as well
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    vs_option: Vec<String>,
+    /// This flag for clang as well
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    vs_flag: Vec<String>,
+}
+
+pub fn run(args: Args) -> Outcome {
+    if args.second_file.is_none() && args.second == SecondRun::default() {
+        return Err("say how the second run differs: give a second file, or --vs-llvm, --vs-passes or --vs-rule".into());
+    }
+    let trails = match trails(&args) {
+        Ok(trails) => trails,
+        Err(refusal) => {
+            eprintln!("passtrail: {refusal}");
+            return Ok(refusal.exit());
+        }
+    };
+    let bounds = if matches!(args.format, Format::Json) { Bounds::NONE } else { TEXT_BOUNDS };
+    let comparison = whatif::compare::compare(trails.as_ref(), bounds)?;
+    print(|out| match args.format {
+        Format::Json => writeln!(out, "{}", serde_json::to_string(&comparison)?),
+        Format::Text => {
+            let mut text = Vec::new();
+            tell(&mut text, &comparison)?;
+            out.write_all(printable(&String::from_utf8_lossy(&text)).as_bytes())
+        }
+    })?;
+    let failed = comparison.runs.as_ref().both().iter().any(|run| run.failure.is_some());
+    Ok(if failed { Exit::LlvmFailed } else { Exit::Done })
+}
+
+fn trails(args: &Args) -> Result<Sides<Trail>, Refusal> {
+    let engine = args.run.engine();
+    let left = files::trail_of(&args.run, &engine, &args.file)?;
+    let file = args.second_file.as_ref().unwrap_or(&args.file);
+    let is_saved = files::is_saved_trace(file);
+    let traced = if !is_saved && (args.second_file.is_some() || file.is_file()) {
+        args.run.trace_request(&engine, file, args.second.vary(args.run.request()))?
+    } else {
+        // A pipe has been read already, and a saved trace holds its own input.
+        let saved = args.second_file.as_ref().map(|file| files::trail_of(&args.run, &engine, file)).transpose()?;
+        let run = match saved {
+            Some(right) if args.second == SecondRun::default() => return Ok(Sides { left, right }),
+            Some(saved) => saved.run().clone(),
+            None => left.run().clone(),
+        };
+        let request = args.second.vary(TraceRequest { llvm: whatif::major_version(&run), ..run.request });
+        let traced = files::engine_to_rerun(engine, file).trace(&request, &Control::default());
+        traced.map_err(|error| Refusal { file: file.clone(), error })?
+    };
+    Ok(Sides { left, right: Trail::open(traced.trail).map_err(|error| files::refusal(file, error))? })
+}
+
+impl SecondRun {
+    fn vary(&self, mut request: TraceRequest) -> TraceRequest {
+        request.llvm = self.vs_llvm.or(request.llvm);
+        request.passes = self.vs_passes.clone().or(request.passes);
+        request.rules.extend_from_slice(&self.vs_rule);
+        request.options.extend_from_slice(&self.vs_option);
+        request.flags.extend_from_slice(&self.vs_flag);
+        request
+    }
+}
+
+fn tell(out: &mut dyn Write, comparison: &Comparison) -> io::Result<()> {
+    const MARKS: Sides<char> = Sides { left: '-', right: '+' };
+    for (mark, run) in MARKS.zip(comparison.runs.as_ref()).both() {
+        let altered = if run.altered { "; altered, not stock LLVM" } else { "" };
+        writeln!(out, "{mark} {} ({}{altered})", run.label, counted(run.last_step.index(), "step"))?;
+    }
+    writeln!(out, "\n{}", comparison.summary.join("\n"))?;
+    if let Some(parting) = &comparison.parting {
+        let steps =
+            MARKS.zip(parting.steps.as_ref()).map(|(mark, at)| Some(format!("{mark} step {}", at.as_ref()?.step)));
+        writeln!(out, "{} [{}]", parting.message, steps.both().into_iter().flatten().collect::<Vec<_>>().join(", "))?;
+    }
+
+    let differing: Vec<_> = comparison.annotations.iter().filter(|row| row.differs).collect();
+    tell_annotations(out, &differing)?;
+    if comparison.annotations_omitted > 0 && differing.len() == comparison.annotations.len() {
+        writeln!(out, "… --format json has the rest.")?;
+    }
+    let differing: Vec<_> = comparison.functions.iter().filter(|it| it.difference != Difference::None).collect();
+    for function in &differing {
+        tell_function(out, function)?;
+    }
+    if comparison.functions_omitted > 0 && differing.len() == comparison.functions.len() {
+        writeln!(out, "\n… --format json has the other functions.")?;
+    }
+    Ok(())
+}
+
+fn tell_annotations(out: &mut dyn Write, rows: &[&AlignedAnnotation]) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let cells = |row: &&AlignedAnnotation| {
+        let [left, right] = row.histories.as_ref().map(|it| it.as_ref().map_or("absent", |it| &it.outcome)).both();
+        let line = row.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        [row.key.clone(), format!("- {left}"), format!("+ {right}"), format!("{}{line}", row.function)]
+    };
+    let table: Vec<_> = rows.iter().map(cells).collect();
+    let [a, b, c] = [0, 1, 2].map(|column| table.iter().map(|row| row[column].len()).max().unwrap_or(0).min(60));
+    writeln!(out, "\nAnnotations that fare differently")?;
+    table.iter().try_for_each(|[key, left, right, place]| writeln!(out, "  {key:a$}  {left:b$}  {right:c$}  {place}"))
+}
+
+fn tell_function(out: &mut dyn Write, function: &AlignedFunction) -> io::Result<()> {
+    writeln!(out, "\nFinal `{}`", function.name)?;
+    tell_shape(out, '-', function.ends.left.as_ref())?;
+    tell_shape(out, '+', function.ends.right.as_ref())?;
+    writeln!(out)?;
+    // Changed rows are side by side, and a terminal wants each side's lines together.
+    let is_change = |row: &DiffRow| matches!(row, DiffRow::Changed(_));
+    for rows in function.diff.chunk_by(|a, b| is_change(a) && is_change(b)) {
+        let mut added = Vec::new();
+        for row in rows {
+            match row {
+                DiffRow::Same(lines) => writeln!(out, "  {}", lines.right)?,
+                DiffRow::Changed(lines) => {
+                    lines.left.iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+                    added.extend(&lines.right);
+                }
+                DiffRow::Gap(count) => writeln!(out, "  … {}", counted(*count as usize, "equal line"))?,
+                DiffRow::Cut(count) => {
+                    writeln!(out, "  … {}, in --format json", counted(*count as usize, "more line"))?
+                }
+            }
+        }
+        added.iter().try_for_each(|line| writeln!(out, "+ {line}"))?;
+    }
+    Ok(())
+}
+
+fn tell_shape(out: &mut dyn Write, mark: char, function: Option<&FinalFunction>) -> io::Result<()> {
+    let Some(function) = function else { return writeln!(out, "{mark} absent") };
+    let sizes =
+        [(function.blocks, "block"), (function.instructions, "instruction"), (function.loops.len() as u32, "loop")];
+    if function.blocks > 0 {
+        writeln!(out, "{mark} {}", sizes.map(|(count, noun)| counted(count as usize, noun)).join(", "))?;
+    }
+    for each in &function.loops {
+        let properties =
+            if each.properties.is_empty() { String::new() } else { format!(": {}", each.properties.join(", ")) };
+        writeln!(out, "{mark} {}loop {}{properties}", "  ".repeat(each.depth.min(40) as usize), each.header)?;
+    }
+    Ok(())
 }

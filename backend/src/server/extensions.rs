@@ -16,7 +16,7 @@ pub const MIGRATIONS: &[(&str, &str)] =
 pub const TABLES: &[(&str, &[&str])] = labs::TABLES;
 
 pub fn routes() -> Router<AppState> {
-    labs::routes()
+    labs::routes().merge(crate::whatif::routes())
 }
 
 pub fn openapi() -> Vec<OpenApi> {

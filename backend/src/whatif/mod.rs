@@ -1,1 +1,86 @@
-//! The routes of comparisons, reductions and live queries.
+//! The routes of comparisons, reductions and live queries. `model::whatif` lists them.
+
+pub mod files;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::routing::{get, post};
+use model::StepId;
+use model::whatif::{Comparison, EventRef, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides};
+use whatif::compare::Bounds;
+use whatif::reduce::Reducer;
+use whatif::restore::Experiment;
+
+use crate::server::{AppState, Json, Problem};
+
+type Answer<T> = Result<Json<T>, Problem>;
+
+pub fn routes() -> Router<AppState> {
+    Router::new()
+        .route("/page/traces/{id}/compare/{other}", get(compare))
+        .route("/page/traces/{id}/resume/{step}", get(resume))
+        .route("/page/traces/{id}/restore", post(restore))
+        .route("/page/traces/{id}/reduce", post(reduce))
+        .route("/page/traces/{id}/scalars", post(scalars))
+}
+
+async fn compare(State(state): State<AppState>, Path((left, right)): Path<(String, String)>) -> Answer<Comparison> {
+    let trails = Sides { left: state.trail(&left).await?, right: state.trail(&right).await? };
+    state.read(move || Ok(Json(whatif::compare::compare(trails.as_ref().map(Arc::as_ref), Bounds::PAGE)?))).await
+}
+
+async fn resume(State(state): State<AppState>, Path((id, step)): Path<(String, String)>) -> Answer<Resumption> {
+    let step = step.parse().map(StepId).map_err(|_| Problem::bad_request("A step is a number."))?;
+    let trail = state.trail(&id).await?;
+    state.read(move || Ok(Json(whatif::resume::resume(&trail, step)?))).await
+}
+
+async fn restore(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(drop): Json<EventRef>,
+) -> Answer<Restoration> {
+    let original = state.trail(&id).await?;
+    let trail = original.clone();
+    let experiment = state.job(move |engine, _| Ok(Experiment::new(engine, &trail, drop)?)).await?;
+    let restored = state.trace(experiment.request.clone()).await?;
+    state.read(move || Ok(Json(experiment.conclude(&original, &restored.trail, restored.id)?))).await
+}
+
+async fn reduce(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(event): Json<EventRef>,
+) -> Answer<Reduction> {
+    let trail = state.trail(&id).await?;
+    let work = move |engine: &engine::Engine, control: &engine::Control| {
+        let reducer = Reducer { engine, control, time: engine.config().limits.time, report: &|_| {} };
+        Ok(Json(reducer.reduce(&trail, event)?))
+    };
+    state.job(work).await
+}
+
+async fn scalars(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(query): Json<ScalarsQuery>,
+) -> Answer<Scalars> {
+    let trail = state.trail(&id).await?;
+    state.job(move |engine, control| Ok(Json(whatif::scalars::scalars(engine, &trail, query, control)?))).await
+}
+
+impl From<whatif::Error> for Problem {
+    fn from(error: whatif::Error) -> Self {
+        match error {
+            whatif::Error::Engine(error) => error.into(),
+            whatif::Error::Trail(error) => error.into(),
+            whatif::Error::Refused(reason) => {
+                let mut letters = reason.chars();
+                let first = letters.next().map(|first| first.to_ascii_uppercase()).unwrap_or_default();
+                Problem::invalid(format!("{first}{}.", letters.as_str()))
+            }
+        }
+    }
+}

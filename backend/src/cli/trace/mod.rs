@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use trail::Trail;
 
 pub use run_args::{Refusal, RunArgs};
+pub use story::printable;
 
 use super::toolchains::Format;
 use super::{Exit, Outcome};
@@ -106,6 +107,6 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
 }
 
 /// `| head` is no error.
-fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+pub fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }

@@ -1,0 +1,158 @@
+//! The test of whether an input still shows the fate: it is traced, and the ledger is read.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+
+use engine::{ErrorKind, Toolchain};
+use model::ledger::{Annotation, Event, Pass};
+use model::run::{Run, TraceRequest};
+use model::{Class, Language, NoteKind, Track};
+use trail::Trail;
+
+use super::{Progress, Reducer};
+use crate::{Error, Result};
+
+pub(super) struct Oracle<'a> {
+    reducer: &'a Reducer<'a>,
+    toolchain: &'a Toolchain,
+    pass: &'a Pass,
+    event: &'a Event,
+    annotation: &'a Annotation,
+    /// All but its source.
+    request: TraceRequest,
+    /// `llvm-reduce` offers many inputs more than once.
+    answers: HashMap<u64, Option<String>>,
+    hasher: RandomState,
+}
+
+impl<'a> Oracle<'a> {
+    pub fn new(
+        reducer: &'a Reducer<'a>,
+        toolchain: &'a Toolchain,
+        run: &Run,
+        pass: &'a Pass,
+        event: &'a Event,
+        annotation: &'a Annotation,
+    ) -> Self {
+        let track = match annotation.class {
+            Class::Attribute => vec![Track::Attributes],
+            Class::Location => vec![Track::Dbg],
+            _ => Vec::new(),
+        };
+        let request = TraceRequest {
+            llvm: Some(toolchain.llvm),
+            language: Some(Language::Ir),
+            track,
+            options: run.opt_options.clone(),
+            ..TraceRequest::default()
+        };
+        Oracle {
+            reducer,
+            toolchain,
+            pass,
+            event,
+            annotation,
+            request,
+            answers: HashMap::new(),
+            hasher: RandomState::new(),
+        }
+    }
+
+    pub fn passes(&self) -> &str {
+        self.request.passes.as_deref().unwrap_or_default()
+    }
+
+    pub fn options(&self) -> &[String] {
+        &self.request.options
+    }
+
+    /// A trace may come from a stranger, and with it the options.
+    pub fn checked_options(&self) -> Result<Vec<String>> {
+        Ok(self.reducer.engine.checked_options(self.toolchain, &self.request.options)?)
+    }
+
+    /// Goes on with the first of these pipelines that shows the fate, if any does.
+    pub fn choose_passes(&mut self, pipelines: &[String], text: &str) -> Result<bool> {
+        let chosen_before = self.request.passes.take();
+        for passes in pipelines {
+            self.request.passes = Some(passes.clone());
+            if self.message(text)?.is_some() {
+                return Ok(true);
+            }
+        }
+        self.request.passes = chosen_before;
+        Ok(false)
+    }
+
+    pub fn try_without_options(&mut self, text: &str) -> Result<()> {
+        let options = std::mem::take(&mut self.request.options);
+        if self.message(text)?.is_none() {
+            self.request.options = options;
+        }
+        Ok(())
+    }
+
+    /// Changes the text, unless that loses the fate.
+    pub fn try_instead(&mut self, text: &mut String, change: impl Fn(&str) -> Result<String>) -> Result<()> {
+        let changed = change(text)?;
+        if self.message(&changed)?.is_some() {
+            *text = changed;
+        }
+        Ok(())
+    }
+
+    /// Whether `candidate` may take the place of `best`. `llvm-reduce` likes to put null in for an
+    /// address, and a test that only shows what a pass does to undefined behaviour convinces nobody.
+    pub fn accepts(&mut self, candidate: &str, best: &str) -> Result<bool> {
+        let accepts = undefined_uses(candidate) <= undefined_uses(best) && self.message(candidate)?.is_some();
+        let lines = if accepts { candidate } else { best }.lines().count();
+        (self.reducer.report)(Progress { tries: self.answers.len(), lines });
+        Ok(accepts)
+    }
+
+    /// What the ledger says of the fate, if this input shows it.
+    pub fn message(&mut self, text: &str) -> Result<Option<String>> {
+        let question = self.hasher.hash_one((text, &self.request.passes, &self.request.options));
+        if let Some(answer) = self.answers.get(&question) {
+            return Ok(answer.clone());
+        }
+        let answer = self.trace(text)?;
+        self.answers.insert(question, answer.clone());
+        Ok(answer)
+    }
+
+    fn trace(&self, text: &str) -> Result<Option<String>> {
+        let request = TraceRequest { source: text.to_owned(), ..self.request.clone() };
+        let traced = match self.reducer.engine.trace(&request, self.reducer.control) {
+            Ok(traced) => traced,
+            Err(error) if matches!(error.kind, ErrorKind::Input | ErrorKind::Stopped(_)) => return Ok(None),
+            Err(error) => return Err(Error::Engine(error)),
+        };
+        // Stock `opt` makes no repairs.
+        let is_repair = |kind| matches!(kind, NoteKind::Repaired | NoteKind::Incomplete | NoteKind::Optnone);
+        if traced.run.failure.is_some() || traced.run.notes.iter().any(|note| is_repair(note.kind)) {
+            return Ok(None);
+        }
+        let trail = Trail::open(traced.trail)?;
+        let (outline, ledger) = (trail.outline()?, trail.ledger()?);
+        let is_the_same = |event: &&Event| {
+            (event.fate, outline.pass_name(event.step)) == (self.event.fate, self.pass.name.as_str())
+                && event.severity >= self.event.severity
+                && ledger.annotations.get(event.annotation.index()).is_some_and(|it| it.key == self.annotation.key)
+        };
+        Ok(ledger.events.iter().find(is_the_same).map(|event| event.message.clone()))
+    }
+}
+
+/// The accesses, calls and branches that are undefined whenever they run.
+fn undefined_uses(text: &str) -> usize {
+    let is_undefined = |line: &str| {
+        ["null", "poison", "undef"].iter().filter(|value| line.contains(*value)).any(|value| {
+            line.contains(&format!(", ptr {value}, align"))
+                || line.contains(&format!(" {value}, label"))
+                || line.contains(&format!(" {value}("))
+                || line.contains("getelementptr") && line.contains(&format!(", ptr {value},"))
+        })
+    };
+    text.lines().filter(|line| is_undefined(line)).count()
+}

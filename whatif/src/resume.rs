@@ -1,0 +1,86 @@
+//! A run that goes on from a step's IR.
+
+use model::ledger::{Outline, Pass};
+use model::run::TraceRequest;
+use model::whatif::Resumption;
+use model::{Language, StepId};
+use trail::Trail;
+
+use crate::{Result, major_version};
+
+pub fn resume(trail: &Trail, step: StepId) -> Result<Resumption> {
+    let source = trail.module_text(step)?;
+    let (run, outline) = (trail.run(), trail.outline()?);
+    let (passes, note) = match last_pass(outline, step) {
+        None => (run.passes.clone(), "This is the input, with the whole pipeline."),
+        Some(pass) => match passes_after(&outline.pipeline, pass) {
+            None => (run.passes.clone(), "This pass's place in the pipeline is unknown, so all of it will run again."),
+            Some(rest) if rest.is_empty() => ("verify".to_owned(), "The pipeline ends here. Name the passes to run."),
+            Some(rest) if pass.nesting.is_empty() => (rest, "The pipeline holds the passes that came after this step."),
+            Some(rest) => (
+                rest,
+                "The pipeline holds the passes that came after this step. LLVM takes one function or loop at a time \
+                 through a group of passes, so any others may be ahead of this point or behind it.",
+            ),
+        },
+    };
+    let request = TraceRequest {
+        source,
+        passes: Some(passes),
+        llvm: major_version(run),
+        language: Some(Language::Ir),
+        track: run.request.track.clone(),
+        rules: run.request.rules.clone(),
+        options: run.opt_options.clone(),
+        ..TraceRequest::default()
+    };
+    Ok(Resumption { request, note: note.to_owned() })
+}
+
+/// The last of LLVM's own passes to run, up to and with `step`.
+fn last_pass(outline: &Outline, step: StepId) -> Option<&Pass> {
+    (1..=step.0).rev().filter_map(|step| outline.pass_of(StepId(step))).find(|pass| pass.name != Pass::RULE)
+}
+
+/// What follows a pass in a printed pipeline, within those of its adaptors that still hold something.
+fn passes_after(pipeline: &str, pass: &Pass) -> Option<String> {
+    let (before, from_pass) = pipeline.split_at_checked(pass.offset? as usize)?;
+    let mut rest = from_pass.strip_prefix(&pass.text)?;
+    let mut open = open_adaptors(before);
+    while let Some(tail) = rest.strip_prefix(')') {
+        open.pop()?;
+        rest = tail;
+    }
+    Some(open.concat() + rest.strip_prefix(',').unwrap_or(rest))
+}
+
+/// Each with its `(`, outermost first. LLVM's own parser splits at these three characters and no others.
+fn open_adaptors(start_of_pipeline: &str) -> Vec<&str> {
+    let mut open = Vec::new();
+    for part in start_of_pipeline.split_inclusive([',', '(', ')']) {
+        if part.ends_with('(') {
+            open.push(part);
+        } else if part.ends_with(')') {
+            open.pop();
+        }
+    }
+    open
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_rest_keeps_only_the_adaptors_that_it_needs() {
+        let pipeline = "function<eager-inv>(sroa,loop-mssa(licm<x;y>,indvars),gvn),cgscc(inline,function(dce))";
+        let after = |text: &str| {
+            let pass = Pass { text: text.into(), offset: pipeline.find(text).map(|at| at as u32), ..Pass::default() };
+            passes_after(pipeline, &pass).unwrap()
+        };
+        assert_eq!(after("licm<x;y>"), "function<eager-inv>(loop-mssa(indvars),gvn),cgscc(inline,function(dce))");
+        assert_eq!(after("indvars"), "function<eager-inv>(gvn),cgscc(inline,function(dce))");
+        assert_eq!(after("gvn"), "cgscc(inline,function(dce))");
+        assert_eq!(after("dce"), "");
+    }
+}
