@@ -18,7 +18,6 @@ pub struct Call {
     method: Method,
     url: String,
     body: Option<String>,
-    headers: Vec<(&'static str, String)>,
 }
 
 /// What [`use_fetch`] has so far.
@@ -72,7 +71,7 @@ fn use_call(call: Option<Call>, receive: Receiver) {
 
 impl Call {
     pub fn get(url: impl Into<String>) -> Self {
-        Self { method: Method::GET, url: url.into(), body: None, headers: Vec::new() }
+        Self { method: Method::GET, url: url.into(), body: None }
     }
 
     pub fn post(url: impl Into<String>, body: &impl Serialize) -> Self {
@@ -81,11 +80,6 @@ impl Call {
 
     pub fn delete(url: impl Into<String>) -> Self {
         Self { method: Method::DELETE, ..Self::get(url) }
-    }
-
-    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.headers.push((name, value.into()));
-        self
     }
 
     pub async fn json<T: DeserializeOwned>(&self) -> Result<T, Problem> {
@@ -103,10 +97,7 @@ impl Call {
 
     async fn send(&self, file: Option<&JsValue>, signal: Option<&AbortSignal>) -> Result<String, Problem> {
         let _busy = Busy::start();
-        let mut builder = RequestBuilder::new(&self.url).method(self.method.clone()).abort_signal(signal);
-        for (name, value) in &self.headers {
-            builder = builder.header(name, value);
-        }
+        let builder = RequestBuilder::new(&self.url).method(self.method.clone()).abort_signal(signal);
         let request = match (file, &self.body) {
             (Some(file), _) => builder.header("Content-Type", "application/octet-stream").body(file),
             (None, Some(body)) => builder.header("Content-Type", "application/json").body(JsValue::from_str(body)),

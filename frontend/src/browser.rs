@@ -77,3 +77,29 @@ pub fn navigate(url: &str) -> Option<()> {
 pub fn absolute(path: &str) -> String {
     if path.starts_with('/') { window().location().origin().unwrap_or_default() + path } else { path.to_owned() }
 }
+
+/// Scrolls the first match just into view.
+pub fn reveal(selector: &str) {
+    let options = web_sys::ScrollIntoViewOptions::new();
+    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+    find(selector).inspect(|element| element.scroll_into_view_with_scroll_into_view_options(&options));
+}
+
+pub fn focus(selector: &str) {
+    find(selector).and_then(|element| element.focus().ok());
+}
+
+pub fn find(selector: &str) -> Option<web_sys::HtmlElement> {
+    document().query_selector(selector).ok()?.map(JsCast::unchecked_into)
+}
+
+pub fn width() -> f64 {
+    window().inner_width().ok().and_then(|width| width.as_f64()).unwrap_or(0.0)
+}
+
+/// Whether an event belongs to a field or a dialog, and so is no shortcut.
+pub fn is_typing(event: &web_sys::Event) -> bool {
+    let target = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok());
+    let in_field = target.and_then(|target| target.closest("input, textarea, select").ok()?).is_some();
+    in_field || event.default_prevented() || find("dialog[open]").is_some()
+}

@@ -2,13 +2,18 @@
 
 use std::rc::Rc;
 
-use model::overview::Head;
+use model::overview::gallery::{Claim, Example};
+use model::overview::{Head, Motion};
 use model::place::{Place, Selection, Tab};
 use model::run::{Run, TraceRequest};
+use model::verdict::Outcome;
 use model::{GlobalId, StepId};
 use yew::prelude::*;
 
 use crate::api::Problem;
+
+/// A key that is held down must not run on long after it is let go.
+const MAX_WAITING_MOTIONS: usize = 12;
 
 #[derive(Clone, Default)]
 pub struct State {
@@ -17,8 +22,14 @@ pub struct State {
     /// Absent until the trace has loaded. The explorer mounts no view before that.
     pub head: Option<Rc<Head>>,
     pub place: Place,
-    /// Whether `place` has been checked against the trace and given a function.
-    pub settled: bool,
+    /// Motions that the server has yet to turn into places. The first is being asked about.
+    pub motions: Vec<Motion>,
+    /// Changes whenever the first motion does, so that an overtaken answer can be told apart.
+    pub motion_serial: u32,
+    /// The steps, the trail and the keys cover every function, not only the one in view.
+    pub whole_module: bool,
+    /// Where to go once the trace has loaded, if no place was given.
+    landing: Option<Landing>,
     /// The trace that this one is compared with.
     pub baseline: Option<AttrValue>,
     /// The comparison is shown in place of the explorer.
@@ -36,7 +47,15 @@ pub struct State {
 pub struct Job {
     pub request: TraceRequest,
     /// The trace now in view becomes the baseline of the new one.
-    pub compare: bool,
+    compare: bool,
+    landing: Landing,
+}
+
+#[derive(Clone, Copy)]
+enum Landing {
+    /// At the worst news, in this tab if one is given.
+    Start(Option<Tab>),
+    Claim(Claim),
 }
 
 pub enum Action {
@@ -44,7 +63,8 @@ pub enum Action {
     Go(Place),
     /// Keeps the selection and tab, and the function if the step changed it.
     GoToStep(StepId),
-    ShowFunction(GlobalId),
+    Move(Motion),
+    ShowWholeModule(bool),
     ShowTab(Tab),
     Select(Option<Selection>),
     /// Diffs against this step, or against the step before.
@@ -53,6 +73,7 @@ pub enum Action {
     Run(TraceRequest),
     /// Runs a request, opens its trace and compares it with the one now in view.
     RunAndCompare(TraceRequest),
+    RunExample(&'static Example),
     Cancel,
     /// Opens the editor on a request, without running it.
     Edit(TraceRequest),
@@ -69,7 +90,8 @@ pub enum Action {
     /// The run in flight gave this trace.
     Ran(AttrValue),
     Loaded(Rc<Head>),
-    Settle(Place),
+    /// The motion with this serial led here.
+    Moved(u32, Place),
 }
 
 /// The state as it was when a component rendered, and the way to change it.
@@ -117,58 +139,103 @@ impl State {
         self.trace.as_ref().map(|trace| format!("/page/traces/{trace}/{rest}"))
     }
 
+    /// The function that the steps and the trail keep to.
+    pub fn scope(&self) -> Option<GlobalId> {
+        self.place.function.filter(|_| !self.whole_module)
+    }
+
+    /// Whether all that was asked for has arrived.
+    pub fn is_settled(&self) -> bool {
+        self.head.is_some() && self.motions.is_empty() && self.job.is_none()
+    }
+
     fn apply(&mut self, action: Action) {
         match action {
-            Action::Go(place) => self.go(place, place.function.is_some()),
-            Action::GoToStep(step) => self.go(Place { step, ..self.place }, false),
-            Action::ShowFunction(function) => self.place.function = Some(function),
+            Action::Go(place) => self.go(place, place.function.is_none()),
+            Action::GoToStep(step) => self.queue(Motion::To(step)),
+            Action::Move(motion) => self.queue(motion),
+            Action::ShowWholeModule(whole) => self.whole_module = whole,
             Action::ShowTab(tab) => self.place.tab = tab,
             Action::Select(selection) => self.place.selection = selection,
             Action::SetBase(base) => self.place.base = base,
-            Action::Run(request) => self.start(Job { request, compare: false }),
-            Action::RunAndCompare(request) => self.start(Job { request, compare: true }),
+            Action::Run(request) => self.start(request, false, None),
+            Action::RunAndCompare(request) => self.start(request, true, None),
+            Action::RunExample(example) => self.start(example.request(), false, Some(example.claim)),
             Action::Cancel => self.job = None,
             Action::Edit(request) => self.to_edit = Some(Rc::new(request)),
-            Action::Open { trace, place } => self.open(trace, place),
+            Action::Open { trace, place } => self.open(trace, place, Landing::Start(None)),
             Action::SetBaseline(baseline) => self.baseline = baseline,
             Action::ShowComparison(shown) => self.comparing = shown,
             Action::Conceal(concealed) => self.concealed = concealed,
-            Action::Fail(problem) => (self.job, self.problem) = (None, Some(Rc::new(problem))),
+            Action::Fail(problem) => {
+                (self.job, self.problem) = (None, Some(Rc::new(problem)));
+                self.motions.clear();
+            }
             Action::DismissProblem => self.problem = None,
             Action::Ran(trace) => {
-                let compare = self.job.as_ref().is_some_and(|job| job.compare);
-                let before = self.trace.clone().filter(|_| compare);
-                self.open(trace, None);
+                let Some(job) = self.job.take() else { return };
+                let before = self.trace.clone().filter(|_| job.compare);
+                self.open(trace, None, job.landing);
                 (self.comparing, self.baseline) = (before.is_some(), before);
             }
             Action::Loaded(head) => {
-                if self.settled {
-                    // The worst news would give a lab's answer away.
-                    self.place = if self.concealed { Place::default() } else { head.start };
-                    self.settled = !self.concealed;
-                }
-                self.head = Some(head);
+                (self.whole_module, self.head) = (head.whole_module, Some(head));
+                self.land();
             }
-            Action::Settle(place) => self.go(place, true),
+            Action::Moved(serial, Place { step, base, function, .. }) => {
+                if serial == self.motion_serial && !self.motions.is_empty() {
+                    self.place = Place { step, base: self.place.base.min(base), function, ..self.place };
+                    self.motions.remove(0);
+                    self.motion_serial += 1;
+                }
+            }
         }
     }
 
-    fn go(&mut self, place: Place, settled: bool) {
-        (self.place, self.settled) = (place, settled);
+    fn go(&mut self, place: Place, needs_checking: bool) {
+        (self.place, self.motions) = (place, needs_checking.then_some(Motion::Stay).into_iter().collect());
+        self.motion_serial += 1;
     }
 
-    fn start(&mut self, job: Job) {
-        (self.job, self.problem) = (Some(Rc::new(job)), None);
+    fn queue(&mut self, motion: Motion) {
+        self.motion_serial += u32::from(self.motions.is_empty());
+        if self.motions.len() < MAX_WAITING_MOTIONS {
+            self.motions.push(motion);
+        }
     }
 
-    fn open(&mut self, trace: AttrValue, place: Option<Place>) {
+    fn start(&mut self, request: TraceRequest, compare: bool, claim: Option<Claim>) {
+        let is_rerun = self.run().is_some_and(|run| run.request.source == request.source);
+        let landing = claim.map_or(Landing::Start(is_rerun.then_some(self.place.tab)), Landing::Claim);
+        (self.job, self.problem) = (Some(Rc::new(Job { request, compare, landing })), None);
+    }
+
+    fn open(&mut self, trace: AttrValue, place: Option<Place>, landing: Landing) {
         (self.job, self.problem, self.comparing) = (None, None, false);
-        if self.trace.as_ref() != Some(&trace) || self.head.is_none() {
+        if self.trace.as_ref() != Some(&trace) {
             (self.trace, self.head) = (Some(trace), None);
-            self.go(place.unwrap_or_default(), place.is_none());
-        } else if let Some(place) = place {
-            self.go(place, place.function.is_some());
         }
+        self.go(place.unwrap_or_default(), true);
+        self.landing = place.is_none().then_some(landing);
+        self.land();
+    }
+
+    fn land(&mut self) {
+        let Some(head) = self.head.clone() else { return };
+        // The worst news would give a lab's answer away.
+        let place = match self.landing.take().filter(|_| !self.concealed) {
+            None => return,
+            Some(Landing::Start(tab)) => Place { tab: tab.unwrap_or(head.start.tab), ..head.start },
+            Some(Landing::Claim(claim)) => {
+                let headline = head.headlines.iter().find(|line| line.tag == claim.as_str()).map(|line| line.place);
+                let tally =
+                    head.tally.iter().find(|tally| tally.fate.as_str() == claim.as_str()).map(|tally| tally.place);
+                let place = headline.or(tally).unwrap_or(head.start);
+                let is_told_in_source = matches!(claim, Claim::Verdict(outcome) if outcome != Outcome::Lost);
+                Place { tab: if is_told_in_source { Tab::Source } else { place.tab }, ..place }
+            }
+        };
+        self.go(place, true);
     }
 }
 

@@ -1,12 +1,118 @@
 //! The explorer of the trace in the nearest session.
 
+mod chart;
+mod export;
+mod inspector;
+mod keys;
+mod lines;
+mod search;
+mod source;
+mod stage;
+mod steps;
+mod summary;
+mod trail;
+
+use std::ops::Range;
+
+pub use keys::key_table;
+use model::overview::{Inspection, Page, Query};
 use yew::prelude::*;
 
-use crate::state::use_store;
+use crate::api::use_fetch;
+use crate::state::{Action, Store, use_store};
+use crate::ui::{Dialog, Icon, icon_button, problem_box, setting};
+use crate::whatif::ComparePage;
+
+/// Lists are fetched in pages of this many rows, with one to spare.
+const PAGE_STRIDE: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Popup {
+    Search,
+    Export,
+    Keys,
+}
 
 /// Fills its parent, and fits itself to that width.
 #[component]
 pub fn Explorer() -> Html {
     let store = use_store();
-    html! { <div class="explorer">{store.run().map(|run| run.passes.clone())}</div> }
+    html! {
+        <div class="explorer">
+            {problem_strip(&store)}
+            {summary::altered_strip(&store)}
+            if store.head.is_some() && store.comparing {
+                <div class="comparison"><ComparePage /></div>
+            } else if store.head.is_some() {
+                <Loaded key={store.trace.as_deref().unwrap_or_default()} />
+            } else if store.problem.is_none() && store.trace.is_some() {
+                <div class="empty"><span class="spinner" role="status" aria-label="Loading" /></div>
+            }
+        </div>
+    }
+}
+
+/// Why the last run or request failed.
+fn problem_strip(store: &Store) -> Html {
+    let Some(problem) = &store.problem else { return html! {} };
+    let dismiss =
+        store.head.is_some().then(|| icon_button(Icon::Close, "Dismiss", store.on(|| Action::DismissProblem)));
+    html! { <div class="problem">{problem_box(problem)}{dismiss}</div> }
+}
+
+#[component]
+fn Loaded() -> Html {
+    let store = use_store();
+    let popup = use_state(|| None);
+    let trail_is_open = use_state(|| true);
+    let on_popup = {
+        let popup = popup.setter();
+        use_callback((), move |which, ()| popup.set(Some(which)))
+    };
+    let toggle_trail = setting(&trail_is_open, !*trail_is_open);
+    keys::use_keys(store.clone(), on_popup.clone(), toggle_trail.clone());
+
+    // A place from an address is checked first, and may be mended.
+    let is_checked = store.motions.first() != Some(&model::overview::Motion::Stay);
+    let was_checked = use_mut_ref(|| false);
+    *was_checked.borrow_mut() |= is_checked;
+    let is_ready = *was_checked.borrow();
+    let place = model::place::Place { tab: Default::default(), base: None, ..store.place };
+    let inspection = use_fetch::<Inspection>(store.ask(&Query::Inspect(place)).filter(|_| is_ready));
+    if !is_ready {
+        return html! {};
+    }
+    let function = inspection.data.as_ref().map(|found| AttrValue::from(found.function.clone())).unwrap_or_default();
+    let on_close = setting(&popup, None);
+    html! {
+        <>
+            if !store.concealed {
+                <summary::Summary />
+                <trail::Trail open={*trail_is_open} on_toggle={toggle_trail} />
+            }
+            <div class={classes!("panes", store.concealed.then_some("concealed"))}>
+                if !store.concealed { <steps::Steps /> }
+                <stage::Stage {function} {on_popup} />
+                {inspector::inspector(&store, &inspection)}
+            </div>
+            {match *popup {
+                Some(Popup::Search) => html! { <search::Search {on_close} /> },
+                Some(Popup::Export) => export::dialog(&store, on_close),
+                Some(Popup::Keys) => html! { <Dialog title="Keys" class="keys" {on_close}>{key_table()}</Dialog> },
+                None => html! {},
+            }}
+        </>
+    }
+}
+
+/// The page of a list to fetch, and the handler that tells it which rows are in view.
+#[hook]
+fn use_page() -> (Page, Callback<Range<usize>>) {
+    let page = use_state_eq(|| Page { from: 0, count: 3 * PAGE_STRIDE });
+    let setter = page.setter();
+    let on_range = move |rows: Range<usize>| {
+        let from = rows.start / PAGE_STRIDE * PAGE_STRIDE;
+        setter.set(Page { from, count: (rows.len().div_ceil(PAGE_STRIDE) + 1).max(3) * PAGE_STRIDE });
+    };
+    (*page, on_range.into())
 }

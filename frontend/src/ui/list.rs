@@ -44,16 +44,13 @@ pub fn VirtualList(props: &Props) -> Html {
             drawn.set(first.saturating_sub(MARGIN)..first + list.client_height() as usize / height + 2 * MARGIN);
         }
     };
-    let on_resize = measure.clone();
-    use_effect_with(node.clone(), move |node| {
-        let handler = Closure::<dyn Fn()>::new(on_resize);
-        let observer = ResizeObserver::new(handler.as_ref().unchecked_ref()).ok();
-        observer.as_ref().zip(node.cast::<Element>()).inspect(|(observer, list)| observer.observe(list));
-        move || {
-            observer.inspect(ResizeObserver::disconnect);
-            drop(handler);
-        }
-    });
+    use_resize(
+        node.clone(),
+        Callback::from({
+            let measure = measure.clone();
+            move |()| measure()
+        }),
+    );
     let (list, after_reveal) = (node.clone(), measure.clone());
     use_effect_with((props.reveal, props.count), move |&(row, _)| {
         if let Some((row, list)) = row.zip(list.cast::<Element>()) {
@@ -77,4 +74,18 @@ pub fn VirtualList(props: &Props) -> Html {
             <div class="virtual-rows" {style}>{for rows.map(|index| props.row.emit(index))}</div>
         </div>
     }
+}
+
+/// Calls the first `on_resize` that it was given whenever the element's size changes.
+#[hook]
+pub fn use_resize(node: NodeRef, on_resize: Callback<()>) {
+    use_effect_with(node, move |node| {
+        let handler = Closure::<dyn Fn()>::new(move || on_resize.emit(()));
+        let observer = ResizeObserver::new(handler.as_ref().unchecked_ref()).ok();
+        observer.as_ref().zip(node.cast::<Element>()).inspect(|(observer, list)| observer.observe(list));
+        move || {
+            observer.inspect(ResizeObserver::disconnect);
+            drop(handler);
+        }
+    });
 }

@@ -1,12 +1,14 @@
 //! Small parts that every view shares. Those without state are plain functions, which cost less code.
 
+mod completer;
 mod dialog;
 mod icons;
 mod list;
 
+pub use completer::{Choice, Completer};
 pub use dialog::Dialog;
 pub use icons::{Icon, fate_icon, fate_path, icon};
-pub use list::VirtualList;
+pub use list::{VirtualList, use_resize};
 use model::Fate;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -23,6 +25,33 @@ pub fn prose(text: &str) -> Html {
         _ => html! { {piece} },
     };
     text.split('`').enumerate().map(piece).collect()
+}
+
+/// A line of IR, C or C++ in its colours.
+pub fn highlighted(line: &str, is_c: bool, in_comment: bool) -> Html {
+    let token = |(colour, text): (&'static str, &str)| html! { <span class={colour}>{text}</span> };
+    model::overview::syntax::tokens(line, is_c, in_comment).into_iter().map(token).collect()
+}
+
+/// A drop-down list of texts. It gives the index of the one chosen.
+pub fn picker(label: &'static str, options: Vec<String>, chosen: usize, on_pick: Callback<usize>) -> Html {
+    let onchange = on_pick.reform(|event: Event| browser::value_of(&event).parse().unwrap_or(0));
+    // Once a user has chosen, `selected` no longer moves the choice, so a new choice gets new options.
+    let option = |(index, text): (usize, String)| {
+        html! { <option key={chosen * 1000 + index} value={index.to_string()} selected={index == chosen}>{text}</option> }
+    };
+    html! { <select aria-label={label} title={label} {onchange}>{for options.into_iter().enumerate().map(option)}</select> }
+}
+
+/// A button with an icon and a name. `class` styles it, and names it for tests.
+pub fn button(class: &'static str, glyph: Option<Icon>, label: &str, onclick: Callback<MouseEvent>) -> Html {
+    html! { <button type="button" {class} {onclick}>{glyph.map(icon)}<span>{label}</span></button> }
+}
+
+/// A handler that sets a state to one value.
+pub fn setting<T: Clone + 'static, E: 'static>(state: &UseStateHandle<T>, value: T) -> Callback<E> {
+    let setter = state.setter();
+    Callback::from(move |_| setter.set(value.clone()))
 }
 
 pub fn fate_chip(fate: Fate) -> Html {
@@ -107,4 +136,32 @@ pub fn Link(props: &LinkProps) -> Html {
         }
     };
     html! { <a href={&props.to} class={props.class.clone()} {onclick}>{props.children.clone()}</a> }
+}
+
+/// Hears an event anywhere in the window, with the handler of the latest render.
+#[hook]
+pub fn use_window_event(name: &'static str, handler: Callback<Event>) {
+    let latest = use_mut_ref(Callback::noop);
+    *latest.borrow_mut() = handler;
+    use_effect_with((), move |()| {
+        let options = gloo_events::EventListenerOptions::enable_prevent_default();
+        let listener = gloo_events::EventListener::new_with_options(&browser::window(), name, options, move |event| {
+            let handler = latest.borrow().clone();
+            handler.emit(event.clone());
+        });
+        move || drop(listener)
+    });
+}
+
+/// Hears keys pressed outside fields and dialogs. The handler says whether it took the key.
+#[hook]
+pub fn use_shortcuts(handler: Callback<KeyboardEvent, bool>) {
+    let on_key = move |event: Event| {
+        let Ok(event) = wasm_bindgen::JsCast::dyn_into::<KeyboardEvent>(event) else { return };
+        let is_plain = !(event.ctrl_key() || event.meta_key() || event.alt_key());
+        if is_plain && !browser::is_typing(&event) && handler.emit(event.clone()) {
+            event.prevent_default();
+        }
+    };
+    use_window_event("keydown", on_key.into());
 }

@@ -1,0 +1,106 @@
+//! Keeps the address and the state in step, so that back, forward and reload work.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use model::api::Snapshot;
+use model::overview::gallery;
+use model::place::Place;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+use yew::prelude::*;
+
+use crate::api::Call;
+use crate::browser;
+use crate::editor::stored_draft;
+use crate::state::{Action, Store};
+use crate::ui::use_window_event;
+
+/// The state's address when it last agreed with the browser's. `None` while the state is catching up with the
+/// browser, whose own spelling (`/`, or a bare permalink) is then left alone.
+type Agreed = Rc<RefCell<Option<String>>>;
+
+/// Gives the snapshot in view, if the trace is one's.
+#[hook]
+pub fn use_address(store: Store) -> Option<Rc<Snapshot>> {
+    let agreed: Agreed = use_mut_ref(|| None);
+    let snapshot = use_state(|| None::<Rc<Snapshot>>);
+    let follow = {
+        let (store, agreed, snapshot) = (store.clone(), agreed.clone(), snapshot.clone());
+        Callback::from(move |()| {
+            agreed.replace(None);
+            follow(store.clone(), snapshot.clone());
+        })
+    };
+    use_window_event("popstate", follow.reform(drop));
+    use_effect_with((), move |()| follow.emit(()));
+
+    let snapshot = (*snapshot).clone().filter(|snapshot| store.trace.as_deref() == Some(&snapshot.trace));
+    let address = store.is_settled().then(|| address(&store, snapshot.as_deref()));
+    use_effect_with((address, store.problem.is_some()), move |(address, has_failed)| {
+        let mut agreed = agreed.borrow_mut();
+        if let Some(address) =
+            address.as_ref().filter(|&address| agreed.as_ref().is_some_and(|before| before != address))
+        {
+            browser::window()
+                .history()
+                .and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(address)))
+                .ok();
+        }
+        *agreed = address.clone().or(agreed.take()).or(has_failed.then(String::new));
+    });
+    snapshot
+}
+
+fn address(store: &Store, snapshot: Option<&Snapshot>) -> String {
+    let path = match snapshot {
+        Some(snapshot) => format!("/s/{}", snapshot.id),
+        None => format!("/t/{}", store.trace.as_deref().unwrap_or_default()),
+    };
+    let baseline = store.baseline.as_ref().map(|baseline| format!("&baseline={baseline}")).unwrap_or_default();
+    format!("{path}?{}{baseline}{}", store.place.to_query(), if store.comparing { "&compare" } else { "" })
+}
+
+fn follow(store: Store, known: UseStateHandle<Option<Rc<Snapshot>>>) {
+    let location = browser::window().location();
+    let (path, query) = (location.pathname().unwrap_or_default(), location.search().unwrap_or_default());
+    let query = query.trim_start_matches('?').to_owned();
+    let place = Place::from_query(&query);
+    let baseline =
+        query.split('&').find_map(|pair| pair.strip_prefix("baseline=")).filter(|id| is_id(id)).map(str::to_owned);
+    let comparing = query.split('&').any(|pair| pair == "compare");
+    let open = |store: &Store, trace: &str, place, baseline: Option<String>, comparing| {
+        store.dispatch(Action::Open { trace: trace.to_owned().into(), place });
+        store.dispatch(Action::SetBaseline(baseline.map(Into::into)));
+        store.dispatch(Action::ShowComparison(comparing));
+    };
+    if let Some(trace) = path.strip_prefix("/t/") {
+        open(&store, trace, place, baseline, comparing);
+    } else if let Some(id) = path.strip_prefix("/s/").map(str::to_owned) {
+        spawn_local(async move {
+            let snapshot = match (*known).clone().filter(|known| known.id == id) {
+                Some(snapshot) => snapshot,
+                None => match Call::get(format!("/page/snapshots/{id}")).json::<Snapshot>().await {
+                    Ok(snapshot) => Rc::new(snapshot),
+                    Err(problem) => return store.dispatch(Action::Fail(problem)),
+                },
+            };
+            known.set(Some(snapshot.clone()));
+            if place.is_some() {
+                open(&store, &snapshot.trace, place, baseline, comparing);
+            } else {
+                // A script may have stored any view, or none.
+                let view = snapshot.view.as_object().filter(|view| !view.is_empty());
+                let place = view.and_then(|_| serde_json::from_str(&snapshot.view.to_string()).ok());
+                open(&store, &snapshot.trace, place, snapshot.compare.clone(), snapshot.compare.is_some());
+            }
+        });
+    } else if !super::is_labs(&path) {
+        store.dispatch(stored_draft().map_or(Action::RunExample(gallery::FIRST), Action::Run));
+    }
+}
+
+/// An id goes into the paths of requests.
+fn is_id(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+}

@@ -1,0 +1,51 @@
+//! Takes things out of the page: the IR at a step, the stock command and the trace.
+
+use yew::prelude::*;
+
+use crate::api::Call;
+use crate::state::Store;
+use crate::ui::{CopyButton, Dialog, Icon, icon};
+
+pub fn dialog(store: &Store, on_close: Callback<()>) -> Html {
+    let Some(run) = store.run() else { return html! {} };
+    let step = store.place.step.0;
+    let ir = |label: String, step: u32| {
+        let url = store.route(&format!("ir/{step}")).unwrap_or_default();
+        html! {
+            <div class="row">
+                <span class="spacer">{label}</span>
+                <CopyButton label="Copy" call={Call::get(url.clone())} />
+                <a class="button" href={url} download={format!("step-{step}.ll")}>{icon(Icon::Download)}{"Download"}</a>
+            </div>
+        }
+    };
+    let last = store.head.as_ref().map_or(0, |head| head.steps.saturating_sub(1));
+    let command = run.command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+    html! {
+        <Dialog title="Export" class="export" {on_close}>
+            <div class="stack">
+                <h3 class="caption">{"The whole module, as opt reads it"}</h3>
+                {ir(if step == 0 { "The input".into() } else { format!("After step {step}") }, step)}
+                {(step > 0).then(|| ir(format!("Before step {step}"), step - 1))}
+                {(step < last).then(|| ir("After the last step".into(), last))}
+                <h3 class="caption">{format!("The same run in stock LLVM {}", run.llvm)}</h3>
+                <div class="row"><pre class="command spacer">{&command}</pre><CopyButton label="Copy" text={command.clone()} /></div>
+                if run.request.is_altered() {
+                    <div class="notice altered">{icon(Icon::Flask)}{"This run was altered. The command runs without the alterations."}</div>
+                }
+                <h3 class="caption">{"The trace"}</h3>
+                <div class="row">
+                    <span class="spacer">{"Drop the file on this page to open it again. That needs no LLVM."}</span>
+                    <a class="button" href={store.route("trail")} download="">{icon(Icon::Download)}{".trail"}</a>
+                </div>
+            </div>
+        </Dialog>
+    }
+}
+
+/// A word as a POSIX shell takes it.
+fn quoted(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=+.,/:@".contains(letter));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', "'\\''")) }
+}

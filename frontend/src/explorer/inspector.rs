@@ -1,0 +1,86 @@
+//! The inspector: the selection with its history, and the step with its news.
+
+use model::overview::{Card, Inspection, Line};
+use yew::prelude::*;
+
+use super::lines::{cure_button, tag_chip, tone_icon, visit};
+use crate::api::Fetched;
+use crate::state::{Action, Store};
+use crate::ui::{Icon, icon, icon_button, number, problem_box, prose};
+use crate::whatif::{EventActions, StepActions};
+
+pub fn inspector(store: &Store, inspection: &Fetched<Inspection>) -> Html {
+    let selection = inspection.data.as_ref().and_then(|found| found.selection.as_ref());
+    let step = inspection.data.as_ref().map(|found| &found.step).filter(|_| !store.concealed);
+    html! {
+        <aside class="inspector" aria-label="Inspector" tabindex="0">
+            {inspection.problem.as_ref().map(problem_box)}
+            {selection.map(|card| selection_card(store, card))}
+            {step.map(|card| step_card(store, card))}
+            if store.place.selection.is_none() {
+                <p class="hint">{"Select an annotation, loop, block or instruction to follow it."}</p>
+            }
+        </aside>
+    }
+}
+
+fn selection_card(store: &Store, card: &Card) -> Html {
+    let entry = |line: &Line| {
+        let actions = line.event.clone().map(|event| {
+            html! { <EventActions {event} key_name={card.title.trim_start_matches('!').to_owned()} /> }
+        });
+        entry(store, line, line.place.step == store.place.step, actions)
+    };
+    let docs = card.docs.clone().map(|href| {
+        html! { <>{" "}<a {href} target="_blank" rel="noreferrer">{"LLVM's docs "}{icon(Icon::External)}</a></> }
+    });
+    html! {
+        <section class="card selection">
+            <div class="bar">
+                <span class="caption spacer">{&card.kind}</span>
+                {icon_button(Icon::Close, "Clear the selection (Esc)", store.on(|| Action::Select(None)))}
+            </div>
+            <h2>{&card.title}</h2>
+            if !store.concealed { <ol class="history" aria-label="History">{for card.lines.iter().map(entry)}{more(card)}</ol> }
+            if !card.text.is_empty() { <p>{prose(&card.text)}{docs}</p> }
+            {facts(card)}
+        </section>
+    }
+}
+
+fn step_card(store: &Store, card: &Card) -> Html {
+    let is_selected = |line: &&Line| line.place.selection.is_some() && line.place.selection == store.place.selection;
+    let lines = card.lines.iter().filter(|line| !is_selected(line));
+    html! {
+        <section class={classes!("card", "this-step", card.tone.as_str())}>
+            <div class="bar"><span class="caption">{&card.kind}</span></div>
+            <h2>{tone_icon(card.tone)}{&card.title}</h2>
+            if !card.text.is_empty() { <p>{prose(&card.text)}</p> }
+            <ul class="step-news">{for lines.map(|line| entry(store, line, false, None))}{more(card)}</ul>
+            {facts(card)}
+            <StepActions />
+        </section>
+    }
+}
+
+fn entry(store: &Store, line: &Line, is_current: bool, actions: Option<Html>) -> Html {
+    html! {
+        <li aria-current={is_current.then_some("step")}>
+            <button class="entry" onclick={visit(store, line.place)}>
+                <span class="head">{tag_chip(line)}<span>{prose(&line.title)}</span><span class="aside">{&line.aside}</span></span>
+                {for line.text.lines().map(|text| html! { <span class="text">{prose(text)}</span> })}
+            </button>
+            {cure_button(store, line)}
+            {actions}
+        </li>
+    }
+}
+
+fn more(card: &Card) -> Option<Html> {
+    (card.more > 0).then(|| html! { <li class="muted">{format!("and {} more", number(card.more as usize))}</li> })
+}
+
+fn facts(card: &Card) -> Html {
+    let fact = |(name, value): &(String, String)| html! { <><dt>{name}</dt><dd>{prose(value)}</dd></> };
+    html! { <dl class="facts">{for card.facts.iter().map(fact)}</dl> }
+}

@@ -1,0 +1,99 @@
+//! The keyboard.
+
+use model::overview::Motion;
+use yew::prelude::*;
+
+use super::Popup;
+use super::stage::TABS;
+use crate::state::{Action, Store};
+use crate::ui::use_shortcuts;
+
+const KEYS: &[(&str, &[(&str, &str)])] = &[
+    (
+        "Move",
+        &[
+            ("j k → ←", "Next or previous step that changed something"),
+            ("J K", "Next or previous step, changed or not"),
+            ("n p", "The selection's next or previous event; with none, the next warning"),
+            ("g G", "The input, or the last change"),
+            ("/", "Find a function or a pass"),
+        ],
+    ),
+    (
+        "View",
+        &[
+            ("1 … 7", "CFG, loops, metadata, IR, remarks, scalars, source"),
+            ("b", "Pin this step as the other side of the diff, or unpin it"),
+            ("m", "One function, or the whole module"),
+            ("t", "Show or hide the trail"),
+            ("x", "Export the IR, the command or the trace"),
+            ("Esc", "Clear the selection"),
+        ],
+    ),
+    (
+        "In the CFG",
+        &[
+            ("+ - 0", "Zoom in, zoom out, fit"),
+            ("f", "Back to the selection"),
+            ("o", "Side by side, or overlaid"),
+            ("c C", "Next or previous change, also in the IR"),
+            ("← ↑ → ↓", "With the graph in focus, walk its blocks; with Shift, pan"),
+        ],
+    ),
+    (
+        "Input",
+        &[
+            ("e", "Open or close the editor"),
+            ("Ctrl+Enter", "Run"),
+            ("Ctrl+V", "Paste new input, anywhere on the page"),
+        ],
+    ),
+];
+
+#[hook]
+pub fn use_keys(store: Store, on_popup: Callback<Popup>, toggle_trail: Callback<()>) {
+    use_shortcuts(Callback::from(move |event: KeyboardEvent| {
+        let key = event.key();
+        let arrow = |forwards| if event.shift_key() { Motion::Step(forwards) } else { Motion::Change(forwards) };
+        let motion = |motion| store.dispatch(Action::Move(motion));
+        match key.as_str() {
+            "?" => on_popup.emit(Popup::Keys),
+            "/" => on_popup.emit(Popup::Search),
+            "Escape" => store.dispatch(Action::Select(None)),
+            digit
+                if let Some((tab, _)) = digit.parse().ok().and_then(|digit: usize| TABS.get(digit.checked_sub(1)?)) =>
+            {
+                store.dispatch(Action::ShowTab(*tab));
+            }
+            _ if store.concealed => return false,
+            "ArrowRight" | "ArrowLeft" => motion(arrow(key == "ArrowRight")),
+            "j" | "k" => motion(Motion::Change(key == "j")),
+            "J" | "K" => motion(Motion::Step(key == "J")),
+            "n" | "p" => motion(Motion::Event(key == "n")),
+            "g" | "G" => motion(Motion::End(key == "G")),
+            "b" => store.dispatch(Action::SetBase(store.place.base.is_none().then_some(store.place.step))),
+            "m" => store.dispatch(Action::ShowWholeModule(!store.whole_module)),
+            "t" => toggle_trail.emit(()),
+            "x" => on_popup.emit(Popup::Export),
+            _ => return false,
+        }
+        true
+    }));
+}
+
+pub fn key_table() -> Html {
+    let key = |key: &'static str| {
+        if key == "…" {
+            html! { {key} }
+        } else {
+            html! { <kbd>{key}</kbd> }
+        }
+    };
+    let row = |(keys, meaning): &(&'static str, &'static str)| {
+        html! { <><dt>{for keys.split(' ').map(key)}</dt><dd>{*meaning}</dd></> }
+    };
+    let section = |(title, rows): &(&'static str, &[_])| {
+        html! { <><h3 class="caption">{*title}</h3><dl class="key-table">{for rows.iter().map(row)}</dl></> }
+    };
+    KEYS.iter().map(section).collect()
+}

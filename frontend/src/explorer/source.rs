@@ -1,0 +1,60 @@
+//! The user's text, with a verdict beside each pragma and links from each line.
+
+use model::Language;
+use model::overview::{Line, Query, SourceRow, SourceView};
+use model::place::{Place, Tab};
+use yew::prelude::*;
+
+use super::lines::{cure_button, jump, plain, tag_chip};
+use super::use_page;
+use crate::api::use_fetch;
+use crate::state::{Action, Store, use_store};
+use crate::ui::{VirtualList, button, highlighted, problem_box, prose};
+
+const ROW_HEIGHT: usize = 20;
+
+#[component]
+pub fn Source() -> Html {
+    let store = use_store();
+    let (page, on_range) = use_page();
+    let fetched = use_fetch::<SourceView>(store.ask(&Query::Source { place: store.place, page }));
+    let Some(source) = fetched.data else { return fetched.problem.as_ref().map(problem_box).unwrap_or_default() };
+    let (count, reveal) = (source.total, source.focus);
+    let row = move |index| match source.get(index) {
+        Some(row) if row.number > 0 => text_row(&store, row),
+        Some(SourceRow { links, span, .. }) if !store.concealed && *span > 0 => verdict_row(&store, &links[0], *span),
+        _ => html! { <div /> },
+    };
+    html! { <VirtualList class="source code" label="Source" {count} row_height={ROW_HEIGHT} {row} {reveal} {on_range} /> }
+}
+
+fn text_row(store: &Store, row: &SourceRow) -> Html {
+    let is_c = store.run().is_some_and(|run| run.language != Language::Ir);
+    let link = |line: &Line| {
+        let place = line.place;
+        html! { <button class="bare" title={line.title.clone()} onclick={store.on(move || Action::Go(place))}>{tag_chip(line)}</button> }
+    };
+    let links = row.links.iter().filter(|line| !store.concealed || line.tag == "loop");
+    html! {
+        <div class={classes!("source-line", row.lit.then_some("lit"))} data-line={row.number.to_string()}>
+            <span class="number">{row.number}</span>
+            <span class="text">{highlighted(&row.text, is_c, row.in_comment)}</span>
+            <span class="links">{for links.map(link)}</span>
+        </div>
+    }
+}
+
+fn verdict_row(store: &Store, verdict: &Line, span: u32) -> Html {
+    let place = verdict.place;
+    let select = store.on(move || Action::Go(Place { tab: Tab::Source, ..place }));
+    html! {
+        <div class="verdict-row">
+            <div class={classes!("verdict", verdict.tone.as_str())} style={format!("--span:{span}")}>
+                <button class="bare" title={plain(&verdict.title)} onclick={select}>{tag_chip(verdict)}</button>
+                <span class="words"><strong>{prose(&verdict.title)}{". "}</strong>{prose(&verdict.text)}</span>
+                {cure_button(store, verdict)}
+                {(place.tab != Tab::Source).then(|| button("small show", None, "Show me", jump(store, place)))}
+            </div>
+        </div>
+    }
+}

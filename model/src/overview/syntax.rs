@@ -1,0 +1,143 @@
+//! Colours for a line of IR, C or C++ as a user types it. It only has to look right, on any text.
+
+/// Splits a line into pieces, each with the name of its colour, or with none.
+pub fn tokens(line: &str, c: bool, mut in_comment: bool) -> Vec<(&'static str, &str)> {
+    let (mut pieces, mut rest) = (Vec::<(&str, &str)>::new(), line);
+    while !rest.is_empty() {
+        let start = line.len() - rest.len();
+        let (colour, length) = match std::mem::take(&mut in_comment) {
+            true => ("comment", comment_length(rest, 0)),
+            false if c => c_token(rest, line[..start].trim_start().is_empty()),
+            false => ir_token(rest, start == 0),
+        };
+        match pieces.last_mut() {
+            Some((last, text)) if *last == colour => *text = &line[start - text.len()..start + length],
+            _ => pieces.push((colour, &rest[..length])),
+        }
+        rest = &rest[length..];
+    }
+    pieces
+}
+
+/// Whether C text that ends here is inside a block comment. It looks back only so far.
+pub fn ends_in_comment(text: &str) -> bool {
+    let recent = &text.as_bytes()[text.len().saturating_sub(8192)..];
+    recent.windows(2).rev().find(|pair| matches!(*pair, b"/*" | b"*/")).is_some_and(|pair| pair == b"/*")
+}
+
+/// A guess, for colours alone. The server decides what the text is.
+pub fn looks_like_c(text: &str) -> bool {
+    let is_ir = |line: &str| {
+        let line = line.trim_start_matches([' ', '\t', '>', '+']);
+        ["define ", "declare ", "target ", "; ", "source_filename", "%", "@"].iter().any(|word| line.starts_with(word))
+    };
+    !text.lines().take(200).any(is_ir)
+}
+
+const IR_OPERATIONS: &str = "define declare global constant type attributes target distinct ret br switch indirectbr \
+    invoke callbr resume unreachable fneg add fadd sub fsub mul fmul udiv sdiv fdiv urem srem frem shl lshr ashr and or \
+    xor extractelement insertelement shufflevector extractvalue insertvalue alloca load store fence cmpxchg atomicrmw \
+    getelementptr trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast addrspacecast \
+    icmp fcmp phi select freeze call tail landingpad";
+const IR_TYPES: &str = "void ptr half bfloat float double fp128 x86_fp80 label metadata token";
+const C_KEYWORDS: &str = "break case class const constexpr continue default delete do else enum extern for goto if \
+    inline namespace new operator private public register restrict return sizeof static struct switch template \
+    typedef typename union using virtual volatile while";
+const C_TYPES: &str = "auto bool char double float int long short signed unsigned void";
+const LITERALS: &str = "true false null nullptr undef poison zeroinitializer";
+
+fn ir_token(text: &str, starts_line: bool) -> (&'static str, usize) {
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._$-".contains(&byte);
+    let name = |from: usize| if text[from..].starts_with('"') { quoted(text, from) } else { run(text, from, is_name) };
+    match text.as_bytes()[0] {
+        b';' => ("comment", text.len()),
+        b'%' => ("local", name(1)),
+        b'@' => ("global", name(1)),
+        b'!' | b'#' => ("metadata", name(1)),
+        b'"' => ("literal", quoted(text, 0)),
+        first if is_name(first) => {
+            let word = &text[..name(0)];
+            let is_integer_type = word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok());
+            let colour = match first {
+                _ if starts_line && text[word.len()..].starts_with(':') => "local",
+                b'0'..=b'9' | b'-' => "literal",
+                _ if is_integer_type => "type",
+                _ => word_colour(word, IR_OPERATIONS, IR_TYPES),
+            };
+            (colour, word.len())
+        }
+        _ => ("", text.ceil_char_boundary(1)),
+    }
+}
+
+fn c_token(text: &str, starts_line: bool) -> (&'static str, usize) {
+    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    match text.as_bytes() {
+        [b'/', b'/', ..] => ("comment", text.len()),
+        [b'/', b'*', ..] => ("comment", comment_length(text, 2)),
+        [b'#', ..] if starts_line && text[1..].trim_start().starts_with("pragma") => ("metadata", text.len()),
+        [b'#', ..] if starts_line => ("keyword", run(text, 1, is_name)),
+        [b'"' | b'\'', ..] => ("literal", quoted(text, 0)),
+        [b'0'..=b'9', ..] => ("literal", run(text, 0, |byte| is_name(byte) || byte == b'.')),
+        [first, ..] if is_name(*first) => {
+            let word = &text[..run(text, 0, is_name)];
+            let colour = match word_colour(word, C_KEYWORDS, C_TYPES) {
+                "" if word.starts_with("__builtin_") || word == "__attribute__" => "metadata",
+                "" if word.ends_with("_t") => "type",
+                "" if text[word.len()..].starts_with('(') => "global",
+                colour => colour,
+            };
+            (colour, word.len())
+        }
+        _ => ("", text.ceil_char_boundary(1)),
+    }
+}
+
+fn word_colour(word: &str, keywords: &str, types: &str) -> &'static str {
+    let lists = [("keyword", keywords), ("type", types), ("literal", LITERALS)];
+    lists.iter().find(|(_, list)| list.split(' ').any(|known| known == word)).map_or("", |(colour, _)| colour)
+}
+
+fn run(text: &str, from: usize, fits: impl Fn(u8) -> bool) -> usize {
+    from + text.bytes().skip(from).take_while(|&byte| fits(byte)).count()
+}
+
+/// The end of the string whose opening quote is at `from`.
+fn quoted(text: &str, from: usize) -> usize {
+    let (bytes, mut at) = (text.as_bytes(), from + 1);
+    while at < bytes.len() && bytes[at] != bytes[from] {
+        at += if bytes[at] == b'\\' { 2 } else { 1 };
+    }
+    (at + 1).min(text.len())
+}
+
+fn comment_length(text: &str, from: usize) -> usize {
+    text[from..].find("*/").map_or(text.len(), |end| from + end + 2)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn coloured(line: &str, c: bool) -> Vec<String> {
+        let pieces = tokens(line, c, false).into_iter().filter(|(colour, _)| !colour.is_empty());
+        pieces.map(|(colour, text)| format!("{colour} {text}")).collect()
+    }
+
+    #[test]
+    fn colours_ir_and_c() {
+        let ir = ["local %\"a b\"", "keyword load", "type i32", "metadata !tbaa", "comment ; x"];
+        assert_eq!(coloured("  %\"a b\" = load i32, !tbaa ; x", false), ir);
+        assert_eq!(coloured("if (f(1)) /* no */", true), ["keyword if", "global f", "literal 1", "comment /* no */"]);
+        assert!(ends_in_comment("/* a */ b /* c") && !ends_in_comment("/* a */ b"));
+    }
+
+    #[test]
+    fn keeps_every_character() {
+        for line in ["\"\\é", "'\\", "%é@", "/*/", "#", "!\"", "é*/é", "\"é\"é"] {
+            for (c, in_comment) in [(false, false), (true, false), (true, true)] {
+                assert_eq!(tokens(line, c, in_comment).into_iter().map(|(_, text)| text).collect::<String>(), line);
+            }
+        }
+    }
+}
