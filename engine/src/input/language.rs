@@ -81,7 +81,7 @@ pub(super) fn is_c(line: &str) -> bool {
         return ["include", "pragma", "define", "if"].iter().any(|name| directive.starts_with(name));
     }
     line.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && (line.ends_with(';') || line.ends_with(['{', '}']) && line.contains('('))
+        && (line.ends_with(';') || line.ends_with(['{', '}']) && line.contains(['(', '=']))
         && !line.contains(" @")
 }
 

@@ -4,16 +4,15 @@ use std::ops::Range;
 
 use model::NoteKind;
 
-use super::prefixed_code;
+use super::{prefixed_code, signs_beneath};
 use crate::input::document::Document;
-use crate::input::language::Signs;
 use crate::input::{brief, ir};
 
 pub(super) fn remove(document: &mut Document) -> bool {
     let files = files(document);
     let new_side = |file: &&File| {
         let lines = file.hunks.iter().flat_map(|hunk| document.lines_in(hunk.clone()));
-        let signs = Signs::of(lines.filter_map(|line| line.strip_prefix(['+', ' '])));
+        let signs = signs_beneath(lines.filter_map(|line| line.strip_prefix(['+', ' '])));
         (signs.ir_functions > 0, signs.c_lines > 0)
     };
     // A patch to LLVM changes C++ and adds a test: the test is what is meant.

@@ -15,16 +15,7 @@ fn numbers_before_lines(document: &mut Document) -> bool {
     if rising == 0 || rising * 2 < count {
         return false;
     }
-    let written = document.lines().filter(|line| !line.trim().is_empty()).count();
-    let prefix = |line: &str| numbered(line).map(|(_, length)| length);
-    if count * 3 < written * 2 && prefixed_code(document, prefix).is_none() {
-        return false;
-    }
-    // A table of numbers can be most of a C file, but it is not the whole of one.
-    if document.lines().any(|line| prefix(line).is_none() && line.trim_end().ends_with(['{', ';'])) {
-        return false;
-    }
-    let lengths: Vec<_> = document.lines().map(prefix).collect();
+    let Some(lengths) = prefixed_code(document, |line| numbered(line).map(|(_, length)| length)) else { return false };
     // The spaces that every line has after its number are the gutter's; a diff's marks must come out in column one.
     let rests = document.lines().zip(&lengths).filter_map(|(line, length)| Some(&line[(*length)?..]));
     let padding = rests.filter(|rest| !rest.trim().is_empty()).map(leading_spaces).min().unwrap_or(0);

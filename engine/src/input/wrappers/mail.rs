@@ -3,18 +3,14 @@
 use super::prefixed_code;
 use crate::input::document::Document;
 
+/// Takes off one layer, so that each reply's own words go with its layer.
 pub(super) fn remove(document: &mut Document) -> bool {
-    // The marks are judged all at once, and removed a layer at a time, so that each reply's own words go with its layer.
-    let all_marks = |line: &str| mark(line).map(|_| line.len() - line.trim_start_matches(is_mark_or_space).len());
-    let is_code = prefixed_code(document, all_marks).is_some();
+    if prefixed_code(document, mark).is_none() {
+        return false;
+    }
     let quoted: Vec<_> = document.lines().map(mark).collect();
     let is_quoted = |index: usize| quoted.get(index).is_some_and(Option::is_some);
     let Some(first) = quoted.iter().position(Option::is_some) else { return false };
-    // Another wrapper may hide the code, and then the share of quoted lines must tell.
-    let written = document.lines().filter(|line| !line.trim().is_empty()).count();
-    if !is_code && quoted.iter().flatten().count() * 3 < written * 2 {
-        return false;
-    }
     for (index, mark) in quoted.iter().enumerate() {
         match mark {
             Some(length) => document.cut_start(index, *length),
@@ -30,8 +26,4 @@ pub(super) fn remove(document: &mut Document) -> bool {
 fn mark(line: &str) -> Option<usize> {
     let rest = line.trim_start().strip_prefix('>')?;
     Some(line.len() - rest.strip_prefix([' ', '\u{A0}']).unwrap_or(rest).len())
-}
-
-fn is_mark_or_space(c: char) -> bool {
-    c == '>' || c.is_whitespace()
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use model::Language;
 
+use super::signs_beneath;
 use crate::input::document::{Document, line_number};
 use crate::input::ir;
 use crate::input::language::Signs;
@@ -26,7 +27,7 @@ pub(super) fn remove(document: &mut Document, language: Option<Language>) -> boo
     let wants_ir = language.is_none_or(|language| language == Language::Ir);
     let with_ir = blocks.iter().position(|block| block.signs.ir_functions > 0 && wants_ir);
     let with_c = blocks.iter().position(|block| block.signs.c_lines > 0);
-    // Code that wears another wrapper shows no signs yet.
+    // A block with no function may still be what LLVM should be asked about.
     let longest = (0..blocks.len()).max_by_key(|&index| blocks[index].lines.len());
     let Some(chosen) = with_ir.or(with_c).or(longest) else { return false };
     // A comment in a source file can hold a fenced example.
@@ -66,7 +67,7 @@ fn blocks(document: &Document) -> Vec<Block> {
     let mut open = None;
     let mut close = |lines: Range<usize>| {
         let code = document.lines_in(lines.clone()).map(|line| line.trim_start().trim_matches('`'));
-        blocks.push(Block { signs: Signs::of(code), lines });
+        blocks.push(Block { signs: signs_beneath(code), lines });
     };
     for (index, line) in document.lines().enumerate() {
         match open {

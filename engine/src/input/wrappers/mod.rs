@@ -32,11 +32,17 @@ fn prefixed_code(document: &Document, prefix: impl Fn(&str) -> Option<usize>) ->
     document.lines().find_map(&prefix)?;
     let lengths: Vec<_> = document.lines().map(prefix).collect();
     let lines = || document.lines().zip(&lengths);
-    let with = Signs::of(lines().filter_map(|(line, length)| Some(&line[(*length)?..])));
+    let with = signs_beneath(lines().filter_map(|(line, length)| Some(&line[(*length)?..])));
     // Most files fail here, and are not read again.
     if with == Signs::default() {
         return None;
     }
     let without = Signs::of(lines().filter(|(_, length)| length.is_none()).map(|(line, _)| line));
     with.outweigh(without).then_some(lengths)
+}
+
+/// The signs of code in lines that may wear further prefixes.
+fn signs_beneath<'a>(lines: impl Iterator<Item = &'a str>) -> Signs {
+    let is_mark = |c: char| c.is_whitespace() || c.is_ascii_digit() || ">+|│:.)[]-TZ".contains(c);
+    Signs::of(lines.map(|line| line.trim_start_matches(is_mark)))
 }

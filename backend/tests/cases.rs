@@ -1,0 +1,127 @@
+//! Runs every case under `fixtures/cases` through the command line, on each LLVM version that it names.
+//!
+//! `CASE=text` keeps to the cases whose names hold that text.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use testkit::{in_checkout, llvm_tool, passtrail, stdout_of};
+
+macro_rules! suites {
+    ($($name:ident: $suite:literal on $llvm:literal,)*) => {$(
+        #[test]
+        fn $name() {
+            run_suite($suite, $llvm);
+        }
+    )*};
+}
+
+suites! {
+    fates_22: "fates" on 22,
+    fates_19: "fates" on 19,
+    fates_16: "fates" on 16,
+    findings_22: "findings" on 22,
+    findings_19: "findings" on 19,
+    findings_16: "findings" on 16,
+    rules_22: "rules" on 22,
+    rules_19: "rules" on 19,
+    rules_16: "rules" on 16,
+    source_22: "source" on 22,
+    source_19: "source" on 19,
+    source_16: "source" on 16,
+    pasted_22: "pasted" on 22,
+}
+
+fn run_suite(suite: &str, llvm: u32) {
+    let opt = PathBuf::from(llvm_tool(llvm, "opt").get_program());
+    let mut folders: Vec<_> =
+        entries(&in_checkout("fixtures/cases").join(suite)).filter(|path| path.is_dir()).collect();
+    folders.sort();
+    let filter = std::env::var("CASE").unwrap_or_default();
+    let (mut ran, mut faults) = (0, Vec::new());
+    for folder in folders {
+        let name = folder.file_name().unwrap().to_string_lossy().into_owned();
+        let case: Value = serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap();
+        let mut groups = case["llvm"].as_object().unwrap().iter();
+        let Some((_, want)) = groups.find(|(versions, _)| versions.split(' ').any(|each| each == llvm.to_string()))
+        else {
+            continue;
+        };
+        ran += 1;
+        if name.contains(&filter) {
+            // Input that was repaired, and a run that a rule changed, have no stock result to equal.
+            let stock_opt = matches!(suite, "fates" | "findings").then_some(opt.as_path());
+            faults.extend(judge(&folder, &case, want, llvm, stock_opt).iter().map(|fault| format!("{name}: {fault}")));
+        }
+    }
+    assert!(ran > 0, "no case of `{suite}` names LLVM {llvm}");
+    assert!(faults.is_empty(), "{} faults in {ran} cases:\n{}", faults.len(), faults.join("\n"));
+}
+
+fn judge(folder: &Path, case: &Value, want: &Value, llvm: u32, stock_opt: Option<&Path>) -> Vec<String> {
+    let input = entries(folder).find(|path| path.file_stem().is_some_and(|stem| stem == "input")).unwrap();
+    let scratch = tempfile::tempdir().unwrap();
+    let emitted = scratch.path().join("out.ll");
+    let mut trace = passtrail();
+    trace.arg("trace").arg(&input).args(["--llvm", &llvm.to_string(), "--format", "json", "--emit-ir"]).arg(&emitted);
+    trace.args(case["passes"].as_str().into_iter().flat_map(|passes| ["--passes", passes]));
+    let done = trace.args(list(&case["options"]).iter().map(|word| word.as_str().unwrap())).output().unwrap();
+
+    let stderr = String::from_utf8_lossy(&done.stderr);
+    let allowed = want["exit"].as_array().cloned().unwrap_or(vec![0.into()]);
+    if !allowed.contains(&done.status.code().into()) {
+        return vec![format!("{}: {}", done.status, stderr.trim())];
+    }
+    let mut faults = Vec::new();
+    if let Some(pattern) =
+        want["stderr"].as_str().filter(|pattern| !regex::Regex::new(pattern).unwrap().is_match(&stderr))
+    {
+        faults.push(format!("the message lacks /{pattern}/: {}", stderr.trim()));
+    }
+    if !done.status.success() {
+        return faults;
+    }
+
+    let report: Value = serde_json::from_slice(&done.stdout).unwrap();
+    let missing = list(&want["expect"]).iter().filter(|pattern| first_match(pattern, &report).is_none());
+    faults.extend(missing.map(|pattern| format!("missing {pattern}")));
+    let forbidden = list(&want["forbid"]).iter().filter_map(|pattern| Some((pattern, first_match(pattern, &report)?)));
+    faults.extend(forbidden.map(|(pattern, row)| format!("forbidden {pattern}: {row}")));
+
+    let ir = String::from_utf8_lossy(&fs::read(emitted).unwrap()).into_owned();
+    faults.extend(ir.is_empty().then(|| "--emit-ir wrote nothing".into()));
+    for (text, count) in want["ir_counts"].as_object().into_iter().flatten() {
+        let found = ir.matches(text.as_str()).count();
+        faults.extend((*count != found).then(|| format!("`{text}` occurs {found} times in the final IR, not {count}")));
+    }
+    if let Some(opt) = stock_opt {
+        let passes = format!("-passes={}", case["passes"].as_str().unwrap());
+        let stock = stdout_of(Command::new(opt).args(["-S", &passes]).arg(&input));
+        faults.extend((body(&stock) != body(&ir)).then(|| "the final IR differs from stock opt's".into()));
+    }
+    faults
+}
+
+/// The first event, finding or note that has every field of the pattern.
+fn first_match<'a>(pattern: &Value, report: &'a Value) -> Option<&'a Value> {
+    let pattern = pattern.as_object().unwrap();
+    let section = ["finding", "note"].into_iter().find(|name| pattern.contains_key(*name));
+    let rows = list(&report[format!("{}s", section.unwrap_or("event"))]);
+    let field = |name: &str| if Some(name) == section { "kind".to_owned() } else { name.to_owned() };
+    rows.iter().find(|row| pattern.iter().all(|(name, value)| row[field(name)] == *value))
+}
+
+/// The IR without the two lines that only name the input file.
+fn body(ir: &str) -> Vec<&str> {
+    ir.lines().filter(|line| !line.starts_with("; ModuleID") && !line.starts_with("source_filename")).collect()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path())
+}

@@ -1,0 +1,53 @@
+//! What the command prints and saves.
+
+use testkit::passtrail;
+
+use crate::{LOOP, assert_says, finish, report, trace};
+
+const LOST: &str = include_str!("../../../fixtures/cases/source/c-nounroll-lost-to-switch/input.c");
+
+#[test]
+fn the_story_starts_with_the_worst_and_demangles() {
+    let story = trace(LOST, "--language c++").succeeded().stdout;
+    assert_says(
+        &story,
+        &["lost     line 7: #pragma nounroll", "dropped llvm.loop.unroll.disable in skip_separators(void*)"],
+    );
+    assert!(story.find("unroll.disable") < story.find("mustprogress") && !story.contains('\x1B'), "{story}");
+}
+
+#[test]
+fn the_story_keeps_the_inputs_control_characters_from_the_terminal() {
+    let story = trace(&LOOP.replace("@total", "@\"\\1B[2J\""), "--passes loop-unroll --all").succeeded().stdout;
+    assert!(story.contains("[2J") && !story.contains('\x1B'), "{story}");
+}
+
+#[test]
+fn a_report_can_keep_to_some_functions() {
+    let source = include_str!("../../../fixtures/cases/source/pragmas-end-four-ways/input.c");
+    let kept = report(&format!("#define restrict\n{source}"), "--language c++ --function tiny --function 'ch*'");
+    assert_eq!(kept.verdicts.iter().map(|verdict| verdict.line).collect::<Vec<_>>(), [9, 14]);
+    assert!(
+        !kept.events.is_empty()
+            && kept.events.iter().all(|event| event.function.contains("tiny") || event.function.contains("chain"))
+    );
+    trace(source, "--function tinny").is_refused(&["`tinny`", "tiny"]);
+}
+
+#[test]
+fn a_saved_trace_holds_the_same_report_and_the_source() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let printed = report(LOST, &format!("--output {}", file.path().display()));
+    let saved = trail::Trail::open(std::fs::read(file.path()).unwrap()).unwrap();
+    assert_eq!((trail::report::report(&saved).unwrap(), saved.run().request.source.as_str()), (printed, LOST));
+}
+
+#[test]
+fn bad_paths_are_refused_and_the_input_is_never_overwritten() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(file.path(), LOOP).unwrap();
+    finish(passtrail().arg("trace").arg(file.path()).arg("--emit-ir").arg(file.path()), b"")
+        .is_refused(&["is the input"]);
+    finish(passtrail().args(["trace", "nonesuch.ll"]), b"").is_refused(&["nonesuch.ll: cannot read"]);
+    trace(LOOP, "--output nonesuch/t.trail").is_refused(&["cannot write nonesuch/t.trail"]);
+}
