@@ -183,7 +183,8 @@ impl Attempt {
         }
         command = command.args(["-x", self.language.as_str()]);
         if let Some(path) = path_on_disk(job) {
-            return Ok(command.arg("--").arg(path));
+            let reads_as_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+            return Ok(command.arg(if reads_as_flag { Path::new(".").join(path) } else { path.into() }));
         }
         let beside =
             job.local.and_then(|local| local.path.as_ref()?.parent()).filter(|folder| *folder != Path::new(""));

@@ -30,10 +30,11 @@ pub(crate) struct Place {
 /// Stderr without the program's name, this machine's paths, and the stack dump.
 pub(super) fn tidy(stderr: &str, toolchain: &Toolchain) -> String {
     let opt = format!("{}: ", toolchain.bin.join("opt").display());
+    let clang = format!("clang-{}: ", toolchain.llvm);
     let prefix = format!("{}/", toolchain.bin.parent().unwrap_or(&toolchain.bin).display());
     let lines = stderr.lines().take_while(|line| !line.starts_with("PLEASE submit") && !line.starts_with("Stack dump"));
     let lines = lines.map(|line| {
-        let line = line.replace(&opt, "");
+        let line = line.replace(&opt, "").replace(&clang, "");
         let line =
             ["opt: ", "-: ", "clang: ", "clang++: "].iter().fold(&*line, |line, name| line.trim_start_matches(name));
         let line = if prefix.len() > "/usr/".len() { line.replace(&prefix, "…/") } else { line.into() };

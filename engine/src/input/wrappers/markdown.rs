@@ -102,6 +102,10 @@ fn code_after_fence(line: &str) -> Option<&str> {
 
 fn remove_fences(document: &mut Document, lines: Range<usize>) {
     let last = lines.end - 1;
+    // What is in an indented fence is indented with it.
+    let spaces = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let indent = spaces(document.line(lines.start));
+    lines.clone().for_each(|index| document.cut_start(index, indent.min(spaces(document.line(index)))));
     let opening = document.line(lines.start);
     document.cut_start(lines.start, opening.len() - code_after_fence(opening).map_or(0, str::len));
     let closing = document.line(last);
