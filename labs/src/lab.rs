@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use model::Language;
 use model::lab::{Edit, LabTitle};
 use model::place::Tab;
 use model::rule::Rule;
@@ -187,6 +188,10 @@ impl Task {
 }
 
 impl Input {
+    pub fn language(&self) -> Language {
+        self.request.language.unwrap_or(Language::Ir)
+    }
+
     /// The same input with no pass run on it.
     pub fn veiled(&self) -> TraceRequest {
         TraceRequest { passes: Some(NO_PASSES.to_owned()), rules: Vec::new(), ..self.request.clone() }

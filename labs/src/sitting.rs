@@ -5,7 +5,6 @@
 
 use std::collections::BTreeMap;
 
-use model::Language;
 use model::lab::{self as wire, Answer, Form, InputView, LabCard, Lesson, Shown, TaskView};
 use model::place::Place;
 use model::run::TraceRequest;
@@ -42,7 +41,12 @@ impl<'a> Sitting<'a> {
             Part::Input(index) => {
                 let input = &self.lab.inputs[*index];
                 let source = if input.borrowed { String::new() } else { input.request.source.clone() };
-                wire::Part::Input(InputView { name: input.name.clone(), source, run: run_text(&input.request) })
+                wire::Part::Input(InputView {
+                    name: input.name.clone(),
+                    source,
+                    language: input.language(),
+                    run: run_text(&input.request),
+                })
             }
             Part::Task(index) => wire::Part::Task(Box::new(self.task_view(*index))),
         };
@@ -195,7 +199,7 @@ impl<'a> Sitting<'a> {
             Kind::Ask(ask) => Form::Ask { predict: ask.predict, choices: ask.choices.clone() },
             Kind::Point(point) => Form::Point(point.answer.source.singular().to_owned()),
             Kind::Edit(change) => Form::Edit {
-                language: self.lab.inputs[task.input].request.language.unwrap_or(Language::Ir),
+                language: self.lab.inputs[task.input].language(),
                 start: change.start.clone(),
                 latest: latest.and_then(|latest| latest.edit.clone()),
                 error_line: if let Some(Response::Invalid { line, .. }) = response { *line } else { None },

@@ -135,6 +135,7 @@ pub struct InputView {
     pub name: String,
     /// Empty if it is that of an earlier input.
     pub source: String,
+    pub language: Language,
     pub run: String,
 }
 

@@ -1,5 +1,6 @@
 //! A lab's text, with the explorer beside it.
 
+use model::Language;
 use model::lab::{Deed, InputView, Lesson, Part, Term};
 use web_sys::Element;
 use yew::prelude::*;
@@ -10,7 +11,7 @@ use super::{GLOSSARY, back, button, markup, scroll_to, seat, set, trouble};
 use crate::api::{Call, use_fetch};
 use crate::explorer::Explorer;
 use crate::state::{Store, use_store};
-use crate::ui::{Icon, Link, icon, icon_button};
+use crate::ui::{Icon, Link, highlighted, icon, icon_button};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -22,6 +23,7 @@ pub struct Props {
 pub fn LessonPage(props: &Props) -> Html {
     let (store, desk) = (use_store(), use_desk(&props.class, &props.lab));
     let term = use_state(|| None::<String>);
+    let declined = use_state(|| None);
     let terms = use_fetch::<Vec<Term>>(Some(Call::get(GLOSSARY))).data.unwrap_or_default();
     let state = desk.state();
     let resumed_at = state.pending.iter().find_map(task_of).map(|id| format!("task-{id}"));
@@ -48,7 +50,7 @@ pub fn LessonPage(props: &Props) -> Html {
         Part::Input(input) => input_block(&desk, input),
         Part::Task(task) => html! { <Task desk={desk.clone()} task={(**task).clone()} /> },
     };
-    let card = &lesson.card;
+    let (card, to_edit) = (&lesson.card, store.to_edit.as_ref().map(std::rc::Rc::as_ptr));
     html! {
         <div class="lab-lesson">
             <article {onclick}>
@@ -77,6 +79,16 @@ pub fn LessonPage(props: &Props) -> Html {
             <section class="lab-stage" aria-label="Explorer">
                 {caption(&desk, &store, lesson.llvm)}
                 {trouble(failure)}
+                if to_edit != *declined {
+                    <div class="notice row">
+                        <span class="spacer">{"A lab has no editor for this. "}
+                            <a href={format!("/t/{}", store.trace.as_deref().unwrap_or_default())} target="_blank">
+                                {"Open the run in the full explorer."}
+                            </a>
+                        </span>
+                        {icon_button(Icon::Close, "Dismiss", set(&declined).reform(move |_| to_edit))}
+                    </div>
+                }
                 <div class="lab-explorer">if store.trace.is_some() { <Explorer /> }</div>
             </section>
         </div>
@@ -84,13 +96,14 @@ pub fn LessonPage(props: &Props) -> Html {
 }
 
 fn input_block(desk: &Desk, input: &InputView) -> Html {
+    let line = |line| html! { <>{highlighted(line, input.language != Language::Ir, false)}{"\n"}</> };
     html! {
         <figure class="lab-input">
             <figcaption class="row">
                 <strong>{&input.name}</strong><code class="spacer">{&input.run}</code>
                 {button("small", "Show", desk.on(Deed::ShowInput(input.name.clone())))}
             </figcaption>
-            if !input.source.is_empty() { <pre tabindex="0">{&input.source}</pre> }
+            if !input.source.is_empty() { <pre tabindex="0">{for input.source.lines().map(line)}</pre> }
         </figure>
     }
 }

@@ -77,7 +77,7 @@ fn trouble(problem: Option<&crate::api::Problem>) -> Html {
 }
 
 fn button(class: &'static str, label: &str, onclick: Callback<MouseEvent>) -> Html {
-    html! { <button type="button" {class} {onclick}>{label}</button> }
+    crate::ui::button(class, None, label, onclick)
 }
 
 fn field(label: &'static str, name: &'static str, value: &str, on_change: Callback<String>) -> Html {
