@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod corpus;
+pub mod postgres;
 pub mod server;
 
 use std::path::{Path, PathBuf};

@@ -17,6 +17,7 @@ mod routes;
 mod runs;
 mod state;
 mod summary;
+mod tickets;
 
 use std::error::Error;
 use std::net::SocketAddr;
@@ -86,10 +87,11 @@ impl Server {
     /// Serves until a signal.
     pub async fn run(self) {
         let state = self.state;
+        tokio::spawn(tickets::keep_in_step(state.clone()));
         if state.purpose() == Purpose::Serve {
             tokio::spawn(keep_sweeping(state.clone()));
             let state = state.clone();
-            std::thread::spawn(move || prepare_toolchains(state.engine()));
+            std::thread::spawn(move || prepare_toolchain(state.engine()));
         }
         listen::serve(self.listener, router(&state), &state, self.signals).await;
         // Closing folds SQLite's log into its file, which can then be copied alone.
@@ -152,17 +154,11 @@ fn router(state: &AppState) -> Router {
     router.with_state(state.clone())
 }
 
-/// Builds the probes ahead of the first request, and tells the operator what there is.
-fn prepare_toolchains(engine: &Engine) {
-    let toolchains = engine.toolchains();
-    if toolchains.is_empty() {
-        tracing::warn!("no LLVM was found, so only saved traces can be shown; `passtrail toolchains` says more");
-    }
-    for toolchain in toolchains {
-        match toolchain.probe() {
-            Ok(_) => tracing::info!(llvm = toolchain.version, "toolchain ready"),
-            Err(error) => tracing::error!(llvm = toolchain.version, %error, "toolchain unusable"),
-        }
+/// Builds the default toolchain's probe ahead of the first request. The others may never be wanted.
+fn prepare_toolchain(engine: &Engine) {
+    match engine.toolchain(None).and_then(|toolchain| toolchain.probe().map(|_| toolchain)) {
+        Ok(toolchain) => tracing::info!(llvm = toolchain.version, "ready to trace"),
+        Err(error) => tracing::warn!(%error, "cannot trace; saved traces can still be shown"),
     }
 }
 

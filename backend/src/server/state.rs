@@ -15,6 +15,7 @@ use super::rate::Rate;
 use super::recent::Recent;
 use super::runs::Runs;
 use super::store::{Snapshot, Store};
+use super::tickets::Tickets;
 use super::{Problem, Purpose, ids};
 
 /// The bytes that the opened trails may unpack to, together, and the least that one counts for.
@@ -31,6 +32,7 @@ struct Shared {
     engine: Engine,
     queue: Queue,
     runs: Runs,
+    tickets: Tickets,
     trails: Recent<Arc<Trail>>,
     readers: Arc<Semaphore>,
     rate: Rate,
@@ -50,6 +52,7 @@ impl AppState {
         AppState(Arc::new(Shared {
             queue: Queue::new(workers, config.limits.queue as usize),
             runs: Runs::new(),
+            tickets: Tickets::new(),
             trails: Recent::new(OPEN_TRAILS),
             readers: Arc::new(Semaphore::new(workers.max(4))),
             rate: Rate::per_minute(config.limits.rate),
@@ -169,6 +172,10 @@ impl AppState {
 
     pub(super) fn runs(&self) -> &Runs {
         &self.0.runs
+    }
+
+    pub(super) fn tickets(&self) -> &Tickets {
+        &self.0.tickets
     }
 
     pub(super) fn rate(&self) -> &Rate {

@@ -2,8 +2,8 @@
 
 mod operations;
 mod page;
+mod runs;
 mod snapshots;
-mod tickets;
 mod traces;
 
 use axum::Router;
@@ -11,6 +11,6 @@ use axum::Router;
 use super::AppState;
 
 pub fn all() -> Router<AppState> {
-    let parts = [operations::routes(), page::routes(), snapshots::routes(), tickets::routes(), traces::routes()];
+    let parts = [operations::routes(), page::routes(), snapshots::routes(), runs::routes(), traces::routes()];
     parts.into_iter().fold(Router::new(), Router::merge)
 }

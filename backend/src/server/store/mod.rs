@@ -67,14 +67,17 @@ impl Store {
 
     async fn connect(database: &Database) -> Result<Store, Box<dyn std::error::Error + Send + Sync>> {
         sqlx::any::install_default_drivers();
-        let mut pool = AnyPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(5));
+        let mut pool = AnyPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(10));
         let (url, file) = match database {
             Database::Postgres(url) => (url.clone(), None),
             Database::Sqlite(path) => {
                 let path = create_file(path)?;
-                pool = pool.test_before_acquire(false).after_connect(|connection, _| {
-                    Box::pin(async move { sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await.map(drop) })
-                });
+                // A file is never out of reach, so a long wait means only that the machine is busy.
+                pool = pool.acquire_timeout(Duration::from_secs(60)).test_before_acquire(false).after_connect(
+                    |connection, _| {
+                        Box::pin(async move { sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await.map(drop) })
+                    },
+                );
                 let opened = identity(&path)?;
                 (format!("sqlite://{}", percent_encoded(&path)), Some((path, opened)))
             }

@@ -29,6 +29,7 @@ CREATE INDEX snapshots_by_compare ON snapshots (compare);
 -- One page's interest in a long run, so that any replica can report on it or cancel it.
 CREATE TABLE tickets (
     id TEXT PRIMARY KEY,
+    replica TEXT NOT NULL,
     status_json TEXT NOT NULL,
     told_at BIGINT NOT NULL,
     asked_at BIGINT NOT NULL
