@@ -62,7 +62,9 @@ pub fn StepActions() -> Html {
         let (data, stop) = (resumption.fetched.data.clone(), resumption.stop.clone());
         move |_| {
             if let Some(resumption) = data {
-                editor.dispatch(Action::Edit(resumption.request.clone()));
+                let note = resumption.note.replace(". ", ".\n; ");
+                let source = format!("; The IR after step {step}.\n; {note}\n{}", resumption.request.source);
+                editor.dispatch(Action::Edit(TraceRequest { source, ..resumption.request.clone() }));
                 stop.emit(());
             }
         }

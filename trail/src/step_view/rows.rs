@@ -87,9 +87,12 @@ pub fn wrap(mut line: Line, columns: usize) -> Vec<Line> {
         true => token.text.chars().count() + 2 * usize::from(token.fate.is_some()),
         false => token.text.chars().count() + 3,
     };
+    let mut used = 2 * line.depth as usize;
+    if used + line.tokens.iter().map(width).sum::<usize>() <= columns {
+        return vec![line];
+    }
     let tokens = std::mem::take(&mut line.tokens);
     let mut lines = vec![line.clone()];
-    let mut used = 2 * line.depth as usize;
     for (index, token) in tokens.iter().enumerate() {
         // Punctuation stays with the word before it, and a type with the value after it.
         let is_word = token.style != Style::Code || token.text.starts_with(char::is_alphabetic);

@@ -22,7 +22,7 @@ use crate::ui::{Icon, icon_button};
 
 const DETAILS: [Detail; 3] = [Detail::Names, Detail::Annotations, Detail::Code];
 const PAN_STEP: f64 = 60.0;
-const HELP: &str = "Control-flow graph. Arrow keys move between blocks, Enter goes through a block's contents, x collapses \
+const HELP: &str = "Control-flow graph. Arrow keys move between blocks, Enter goes through a block's contents, z collapses \
                     a loop, and Shift with an arrow pans.";
 
 #[component]
@@ -100,7 +100,7 @@ pub(super) fn CfgView(ViewProps { answer, controls }: &ViewProps) -> Html {
                 }
                 (Some(direction), _) => selection = viewer.borrow().neighbour(direction),
                 (_, "Enter") => selection = viewer.borrow().next_within(),
-                (_, "x") => toggled = viewer.borrow().current_loop(),
+                (_, "z") => toggled = viewer.borrow().current_loop(),
                 _ => return,
             }
             event.prevent_default();

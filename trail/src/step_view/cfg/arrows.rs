@@ -31,7 +31,7 @@ struct Journey {
 
 pub fn build(change: &Change, sources: &Anchors, targets: &Anchors) -> Vec<Arrow> {
     let mut journeys = if change.concealed { Vec::new() } else { journeys(change) };
-    journeys.sort_by_key(|journey| (!journey.lit, journey.routine, journey.from, journey.to));
+    journeys.sort_by_key(|journey| (!journey.lit, journey.routine, journey.fate != Fate::Dropped, journey.from));
     // A loop's properties travel together, and one arrow serves them all.
     let mut seen = FxHashSet::default();
     journeys.retain(|journey| seen.insert((journey.from.0, journey.to.0)));
