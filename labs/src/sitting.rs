@@ -6,10 +6,11 @@
 use std::collections::BTreeMap;
 
 use model::lab::{self as wire, Answer, Form, InputView, LabCard, Lesson, Shown, TaskView};
-use model::place::Place;
+use model::place::{Place, Tab};
 use model::run::TraceRequest;
+use trail::Trail;
 
-use crate::condition::Query;
+use crate::condition::{Moment, Query, Source};
 use crate::judge::{self, refused};
 use crate::lab::{Kind, Part, Prose, run_text};
 use crate::markdown::{escape, paragraph};
@@ -103,8 +104,15 @@ impl<'a> Sitting<'a> {
             }
             (Kind::Edit(change), Some(latest @ Outcome { edit: Some(edit), .. })) if latest.ran_an_edit() => {
                 let request = change.request(input, edit).map_err(Error::Refused)?;
-                let (trace, run) = (tracer.trace(&request)?.id, run_text(&request));
-                Ok(Shown { trace, place: None, input_only: false, input: input.name.clone(), run, edited: true })
+                let traced = tracer.trace(&request)?;
+                let goal = if let Response::Unmet(goal) = latest.response {
+                    change.goals.get(goal)
+                } else {
+                    change.goals.last()
+                };
+                let place = goal.and_then(|goal| goal.when.first_query()).map(|query| place_of(query, &traced.trail));
+                let (place, input) = (place.transpose()?, input.name.clone());
+                Ok(Shown { trace: traced.id, place, input_only: false, input, run: run_text(&request), edited: true })
             }
             // A prediction that has been made opens at what it was about.
             (Kind::Ask(ask), Some(_)) if ask.predict && !self.is_veiled(task.input) => {
@@ -117,14 +125,10 @@ impl<'a> Sitting<'a> {
     fn show(&self, index: usize, query: Option<&Query>, tracer: &dyn Tracer) -> Result<Shown, Error> {
         let input = &self.lab.inputs[index];
         let traced = tracer.trace(&self.in_view(index))?;
-        let mut place = Place::default();
-        if let Some(query) = query {
-            let step = query.at.as_ref().map(|moment| moment.step(&traced.trail)).transpose()?.flatten();
-            place = query
-                .rows(&traced.trail)?
-                .first()
-                .map_or(Place { step: step.unwrap_or_default(), ..place }, |row| row.place);
-        }
+        let place = match query {
+            Some(query) => place_of(query, &traced.trail)?,
+            None => Place { tab: self.first_tab(index), ..Place::default() },
+        };
         Ok(Shown {
             trace: traced.id,
             place: Some(place),
@@ -133,6 +137,17 @@ impl<'a> Sitting<'a> {
             run: run_text(&input.request),
             edited: false,
         })
+    }
+
+    /// The tab that suits the next thing to do with an input.
+    fn first_tab(&self, input: usize) -> Tab {
+        let unsolved = |task: &&Task| task.input == input && self.of(task).is_none_or(|progress| !progress.solved);
+        let subject = self.lab.tasks.iter().find(unsolved).and_then(|task| match &task.kind {
+            Kind::Ask(ask) => ask.question.subject(),
+            Kind::Point(point) => Some(&point.answer),
+            Kind::Edit(_) => None,
+        });
+        if subject.is_some_and(|query| query.source == Source::Instructions) { Tab::Ir } else { Tab::Cfg }
     }
 
     /// Up to the first open prediction, and any predictions directly after it.
@@ -230,4 +245,18 @@ impl<'a> Sitting<'a> {
             hints_left: (task.hints.len() - self.hints(task).len()) as u32,
         }
     }
+}
+
+/// The query's first row; without one, where such a row would be.
+fn place_of(query: &Query, trail: &Trail) -> Result<Place, trail::Error> {
+    if let Some(row) = query.rows(trail)?.first() {
+        return Ok(row.place);
+    }
+    let step = query.at.as_ref().unwrap_or(&Moment::End).step(trail)?.unwrap_or_default();
+    let tab = match query.source {
+        Source::Instructions => Tab::Ir,
+        Source::Verdicts => Tab::Source,
+        _ => Tab::Cfg,
+    };
+    Ok(Place { step, tab, ..Place::default() })
 }

@@ -56,7 +56,9 @@ fn common_answers(lab: &Lab, task: &Task, students: &[Pupil]) -> String {
     }
     let mut tally = Vec::from_iter(tally);
     tally.sort_by_key(|(_, count)| Reverse(*count));
-    let item = |(answer, count): &(&String, u32)| format!("<li><b>{count}×</b> <bdi>{}</bdi></li>", escape(answer));
+    let item = |(answer, count): &(&String, u32)| {
+        format!("<li><code><bdi>{}</bdi></code> <span class=\"muted\">by {count}</span></li>", escape(answer))
+    };
     format!("<ul class=\"lab-wrong\">{}</ul>", tally.iter().take(COMMON_ANSWERS).map(item).collect::<String>())
 }
 

@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::desk::{Desk, task_of, use_desk};
 use super::task::Task;
-use super::{GLOSSARY, back, button, markup, scroll_to, seat, set, trouble};
+use super::{GLOSSARY, InLab, back, button, markup, scroll_to, seat, set, trouble};
 use crate::api::{Call, use_fetch};
 use crate::explorer::Explorer;
 use crate::state::{Store, use_store};
@@ -89,7 +89,9 @@ pub fn LessonPage(props: &Props) -> Html {
                         {icon_button(Icon::Close, "Dismiss", set(&declined).reform(move |_| to_edit))}
                     </div>
                 }
-                <div class="lab-explorer">if store.trace.is_some() { <Explorer /> }</div>
+                <div class="lab-explorer">
+                    if store.trace.is_some() { <ContextProvider<InLab> context={InLab}><Explorer /></ContextProvider<InLab>> }
+                </div>
             </section>
         </div>
     }
@@ -103,7 +105,7 @@ fn input_block(desk: &Desk, input: &InputView) -> Html {
                 <strong>{&input.name}</strong><code class="spacer">{&input.run}</code>
                 {button("small", "Show", desk.on(Deed::ShowInput(input.name.clone())))}
             </figcaption>
-            if !input.source.is_empty() { <pre tabindex="0">{for input.source.lines().map(line)}</pre> }
+            if !input.source.is_empty() { <pre class="code" tabindex="0">{for input.source.lines().map(line)}</pre> }
         </figure>
     }
 }

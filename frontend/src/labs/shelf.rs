@@ -4,7 +4,7 @@ use model::lab::{LabCard, Seat, Shelf};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use super::{button, field, on_submit, seat, set, trouble};
+use super::{button, field, on_submit, scroll_to, seat, set, trouble};
 use crate::api::{Call, Problem, use_fetch};
 use crate::browser;
 use crate::ui::{CopyButton, Icon, Link, icon, prose};
@@ -61,7 +61,12 @@ pub fn ShelfPage(props: &Props) -> Html {
     let own_code = mine.code.clone().filter(|_| shelf.student.is_some());
     html! {
         <div class="lab-sheet">
-            <h1>{&shelf.title}</h1>
+            <div class="row wrap">
+                <h1 class="spacer">{&shelf.title}</h1>
+                <Link to="/labs/glossary" class="button">{"Glossary"}</Link>
+                if !must_join { {button("", "Your code", Callback::from(|_| scroll_to("resume")))} }
+                if props.class.is_none() { <Link to="/labs/new" class="button">{"Create a class"}</Link> }
+            </div>
             if must_join {
                 <p class="lab-lead">{"Give a name that your teacher will know. Only your teacher sees it, and your answers."}</p>
                 <form class="lab-line" onsubmit={join}>
@@ -76,7 +81,7 @@ pub fn ShelfPage(props: &Props) -> Html {
                 <ol class="lab-cards">{for shelf.labs.iter().map(|lab| card(&props.class, lab))}</ol>
             }
             {trouble(problem.as_ref())}
-            <div class="lab-boxes">
+            <div class="lab-boxes" id="resume">
                 <section>
                     <h2>{"Continue on another machine"}</h2>
                     if let Some(code) = own_code {
@@ -92,15 +97,6 @@ pub fn ShelfPage(props: &Props) -> Html {
                     <form class="lab-line" onsubmit={resume}>
                         {field("Resume with a code", "code", &code, set(&code))}<button>{"Resume"}</button>
                     </form>
-                </section>
-                <section>
-                    if props.class.is_none() {
-                        <h2>{"For teachers"}</h2>
-                        <p>{"Send one link to a class and watch the results come in. Use these labs, or write your own."}</p>
-                        <p><Link to="/labs/new" class="button">{"Create a class"}</Link></p>
-                    }
-                    <h2>{"Words"}</h2>
-                    <p>{"The "}<Link to="/labs/glossary">{"glossary"}</Link>{" explains the terms that the labs use."}</p>
                 </section>
             </div>
         </div>

@@ -1,6 +1,7 @@
 //! One task: its question, the means to answer, the reply and the hints.
 
 use model::lab::{Answer, Deed, Form, TaskView};
+use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
 use super::desk::{Desk, task_of};
@@ -67,6 +68,16 @@ pub fn Task(Props { desk, task }: &Props) -> Html {
 
     let checking = state.pending.iter().any(|deed| is_mine(deed) && matches!(deed, Deed::Answer(..)));
     let failure = state.failure.as_ref().filter(|(deed, _)| is_mine(deed)).map(|(_, problem)| problem);
+    // A reply can land below the fold.
+    let (status, was_checking) = (use_node_ref(), use_mut_ref(|| false));
+    let replied = status.clone();
+    use_effect_with(checking, move |checking| {
+        if let (true, Some(status)) = (was_checking.replace(*checking), replied.cast::<Element>()) {
+            let options = ScrollIntoViewOptions::new();
+            options.set_block(ScrollLogicalPosition::Nearest);
+            status.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    });
     let hint = |(index, html): (usize, &String)| {
         html! { <div class="lab-hint"><span class="caption">{format!("Hint {}", index + 1)}</span>{markup(html)}</div> }
     };
@@ -83,7 +94,7 @@ pub fn Task(Props { desk, task }: &Props) -> Html {
             {markup(&task.ask_html)}
             if !task.solved { {for task.hints_html.iter().enumerate().map(hint)} }
             {form}
-            <div role="status">
+            <div role="status" ref={status}>
                 if checking {
                     <div class="notice muted">{"Checking…"}</div>
                 } else if failure.is_some() {

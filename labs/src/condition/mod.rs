@@ -100,7 +100,7 @@ impl Condition {
         })
     }
 
-    fn first_query(&self) -> Option<&Query> {
+    pub fn first_query(&self) -> Option<&Query> {
         match self {
             Condition::Count(query, ..) => Some(query),
             Condition::Not(inner) => inner.first_query(),
@@ -197,7 +197,11 @@ impl Moment {
     pub fn step(&self, trail: &Trail) -> Result<Option<StepId>, trail::Error> {
         Ok(match self {
             Moment::Input => Some(StepId(0)),
-            Moment::End => Some(trail.last_step()?),
+            // The IR is the same from here on, and this step has something to show.
+            Moment::End => {
+                let last = trail.outline()?.steps.iter().rposition(|step| step.state == StepState::Changed);
+                Some(StepId::after(last.unwrap_or(0)))
+            }
             Moment::Before(anchor) => anchor.step(trail)?.map(|step| StepId(step.0.saturating_sub(1))),
             Moment::After(anchor) => anchor.step(trail)?,
         })

@@ -148,7 +148,7 @@ impl<'a> Scene<'a> {
                     _ => None,
                 };
                 let on_stack = matches!(address, Some(Operand::Instruction(id)) if opcode_of(*id) == Some("alloca"));
-                self.row(Selection::Instruction(instruction.id), Tab::Cfg, Some(block.id))
+                self.row(Selection::Instruction(instruction.id), Tab::Ir, Some(block.id))
                     .word("opcode", self.opcode(instruction))
                     .with("has", self.keys(instruction))
                     .with("calls", self.callee(instruction))
