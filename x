@@ -60,6 +60,7 @@ exec)
   [ -x "$target/release/passtrail" ] && export CARGO_TERM_QUIET=true
   build
   unset CARGO_TERM_QUIET
+  passtrail toolchains --prepare >/dev/null
   exec "$@"
   ;;
 test)

@@ -12,6 +12,7 @@ use clap::Parser;
 /// See what each of LLVM's passes does to each annotation.
 #[derive(Parser)]
 #[command(version)]
+#[allow(clippy::large_enum_variant, reason = "one is made, once")]
 enum Command {
     /// Serve the page and the HTTP API
     Serve(cli::serve::Args),

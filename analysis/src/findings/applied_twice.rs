@@ -37,9 +37,7 @@ impl Applications {
             done.push(now);
 
             // A pass that puts the loop in shape first can split it and act on both halves in one step.
-            let acted = scene.step.remarks.iter().filter(|remark| remark.kind == model::ir::RemarkKind::Passed);
-            let deeds =
-                acted.filter(|remark| remark.name != "Peeled" && scene.loops.is_about(scene.step, remark, old)).count();
+            let deeds = scene.loops.deeds(scene.step, old).filter(|remark| remark.name != "Peeled").count();
             let half = course.heirs.iter().find(|heir| heir.descent == crate::lineage::Descent::Split && deeds > 1);
             let Some(other) = earlier.or(half.map(|heir| heir.id)) else { continue };
             if self.reported.insert(course.annotation) {

@@ -45,11 +45,7 @@ pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
         let message =
             format!("The backedge-taken count of {} went from `{was}` to {now}{cause}.", after.describe_loop(new));
         // A loop that was unrolled or vectorized runs a different number of trips, and is meant to.
-        let is_transformed = step.remarks.iter().any(|remark| {
-            remark.kind == model::ir::RemarkKind::Passed
-                && scene.loops.is_about(step, remark, old)
-                && remark.emitter != "licm"
-        });
+        let is_transformed = scene.loops.deeds(step, old).next().is_some();
         list.push(Finding {
             loops: vec![heir.id],
             instructions: at_fault.iter().map(|test| test.id).collect(),

@@ -268,6 +268,25 @@ impl<'a> View<'a> {
         false
     }
 
+    /// The blocks that can run, given the branches whose condition is a constant.
+    pub fn reachable(self, function: GlobalId) -> Set<BlockId> {
+        let mut next: Vec<_> = self.blocks(function).take(1).map(|entry| entry.id).collect();
+        let mut reached: Set<BlockId> = next.iter().copied().collect();
+        while let Some(block) = next.pop().and_then(|id| self.block(id)) {
+            let ways =
+                match (self.terminator(block.id).and_then(|end| self.condition(end)), block.successors.as_slice()) {
+                    (Some(Operand::Constant(text)), [if_true, if_false]) => match self.tables().text(text) {
+                        "true" => std::slice::from_ref(if_true),
+                        "false" => std::slice::from_ref(if_false),
+                        _ => &block.successors,
+                    },
+                    _ => &block.successors,
+                };
+            next.extend(ways.iter().filter(|&&way| reached.insert(way)));
+        }
+        reached
+    }
+
     fn placed_block(self, id: BlockId) -> Option<&'a PlacedBlock> {
         match self.past.and_then(|past| past.blocks.get(&id)) {
             Some(old) => old.as_ref(),

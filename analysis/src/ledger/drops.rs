@@ -15,8 +15,11 @@ use crate::ir::{Placed, View};
 use crate::lineage::Kin;
 use crate::{Map, Set};
 
-/// The values that are in use in each function after the step, found when first needed.
-pub type Uses = Option<Map<model::GlobalId, Set<Operand>>>;
+/// For each function after the step, its blocks that can run and the values that they use. Found when first needed.
+pub type Uses = Map<model::GlobalId, (Set<model::BlockId>, Set<Operand>)>;
+
+/// Passes that put one access in the place of several on paths where none of them ran.
+const SPECULATORS: &[&str] = &["licm", "gvn", "jump-threading"];
 
 /// Passes whose very purpose is to remove annotations.
 pub fn strips_on_purpose(pass: &str) -> bool {
@@ -85,6 +88,12 @@ impl<'s> Draft<'_, 's> {
         let what = match target.kin() {
             None => format!("{} lost it", capitalized(&after.describe(new))),
             Some(Kin::Copy) if !self.step.is_gone(old.id) => format!("A copy of {} lacks it", before.describe(old)),
+            Some(_) if !self.step.is_new(new.id) => {
+                format!("{} was merged into an equal one, which lacks it", capitalized(&before.describe(old)))
+            }
+            Some(_) if before.describe(old) == after.describe(new) => {
+                format!("{} was rebuilt without it", capitalized(&before.describe(old)))
+            }
             Some(_) => format!(
                 "{} was replaced by {}, which lacks it",
                 capitalized(&before.describe(old)),
@@ -124,11 +133,8 @@ impl<'s> Draft<'_, 's> {
             && inputs
                 .iter()
                 .all(|(_, input)| input.is_some_and(|input| input.mark.says_the_same(held.mark, step.after)));
-        let is_elsewhere = match target.tie {
-            None => old.block != new.block,
-            Some(_) => old.block != new.block && self.lineage.current_block(old.block) != new.block,
-        };
-        let is_speculated = is_elsewhere && !matches!(target.kin(), Some(Kin::Copy) if step.pass == "loop-vectorize");
+        let is_elsewhere = old.block != new.block;
+        let is_speculated = is_elsewhere && step.pass != "loop-vectorize";
 
         let entry = match (held.mark.slot, entry) {
             (Slot::Location, _) if is_merge => return Excuse::ByDesign("one instruction cannot have the lines of two"),
@@ -161,16 +167,18 @@ impl<'s> Draft<'_, 's> {
             Excuse::ByDesign("it described a value of another type")
         } else if entry.key == "tbaa.struct" && has_new_extent {
             Excuse::ByDesign("it describes a whole block copy")
+        } else if step.after.callee(new).is_some_and(|(_, callee)| callee.name.starts_with("llvm.lifetime.")) {
+            Excuse::ByDesign("a lifetime marker is no real access")
+        } else if entry.affects_correctness && is_speculated && (!is_merge || SPECULATORS.contains(&step.pass)) {
+            Excuse::ByDesign("it may now run where it did not before, and there the claim need not hold")
         } else if all_agree {
             Excuse::Unknown("every instruction that went into it had the same one")
         } else if is_merge {
             Excuse::ByDesign("a merged instruction keeps only what held for all that it stands for")
-        } else if entry.affects_correctness && is_speculated {
-            Excuse::ByDesign("it may now run where it did not before, and there the claim need not hold")
         } else if entry.subject == Subject::Value && target.tie.is_none() {
-            Excuse::ByDesign("a new use of the value must not see poison")
-        } else if ["noalias", "alias.scope"].contains(&entry.key) && target.tie.is_none() {
-            Excuse::ByDesign("its scopes no longer say anything")
+            Excuse::ByDesign("the value has a new use, for which the claim need not hold")
+        } else if entry.subject == Subject::Access && target.tie.is_none() && step.pass == "memcpyopt" {
+            Excuse::ByDesign("two stack slots became one, so what told them apart no longer holds")
         } else {
             Excuse::None
         }

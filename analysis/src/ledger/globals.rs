@@ -104,8 +104,9 @@ impl Draft<'_, '_> {
         }
         self.marks.insert(Carrier::Global(id), marks);
 
-        let lost_body =
-            was.is_some_and(|was| was.kind == GlobalKind::Definition) && header.kind == GlobalKind::Declaration;
+        // The inliner leaves a dead function a lone `unreachable` until it can be erased.
+        let is_emptied = after.body(id).all(|only| after.opcode(only) == "unreachable" && self.step.is_new(only.id));
+        let lost_body = was.is_some_and(|was| was.kind == GlobalKind::Definition) && is_emptied;
         let returns_nothing = header.template.contains(" void \x01g");
         for held in unpaired.into_iter().filter(|_| !is_copy) {
             let (fate, severity, message) = match held.mark.slot {

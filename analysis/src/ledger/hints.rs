@@ -91,10 +91,15 @@ impl<'s> Draft<'_, 's> {
             return true;
         }
 
-        let used = uses
-            .get_or_insert_default()
-            .entry(old.function)
-            .or_insert_with(|| step.after.body(old.function).flat_map(|user| user.operands.iter().copied()).collect());
+        let (reachable, used) = uses.entry(old.function).or_insert_with(|| {
+            let reachable = step.after.reachable(old.function);
+            let users = reachable.iter().flat_map(|&block| step.after.contents(block));
+            let used = users.flat_map(|user| user.operands.iter().copied()).collect();
+            (reachable, used)
+        });
+        if step.after.block(old.block).is_some() && !reachable.contains(&old.block) {
+            return false;
+        }
         let subjects = match key {
             ASSUME => step.before.subjects(old),
             _ => old.operands.first().copied().into_iter().collect(),
@@ -154,7 +159,7 @@ impl<'s> Draft<'_, 's> {
         }
     }
 
-    /// Whether the code around a removed instruction lives on, and can still be reached.
+    /// Whether the code around a removed instruction lives on.
     fn was_in_living_code(&self, old: &Placed) -> bool {
         let (before, after) = (self.step.before, self.step.after);
         let ends_unreachable =

@@ -1,5 +1,6 @@
 //! The fates of marks on instructions.
 
+use model::ir::Operand;
 use model::ledger::{Carrier, Content};
 use model::{AnnotationId, Evidence, Fate, InstId, Trigger};
 
@@ -71,7 +72,7 @@ impl<'s> Draft<'_, 's> {
         sources.sort_unstable();
         sources.dedup();
         let mut converted = Set::default();
-        let mut uses = None;
+        let mut uses = Map::default();
         for old in sources.into_iter().filter_map(|id| step.before.instruction(id)) {
             for held in self.old_marks(old.id).to_vec() {
                 let adopted = adoptions.get(&(old.id, held.mark.slot)).map_or(&[][..], Vec::as_slice);
@@ -133,13 +134,10 @@ impl<'s> Draft<'_, 's> {
                 }
             }
         }
-        let (mut adoptions, mut newborn) = (Adoptions::default(), Vec::new());
+        let (mut adoptions, mut newborn, mut opened) = (Adoptions::default(), Vec::new(), Map::default());
         for (new, mark) in orphans {
             let candidates = donors.get(&mark).map_or(&[][..], Vec::as_slice);
-            let donor = candidates
-                .iter()
-                .take(64)
-                .find(|(old, _)| old.function == new.function && self.may_donate(old, new, mark));
+            let donor = candidates.iter().take(64).find(|(old, _)| self.may_donate(old, new, mark));
             let expected = match mark.content {
                 Content::Node(node) => self.book.expected.get(&(new.id, node)).copied(),
                 _ => None,
@@ -151,10 +149,13 @@ impl<'s> Draft<'_, 's> {
                     adoptions.entry((old.id, mark.slot)).or_default().push(tie);
                     annotation
                 }
-                (None, None) => {
-                    let (key, text) = (mark.slot.key(step.after), mark.text(step.after, Some(new)));
-                    self.open(key, mark.slot.class(), text, Carrier::Instruction(new.id))
-                }
+                // What a pass gives to all the successors of one instruction is one annotation.
+                (None, None) => *opened
+                    .entry((self.lineage.to(new.id).first().map_or(new.id, |tie| tie.from), mark))
+                    .or_insert_with(|| {
+                        let (key, text) = (mark.slot.key(step.after), mark.text(step.after, Some(new)));
+                        self.open(key, mark.slot.class(), text, Carrier::Instruction(new.id))
+                    }),
             };
             let held = Held { mark, annotation };
             self.marks.entry(Carrier::Instruction(new.id)).or_default().push(held);
@@ -168,6 +169,11 @@ impl<'s> Draft<'_, 's> {
     /// Many accesses share one type tag, so between two accesses an equal node is not enough.
     fn may_donate(&self, old: &Placed, new: &Placed, mark: Mark) -> bool {
         let (before, after) = (self.step.before, self.step.after);
+        if old.function != new.function {
+            // A load that became a parameter is now done by each caller.
+            return matches!(self.lineage.replacement(old.id), Some(Operand::Argument(_)))
+                && before.job(old) == after.job(new);
+        }
         match (before.access(old), after.access(new)) {
             (Some(was), Some(now)) if mark.slot != Slot::Location => {
                 let roots = |view: crate::ir::View, access: crate::ir::job::Access| {
@@ -217,6 +223,12 @@ impl<'s> Draft<'_, 's> {
             let marked: Vec<Held> = inputs.iter().filter_map(|(_, held)| *held).collect();
             if marked.len() > 1 || new.annotation != held.annotation {
                 let message = match target.tie {
+                    Some(_) if before.describe(old) == after.describe(target.placed) => {
+                        format!(
+                            "{} was merged with another that has such an annotation too.",
+                            capitalized(&before.describe(old))
+                        )
+                    }
                     Some(_) => format!(
                         "{} was merged into {}, which has such an annotation too.",
                         capitalized(&before.describe(old)),
@@ -276,8 +288,15 @@ impl<'s> Draft<'_, 's> {
         if old.function != new.function {
             return format!("{subject} went into {}, and it went along.", after.global_name(new.function));
         }
-        if target.tie.is_some() {
-            return format!("{subject} was replaced by {}, which has it now.", after.describe(new));
+        match target.kin() {
+            None => {}
+            Some(_) if before.describe(old) == after.describe(new) => {
+                return format!("{subject} was rebuilt, and the new one has it.");
+            }
+            Some(Kin::Likeness) => {
+                return format!("It passed from {} to {}.", before.describe(old), after.describe(new));
+            }
+            Some(_) => return format!("{subject} was replaced by {}, which has it now.", after.describe(new)),
         }
         let depth = |view: crate::ir::View, block| view.loop_around(block).map_or(0, |each| each.depth);
         let way = match depth(after, new.block).cmp(&depth(before, old.block)) {

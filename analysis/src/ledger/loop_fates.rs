@@ -2,7 +2,7 @@
 //! branches carry it; only one that governs no loop has the fate of its branch.
 
 use model::catalog::Role;
-use model::ir::{Remark, RemarkKind};
+
 use model::ledger::Placement;
 use model::{AnnotationId, Evidence, Fate, GlobalId, InstId, LoopId, NodeId, Severity, Trigger};
 
@@ -95,7 +95,8 @@ impl<'s> Draft<'_, 's> {
         } else {
             self.add_survivals(&mut tellings, old, (node, within), &holders, &holding, &telling);
             let lacking = |heiress: &&Heiress| {
-                holders.is_empty() || (heiress.heir.descent == Descent::VectorBody && holding(heiress).is_none())
+                holders.is_empty()
+                    || (heiress.heir.descent == Descent::VectorBody && within.is_none() && holding(heiress).is_none())
             };
             let lacking: Vec<_> =
                 heirs.iter().filter(lacking).filter(|heiress| heiress.heir.descent != Descent::Remainder).collect();
@@ -209,8 +210,7 @@ impl<'s> Draft<'_, 's> {
     /// The sentence for a request that the pass acted on. A pass says so in a remark, or removes the request.
     fn consumption(&self, old: LoopRef, annotation: AnnotationId, is_removed: bool) -> Option<String> {
         self.book.entry(annotation).filter(|entry| entry.is_consumed_by(self.step.pass))?;
-        let acted = |remark: &&Remark| remark.kind == RemarkKind::Passed && self.loops.is_about(self.step, remark, old);
-        let deed = self.step.remarks.iter().filter(acted).find(|remark| is_removed || remark.name != "Peeled");
+        let deed = self.loops.deeds(self.step, old).find(|remark| is_removed || remark.name != "Peeled");
         let lives = self.loops.heirs(old.id).is_none_or(|heirs| !heirs.is_empty());
         match deed {
             Some(remark) => Some(format!("The pass acted on it: {}.", remark.message.trim_end_matches('.'))),
@@ -252,11 +252,7 @@ impl<'s> Draft<'_, 's> {
         }
         let ends: Vec<_> = new.facts.latches.iter().filter_map(|&latch| after.terminator(latch)).collect();
         if new.facts.id_node.is_some() {
-            let has_acted = self
-                .step
-                .remarks
-                .iter()
-                .any(|remark| remark.kind == RemarkKind::Passed && self.loops.is_about(self.step, remark, old));
+            let has_acted = self.loops.deeds(self.step, old).next().is_some();
             let is_addressed =
                 self.book.entry(annotation).is_some_and(|entry| entry.consumers.contains(&self.step.pass));
             return if self.is_buried_in(new, annotation) {

@@ -8,8 +8,8 @@ use model::ir::Operand;
 
 use super::{Kin, Lineage, Loose, MOST_CANDIDATES};
 use crate::Map;
-use crate::ir::Placed;
 use crate::ir::job::{Access, Job};
+use crate::ir::{Placed, View};
 use crate::step::Step;
 
 /// Why a new access is taken for an old one's successor, weakest first.
@@ -55,16 +55,37 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose) {
             }
         }
     }
-    for (new, new_access) in arrivals {
-        for (side, address) in sides(new_access) {
-            let objects: Vec<_> = step.after.roots(address).into_iter().map(|root| object_of(step, root)).collect();
-            let all = || objects.iter().filter_map(|&object| by_object.get(&(side, object))).flatten();
-            let near = all().filter(|(old, _)| lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
-            let far = all().filter(|(old, _)| !lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
-            let graded = near.chain(far).filter_map(|&(old, access)| {
-                Some((grounds(lineage, step, side, (old, access), (new, new_access))?, old))
-            });
-            tie_best(lineage, step, graded.collect(), new);
+    for &(new, new_access) in &arrivals {
+        let objects =
+            |address| step.after.roots(address).into_iter().map(|root| object_of(step, root)).collect::<Vec<_>>();
+        let mut sides: Vec<_> = sides(new_access).map(|(side, address)| (side, objects(address))).collect();
+        // A block move is better known by its other end than by a slot that was remade.
+        if sides.iter().any(|(_, objects)| *objects != [Object::RemadeSlot]) {
+            sides.retain(|(_, objects)| *objects != [Object::RemadeSlot]);
+        }
+        for (side, objects) in sides {
+            let all = || objects.iter().filter_map(|&object| by_object.get(&(side, object))).flatten().copied();
+            let beside: Vec<_> =
+                all().filter(|(old, _)| lineage.gaps.are_same(step, old, new)).take(MOST_CANDIDATES).collect();
+            let candidates: Vec<_> = if objects == [Object::RemadeSlot] {
+                beside.clone()
+            } else {
+                let near = all().filter(|(old, _)| lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
+                let far = all().filter(|(old, _)| !lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
+                beside.iter().copied().chain(near).chain(far).collect()
+            };
+            let mut graded: Vec<(Grounds, &Placed)> = Vec::new();
+            for (old, access) in candidates {
+                let grounds = grounds(lineage, step, side, (old, access), (new, new_access));
+                let is_plausible =
+                    |grounds: &Grounds| *grounds > Grounds::Overlap || access.wide || objects != [Object::RemadeSlot];
+                let is_covered =
+                    || access.wide || !new_access.wide || may_cover(step, side, access, (new, new_access), &arrivals);
+                if !graded.iter().any(|(_, other)| other.id == old.id) && is_covered() {
+                    graded.extend(grounds.filter(is_plausible).map(|grounds| (grounds, old)));
+                }
+            }
+            tie_best(lineage, step, graded, (new, new_access));
         }
     }
 }
@@ -81,18 +102,41 @@ fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: 
     }
 }
 
-fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>, new: &Placed) {
+fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>, (new, access): (&Placed, Access)) {
     let Some(best) = graded.iter().map(|(grounds, _)| *grounds).max() else { return };
     let is_new = step.is_new(new.id);
     // An old access stands for others only if it was hoisted or sunk together with its equals.
     if !is_new && best < Grounds::SameAddressAndFlow {
         return;
     }
-    let best: Vec<_> = graded.into_iter().filter(|(grounds, _)| *grounds == best).collect();
-    for &(grounds, old) in &best {
+    // A wide access gathers all the narrow ones beside it, though only the first has its very address.
+    let is_gathered = |old: &Placed| access.wide && !is_wide(step.before, old) && lineage.is_in_same_place(old, new);
+    let gathers = is_new && graded.iter().any(|(_, old)| is_gathered(old));
+    let chosen = graded.into_iter().filter(|(grounds, old)| *grounds == best || (gathers && is_gathered(old)));
+    let mut olds: Vec<&Placed> = chosen.map(|(_, old)| old).collect();
+    if !gathers && olds.iter().any(|old| lineage.gaps.are_same(step, old, new)) {
+        olds.retain(|old| lineage.gaps.are_same(step, old, new));
+    }
+    // Loads that were each rebuilt elsewhere look alike, and pair off in order.
+    let is_joined = access
+        .reads
+        .and_then(|address| step.after.definition(address))
+        .is_some_and(|join| step.is_new(join.id) && !step.after.alternatives(join).is_empty());
+    if best == Grounds::SameAddress && access.writes.is_none() && !is_joined && !access.wide {
+        let unclaimed = olds.iter().filter(|old| lineage.from(old.id).is_empty());
+        olds = unclaimed
+            .clone()
+            .find(|old| !old.name.is_empty() && old.name == new.name)
+            .or(unclaimed.clone().next())
+            .copied()
+            .into_iter()
+            .collect();
+    }
+    for &old in &olds {
         let replaced = lineage.replacement(old.id) == Some(Operand::Instruction(new.id));
         // Among several that merely overlap, some may have been dead.
-        let is_sure = is_new && (grounds > Grounds::Overlap || best.len() == 1 || is_wide(step, new));
+        let is_sure =
+            if is_new { best > Grounds::Overlap || olds.len() == 1 || gathers } else { step.has_moved(new.id) };
         let kin = if is_sure || replaced { Kin::Successor } else { Kin::Likeness };
         lineage.tie(old.id, new.id, kin, if replaced { Evidence::Observed } else { Evidence::Inferred });
     }
@@ -134,6 +178,33 @@ fn grounds(
     }
 }
 
+/// Of several wide accesses from one base, an element belongs to the last that begins at or before it.
+fn may_cover(
+    step: &Step,
+    side: Side,
+    old: Access,
+    (new, access): (&Placed, Access),
+    arrivals: &[(&Placed, Access)],
+) -> bool {
+    let place = |view: View, access| {
+        let address = address(access, side)?;
+        let offset = view.definition(address).filter(|offset| view.opcode(offset) == "getelementptr");
+        match offset.map(|offset| offset.operands.as_slice()) {
+            Some([base, .., Operand::Constant(index)]) => {
+                Some((*base, view.tables().text(*index).parse::<i64>().ok()?))
+            }
+            _ => Some((address, 0)),
+        }
+    };
+    let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
+        return true;
+    };
+    let rivals =
+        arrivals.iter().filter(|(other, access)| access.wide && other.block == new.block).take(MOST_CANDIDATES);
+    let mut starts = rivals.filter_map(|&(_, access)| place(step.after, access));
+    base != new_base || (start <= element && !starts.any(|(other, at)| other == base && start < at && at <= element))
+}
+
 /// Whether the old load's uses now get their value from the new load, through new phis, casts and the like.
 fn feeds_replacement(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
     let mut seen: Vec<Operand> = lineage.replacement(old.id).into_iter().collect();
@@ -161,8 +232,8 @@ fn has_changed_place(step: &Step, new: &Placed) -> bool {
     step.before.instruction(new.id).is_some_and(|old| old.block != new.block)
 }
 
-fn is_wide(step: &Step, new: &Placed) -> bool {
-    step.after.access(new).is_some_and(|access| access.wide)
+fn is_wide(view: View, placed: &Placed) -> bool {
+    view.access(placed).is_some_and(|access| access.wide)
 }
 
 fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> {

@@ -46,8 +46,10 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
         let ingredients = step.before.ingredients(condition, 1);
         let nearest = ingredients.iter().find_map(|ingredient| by_ingredient.get(ingredient));
         for new in nearest.into_iter().flatten() {
-            let is_successor =
-                step.is_new(new.id) && step.after.job(new) == Job::Choice && shares_a_way(lineage, step, old, new);
+            let follows = step.before.block(new.block).is_some_and(|block| block.successors.contains(&old.block));
+            let is_successor = (step.is_new(new.id) || follows)
+                && step.after.job(new) == Job::Choice
+                && shares_a_way(lineage, step, old, new);
             lineage.tie(old.id, new.id, if is_successor { Kin::Successor } else { Kin::Likeness }, Evidence::Inferred);
         }
     }

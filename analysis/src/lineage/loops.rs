@@ -239,16 +239,22 @@ impl LoopLineage {
         sources.iter().filter_map(|&(function, id)| step.before.nest(function).by_id(id)).collect()
     }
 
-    /// Whether a remark is about this old loop, or about a half that the same step split off it.
-    pub fn is_about(&self, step: &Step, remark: &Remark, old: LoopRef) -> bool {
-        let Some(block) = remark.block else { return false };
-        match step.before.loop_around(block) {
+    /// The remarks by which the pass says that it transformed this old loop, or a half that it split off it.
+    pub fn deeds<'a>(&self, step: &Step<'a>, old: LoopRef) -> impl Iterator<Item = &'a Remark> {
+        let is_about = move |block| match step.before.loop_around(block) {
             Some(subject) => subject.id == old.id,
             None => step
                 .after
                 .loop_around(block)
                 .is_some_and(|new| self.sources(step, new).iter().any(|each| each.id == old.id)),
-        }
+        };
+        // A target's advice against unrolling also counts as "passed", but comes from another emitter.
+        let is_deed = |remark: &&Remark| {
+            remark.kind == RemarkKind::Passed
+                && remark.emitter.starts_with("loop-")
+                && step.pass.starts_with(&remark.emitter)
+        };
+        step.remarks.iter().filter(is_deed).filter(move |remark| remark.block.is_some_and(is_about))
     }
 
     fn bequeath(&mut self, step: &Step, old: LoopRef, heir: Heir) {

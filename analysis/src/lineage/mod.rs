@@ -6,6 +6,7 @@
 
 mod accesses;
 mod branches;
+mod gaps;
 mod loop_matching;
 mod loops;
 mod values;
@@ -49,6 +50,7 @@ pub struct Lineage {
     /// The instructions that took over another's uses.
     replacers: Set<InstId>,
     block_replacements: Map<BlockId, BlockId>,
+    gaps: gaps::Gaps,
 }
 
 /// The instructions of one function that a step left unexplained.

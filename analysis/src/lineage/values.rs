@@ -38,6 +38,11 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
             tie_by_content(lineage, step, old, candidates);
         }
     }
+    for &old in &gone {
+        if unexplained(lineage, old) {
+            tie_by_place(lineage, step, old);
+        }
+    }
 }
 
 /// Passes such as `indvars` build a new test and point the branch at it, with no replacement of uses.
@@ -75,12 +80,31 @@ fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: 
             Job::Hint => {
                 remade.filter(|new| step.after.subjects(new).iter().any(|each| subjects.contains(each))).collect()
             }
-            _ => remade.take(1).collect(),
+            _ => remade.collect(),
         };
     }
+    if job == Job::Call && !found.iter().any(|new| has_same_operands(lineage, step, old, new)) {
+        found.retain(|new| lineage.gaps.are_same(step, old, new));
+        found.truncate(1);
+    }
     for new in found {
-        let kin = if step.is_new(new.id) { Kin::Successor } else { Kin::Likeness };
-        lineage.tie(old.id, new.id, kin, Evidence::Inferred);
+        lineage.tie(old.id, new.id, Kin::Successor, Evidence::Inferred);
+    }
+}
+
+/// A library call whose result is unused becomes another, such as `printf` and `puts`, with no replacement of uses.
+fn tie_by_place(lineage: &mut Lineage, step: &Step, old: &Placed) {
+    if step
+        .before
+        .callee(old)
+        .is_none_or(|(_, callee)| callee.kind != GlobalKind::Declaration || callee.name.starts_with("llvm."))
+    {
+        return;
+    }
+    let calls = step.after.contents(old.block).filter(|new| step.is_new(new.id) && step.after.job(new) == Job::Call);
+    let calls: Vec<_> = calls.filter(|new| lineage.to(new.id).is_empty()).collect();
+    if let Some(new) = calls.into_iter().find(|new| lineage.gaps.are_same(step, old, new)) {
+        lineage.tie(old.id, new.id, Kin::Successor, Evidence::Inferred);
     }
 }
 

@@ -1,0 +1,7 @@
+//! The ledger against stock LLVM: it balances at every step, and watching changes nothing.
+
+mod audit;
+mod generated;
+mod real_code;
+mod stock;
+mod stories;
