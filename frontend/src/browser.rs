@@ -93,8 +93,10 @@ pub fn find(selector: &str) -> Option<web_sys::HtmlElement> {
     document().query_selector(selector).ok()?.map(JsCast::unchecked_into)
 }
 
-pub fn width() -> f64 {
-    window().inner_width().ok().and_then(|width| width.as_f64()).unwrap_or(0.0)
+/// The window's width and height.
+pub fn size() -> (f64, f64) {
+    let pixels = |length: Result<JsValue, _>| length.ok().and_then(|length| length.as_f64()).unwrap_or(0.0);
+    (pixels(window().inner_width()), pixels(window().inner_height()))
 }
 
 /// Whether an event belongs to a field or a dialog, and so is no shortcut.

@@ -40,6 +40,10 @@ pub fn CodeEditor(props: &Props) -> Html {
         })
     };
     use_resize(node.clone(), measure.clone());
+    // Setting the text leaves the caret at its end, where the focus would then scroll to.
+    use_effect_with(node.clone(), |node| {
+        drop(node.cast::<HtmlTextAreaElement>().map(|area| area.set_selection_range(0, 0)))
+    });
     use_effect_with((props.error_line, node.clone()), |(line, node)| {
         if let Some((line, area)) = line.zip(node.cast::<HtmlTextAreaElement>()) {
             area.set_scroll_top(line as i32 * LINE_HEIGHT - area.client_height() / 2);

@@ -12,10 +12,10 @@ use crate::browser;
 use crate::state::{Action, Store};
 use crate::ui::use_window_event;
 
-/// The user's last text and options, whatever they have looked at since.
+/// The user's own last text and its options, whatever they have looked at since.
 const STORED: &str = "draft";
-/// The address that they left with an edit not yet run.
-const STORED_OVER: &str = "draft-over";
+/// An edit that they had not run when they left: the path of the page, a space, and the request.
+const INTERRUPTED: &str = "interrupted";
 /// On a narrower window, the editor gives way to the answer.
 const WIDTH_FOR_BOTH: f64 = 1560.0;
 
@@ -35,23 +35,25 @@ pub struct DraftState {
     pub is_unsaved: bool,
     /// The last run was of this draft.
     was_run: bool,
+    /// The editor is to close when that run has succeeded.
+    gives_way: bool,
 }
 
 pub fn stored_draft() -> Option<TraceRequest> {
-    serde_json::from_str(&browser::recall(STORED)?)
-        .ok()
-        .filter(|request: &TraceRequest| !request.source.trim().is_empty())
+    serde_json::from_str(&browser::recall(STORED)?).ok().map(tidy)
 }
 
 #[hook]
 pub fn use_draft(store: Store) -> Draft {
     let state = use_state(|| {
-        let path = browser::window().location().pathname().unwrap_or_default();
-        let is_resumed = path == "/" || browser::recall(STORED_OVER).is_some_and(|over| over == path);
-        let resumed = stored_draft().filter(|_| is_resumed);
+        let interrupted = browser::recall(INTERRUPTED);
+        let interrupted = interrupted.and_then(|edit| serde_json::from_str(edit.strip_prefix(&(path() + " "))?).ok());
+        // The front page runs the stored draft.
+        let stored = stored_draft().filter(|_| path() == "/");
+        let (was_run, resumed) = (stored.is_some(), stored.or(interrupted));
         let (is_open, is_edited) = (resumed.is_some(), resumed.is_some());
         let request = Rc::new(resumed.unwrap_or_else(gallery::blank_request));
-        DraftState { request, is_open, is_edited, is_unsaved: false, was_run: false }
+        DraftState { request, is_open, is_edited, is_unsaved: false, was_run, gives_way: false }
     });
     let draft = Draft { state, store: store.clone() };
 
@@ -65,8 +67,8 @@ pub fn use_draft(store: Store) -> Draft {
     });
     let current = draft.clone();
     let on_leaving = move |_| {
-        let path = browser::window().location().pathname().ok();
-        browser::remember(STORED_OVER, path.as_deref().filter(|_| current.is_edited));
+        let edit = serde_json::to_string(&*current.request).ok().filter(|_| current.is_edited);
+        browser::remember(INTERRUPTED, edit.map(|edit| format!("{} {edit}", path())).as_deref());
     };
     use_window_event("pagehide", on_leaving.into());
     draft
@@ -92,15 +94,11 @@ impl Draft {
     }
 
     pub fn run(&self) {
-        let mut request = TraceRequest::clone(&self.request);
-        if request.source.trim().is_empty() {
+        if self.request.source.trim().is_empty() {
             return self.show(true);
         }
-        for words in [&mut request.flags, &mut request.options] {
-            words.retain(|word| !word.is_empty());
-        }
-        self.update(|state| state.was_run = true);
-        self.store.dispatch(Action::Run(request));
+        self.update(|state| (state.was_run, state.gives_way) = (true, browser::size().0 < WIDTH_FOR_BOTH));
+        self.store.dispatch(Action::Run(tidy(TraceRequest::clone(&self.request))));
     }
 
     /// Lets the next trace replace the draft, which stays in storage.
@@ -114,7 +112,13 @@ impl Draft {
     }
 
     fn set(&self, request: TraceRequest) {
-        let is_saved = browser::remember(STORED, serde_json::to_string(&request).ok().as_deref());
+        // Trying an example with other options, or clearing it, must not cost the user their own text.
+        let is_own = || stored_draft().is_some_and(|stored| stored.source == self.request.source);
+        let is_saved = match request.source.trim() {
+            "" => !is_own() || browser::remember(STORED, None),
+            _ if request.source == self.request.source && !is_own() => true,
+            _ => browser::remember(STORED, serde_json::to_string(&request).ok().as_deref()),
+        };
         self.update(|state| (state.request, state.is_edited, state.is_unsaved) = (Rc::new(request), true, !is_saved));
     }
 
@@ -132,7 +136,7 @@ impl Draft {
         let is_this_draft = self.was_run && is_new && run.request.source == self.request.source;
         if is_this_draft || !self.is_edited {
             self.update(|state| {
-                state.is_open &= !is_this_draft || browser::width() >= WIDTH_FOR_BOTH;
+                state.is_open &= !(is_this_draft && state.gives_way);
                 (state.request, state.is_edited, state.was_run) = (Rc::new(run.request.clone()), false, false);
             });
         }
@@ -151,4 +155,15 @@ impl std::ops::Deref for Draft {
     fn deref(&self) -> &DraftState {
         &self.state
     }
+}
+
+fn tidy(mut request: TraceRequest) -> TraceRequest {
+    for words in [&mut request.flags, &mut request.options] {
+        words.retain(|word| !word.is_empty());
+    }
+    request
+}
+
+fn path() -> String {
+    browser::window().location().pathname().unwrap_or_default()
 }

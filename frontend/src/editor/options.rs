@@ -29,7 +29,7 @@ const LANGUAGES: [(Option<Language>, &str); 4] =
     [(None, "Detect"), (Some(Language::Ir), "LLVM IR"), (Some(Language::C), "C"), (Some(Language::Cpp), "C++")];
 const CLASSES: [(Track, &str); 4] = [
     (Track::TripCounts, "Trip counts"),
-    (Track::Blocks, "Block independence"),
+    (Track::Blocks, "Blocks"),
     (Track::Attributes, "Attributes"),
     (Track::Dbg, "Debug locations"),
 ];

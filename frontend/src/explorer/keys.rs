@@ -38,6 +38,7 @@ const KEYS: &[(&str, &[(&str, &str)])] = &[
             ("o", "Side by side, or overlaid"),
             ("c C", "Next or previous change, also in the IR"),
             ("← ↑ → ↓", "With the graph in focus, walk its blocks; with Shift, pan"),
+            ("Enter z", "With the graph in focus, go through a block; collapse its loop"),
         ],
     ),
     (

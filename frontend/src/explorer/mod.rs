@@ -25,6 +25,9 @@ use crate::whatif::ComparePage;
 
 /// Lists are fetched in pages of this many rows, with one to spare.
 const PAGE_STRIDE: usize = 32;
+const PHONE_WIDTH: f64 = 640.0;
+/// Beside a lab, a shorter window starts with the trail folded, to leave room for the graph.
+const HEIGHT_FOR_TRAIL_IN_LAB: f64 = 850.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Popup {
@@ -64,7 +67,8 @@ fn problem_strip(store: &Store) -> Html {
 fn Loaded() -> Html {
     let store = use_store();
     let popup = use_state(|| None);
-    let trail_is_open = use_state(|| true);
+    let is_in_lab = use_context::<crate::labs::InLab>().is_some();
+    let trail_is_open = use_state(|| !is_in_lab || crate::browser::size().1 >= HEIGHT_FOR_TRAIL_IN_LAB);
     let on_popup = {
         let popup = popup.setter();
         use_callback((), move |which, ()| popup.set(Some(which)))
@@ -79,6 +83,12 @@ fn Loaded() -> Html {
     let is_ready = *was_checked.borrow();
     let place = model::place::Place { tab: Default::default(), base: None, ..store.place };
     let inspection = use_fetch::<Inspection>(store.ask(&Query::Inspect(place)).filter(|_| is_ready));
+    use_effect_with(inspection.data.as_ref().map(std::rc::Rc::as_ptr), |_| {
+        // On a phone the whole page would scroll.
+        if crate::browser::size().0 > PHONE_WIDTH {
+            crate::browser::reveal(".history > [aria-current]");
+        }
+    });
     if !is_ready {
         return html! {};
     }

@@ -51,7 +51,7 @@ fn verdict_row(store: &Store, verdict: &Line, span: u32) -> Html {
         <div class="verdict-row">
             <div class={classes!("verdict", verdict.tone.as_str())} style={format!("--span:{span}")}>
                 <button class="bare" title={plain(&verdict.title)} onclick={select}>{tag_chip(verdict)}</button>
-                <span class="words"><strong>{prose(&verdict.title)}{". "}</strong>{prose(&verdict.text)}</span>
+                <span class="words">{prose(&verdict.text)}</span>
                 {cure_button(store, verdict)}
                 {(place.tab != Tab::Source).then(|| button("small show", None, "Show me", jump(store, place)))}
             </div>

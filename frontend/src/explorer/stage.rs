@@ -82,10 +82,8 @@ pub fn Stage(props: &Props) -> Html {
             <div class="view" role="tabpanel" aria-labelledby={format!("tab-{}", TABS[current].1)}>
                 if place.tab == Tab::Source {
                     <Source />
-                } else if place.function.is_some() {
+                } else if place.function.is_some() || store.motions.is_empty() {
                     <StepPanel />
-                } else if store.motions.is_empty() {
-                    <p class="empty">{"This module defines no function."}</p>
                 }
             </div>
         </section>

@@ -134,12 +134,17 @@ fn toolbar(store: &Store, props: &Props, filter: &TrailQuery, edit: &Edit) -> Ht
 }
 
 fn column(store: &Store, column: &Column) -> Html {
-    let (first, is_current) = (column.first, (column.first..=column.last).contains(&store.place.step));
+    let (step, is_current) = (column.step, (column.first..=column.last).contains(&store.place.step));
+    let among = if column.first < column.last {
+        format!(", among steps {} to {}", column.first, column.last)
+    } else {
+        String::new()
+    };
     let tier = column.tier.or(is_current.then_some(1));
     html! {
         <button class={classes!("column", column.tone.as_str(), tier.map(|tier| format!("tier-{tier}")))} tabindex="-1"
-            aria-current={is_current.then_some("step")} title={format!("Step {first}: {}", column.name)}
-            style={format!("--left:{}px;width:{}px", column.left, column.width)} onclick={store.on(move || Action::GoToStep(first))}>
+            aria-current={is_current.then_some("step")} title={format!("Step {step}: {}{among}", column.name)}
+            style={format!("--left:{}px;width:{}px", column.left, column.width)} onclick={store.on(move || Action::GoToStep(step))}>
             {tier.map(|_| html! { <span>{&column.name}</span> })}
         </button>
     }

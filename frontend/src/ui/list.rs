@@ -57,7 +57,7 @@ pub fn VirtualList(props: &Props) -> Html {
             let header = list.first_element_child().map_or(0, |header| header.client_height());
             let (top, view) = ((row * height) as i32, list.client_height() - header);
             if top < list.scroll_top() || top + height as i32 > list.scroll_top() + view {
-                list.set_scroll_top(top - (view - height as i32) / 2);
+                list.set_scroll_top(top - (view / height as i32 - 1).max(0) / 2 * height as i32);
             }
         }
         after_reveal();

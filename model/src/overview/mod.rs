@@ -194,6 +194,8 @@ pub struct TrailView {
 pub struct Column {
     pub first: StepId,
     pub last: StepId,
+    /// The most telling of them, whose pass names the column.
+    pub step: StepId,
     pub name: String,
     pub left: u32,
     pub width: u32,

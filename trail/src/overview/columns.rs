@@ -8,7 +8,7 @@ use model::overview::{Column, Tone};
 use super::index::Interest;
 use super::{View, steps};
 
-/// Beyond this many steps, neighbours share a column.
+/// Beyond this many steps, neighbours share a column, and all columns fit the room.
 const MAX_COLUMNS: usize = 160;
 const MARKED_WIDTH: u32 = 20;
 const QUIET_WIDTH: u32 = 3;
@@ -29,7 +29,12 @@ impl Columns {
     pub fn new(view: &View, claims: &BTreeMap<StepId, Claim>, room: u32) -> Self {
         let steps: Vec<_> = claims.iter().map(|(&step, &claim)| (step, claim)).collect();
         let (input, rest) = steps.split_at(steps.len().min(1));
-        let runs = std::iter::once(input).chain(rest.chunks(rest.len().div_ceil(MAX_COLUMNS).max(1)));
+        let most = if rest.len() > MAX_COLUMNS {
+            (room.saturating_sub(2 * MARGIN) / MARKED_WIDTH).clamp(9, 200) as usize - 1
+        } else {
+            MAX_COLUMNS
+        };
+        let runs = std::iter::once(input).chain(rest.chunks(rest.len().div_ceil(most).max(1)));
         let (mut list, claims): (Vec<_>, Vec<_>) = runs.filter_map(|run| column(view, run)).unzip();
         let width = spread(&mut list, room.min(10_000));
         name(&mut list, &claims, width);
@@ -48,14 +53,11 @@ impl Columns {
 
 fn column(view: &View, run: &[(StepId, Claim)]) -> Option<(Column, Claim)> {
     let (first, last) = (run.first()?.0, run.last()?.0);
-    let claim = run.iter().filter_map(|(_, claim)| *claim).min();
+    let (step, claim) = *run.iter().min_by_key(|(_, claim)| (claim.is_none(), *claim))?;
     let claim = if first.0 == 0 { Some((Tone::Error, Interest::Request)) } else { claim };
-    let (name, tone) = match run {
-        [_] => (view.pass(first).to_owned(), steps::tone(view, first)),
-        _ => (format!("{first}–{last}"), Tone::Plain),
-    };
+    let (name, tone) = (view.pass(step).to_owned(), steps::tone(view, step));
     let width = if claim.is_some() || tone != Tone::Plain { MARKED_WIDTH } else { QUIET_WIDTH };
-    Some((Column { first, last, name, left: 0, width, tier: None, tone }, claim))
+    Some((Column { first, last, step, name, left: 0, width, tier: None, tone }, claim))
 }
 
 /// Widens the columns to fill the room, and gives the whole width.

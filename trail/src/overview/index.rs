@@ -26,6 +26,9 @@ struct Index {
     globals: Vec<GlobalIndex>,
     annotations: Vec<AnnotationIndex>,
     findings_of: FxHashMap<AnnotationId, Vec<usize>>,
+    /// The functions in which a step's findings are warnings. A pass that refuses a request changes nothing.
+    warned_at: FxHashMap<StepId, Vec<GlobalId>>,
+    function_count: usize,
 }
 
 #[derive(Default)]
@@ -90,14 +93,15 @@ impl<'a> View<'a> {
     }
 
     /// The steps of one function, or of the module. Without `all`, only the input and the steps that changed it,
-    /// crashed on it or were switched off.
+    /// crashed on it, were switched off or gave a warning.
     pub fn steps_in(&self, scope: Option<GlobalId>, all: bool) -> Vec<StepId> {
         let skip = &self.trail.run().request.skip;
         let matters = |id: &StepId| {
             let Some(step) = self.step(*id) else { return false };
             let changed = step.state == StepState::Changed && scope.is_none_or(|scope| step.changed.contains(&scope));
             let switched_off = step.state == StepState::Skipped && skip.contains(id);
-            all || id.0 == 0 || changed || switched_off || step.state == StepState::Crashed
+            let warned = self.index.warned_at.get(id).is_some_and(|at| scope.is_none_or(|scope| at.contains(&scope)));
+            all || id.0 == 0 || changed || switched_off || warned || step.state == StepState::Crashed
         };
         let Some(function) = scope else {
             return (0..self.outline.steps.len()).map(StepId::after).filter(matters).collect();
@@ -121,6 +125,10 @@ impl<'a> View<'a> {
 
     pub fn is_function(&self, id: GlobalId) -> bool {
         self.outline.globals.get(id.index()).is_some_and(|entry| entry.kind == GlobalKind::Definition)
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.index.function_count
     }
 
     pub fn functions(&self) -> impl Iterator<Item = GlobalId> {
@@ -221,6 +229,9 @@ impl Index {
             if let Some(annotation) = finding.annotation {
                 index.findings_of.entry(annotation).or_default().push(at);
             }
+            if finding.severity == Severity::Warning {
+                index.warned_at.entry(finding.step).or_default().push(finding.function);
+            }
             index.note(finding.severity, finding.function, finding.annotation);
         }
         for id in trail.verdicts().iter().filter_map(|verdict| verdict.annotation) {
@@ -228,6 +239,7 @@ impl Index {
                 annotation.interest = Interest::Request;
             }
         }
+        index.function_count = outline.globals.iter().filter(|entry| entry.kind == GlobalKind::Definition).count();
         for global in &mut index.globals {
             global.steps.dedup();
             global.annotations.sort_unstable();

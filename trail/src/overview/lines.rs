@@ -6,6 +6,8 @@ use model::place::{Place, Selection, Tab};
 use model::verdict::{Outcome, Verdict};
 use model::{AnnotationId, Class, Evidence, Fate, FindingKind, GlobalId, LoopChange, LoopId, Severity, StepId};
 
+use rustc_hash::FxHashSet;
+
 use super::View;
 
 /// From the most telling to the least.
@@ -72,7 +74,7 @@ pub fn finding_place(finding: &Finding) -> Place {
     Place { tab, ..place(finding.step, finding.function, selection.or(first_loop).or(block)) }
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
     pub fn event_tone(&self, event: &Event) -> Tone {
         match (event.severity, event.fate) {
             _ if self.is_rule(event.step) => Tone::Altered,
@@ -85,6 +87,22 @@ impl View<'_> {
     /// Sorts events for a reader, the most telling first.
     pub fn event_rank(&self, event: &Event) -> impl Ord + use<> {
         (event.severity != Severity::Warning, self.interest(event.annotation), fate_rank(event.fate), event.step)
+    }
+
+    /// The event that best sums up an annotation's life: its worst, or else its end.
+    pub fn telling_event(&self, id: AnnotationId, scope: Option<GlobalId>) -> Option<&'a Event> {
+        let ended = self.annotation(id)?.ended;
+        let events = self.events_of(id).filter(|event| scope.is_none_or(|scope| scope == event.function));
+        events.min_by_key(|event| {
+            (event.severity != Severity::Warning, Some(event.step) != ended, self.event_rank(event))
+        })
+    }
+
+    /// A pragma that asks for several things often meets one end in all of them, which is told once.
+    pub fn distinct_verdicts(&self) -> impl Iterator<Item = (usize, &'a Verdict)> + use<'a> {
+        let mut seen = FxHashSet::default();
+        let verdicts = self.trail.verdicts().iter().enumerate();
+        verdicts.filter(move |(_, verdict)| seen.insert((verdict.line, &verdict.text, &verdict.message)))
     }
 
     /// Its title is the annotation's key.
@@ -137,24 +155,29 @@ impl View<'_> {
     }
 
     pub fn verdict_line(&self, verdict: &Verdict) -> Line {
-        let (tone, words) = match verdict.outcome {
-            Outcome::Lost => (Tone::Error, "was lost"),
-            Outcome::Refused => (Tone::Warning, "was refused"),
-            Outcome::Ignored => (Tone::Warning, "never reached the IR"),
-            Outcome::Removed => (Tone::Plain, "went with its code"),
-            Outcome::Undecided => (Tone::Plain, "was not settled"),
-            Outcome::Applied => (Tone::Ok, "was applied"),
+        let (actor, asked) =
+            (format!("`{}`", verdict.pass.as_deref().unwrap_or_default()), format!("`{}`", verdict.text));
+        let (tone, title) = match (verdict.outcome, verdict.pass.is_some()) {
+            (Outcome::Lost, true) => (Tone::Error, format!("{actor} lost {asked}")),
+            (Outcome::Lost, false) => (Tone::Error, format!("{asked} was lost")),
+            (Outcome::Refused, true) => (Tone::Warning, format!("{actor} refused {asked}")),
+            (Outcome::Refused, false) => (Tone::Warning, format!("No pass served {asked}")),
+            (Outcome::Ignored, _) => (Tone::Warning, format!("{asked} never reached the IR")),
+            (Outcome::Removed, _) => (Tone::Plain, format!("{asked} went with its code")),
+            (Outcome::Undecided, _) => (Tone::Plain, format!("{asked} was not settled")),
+            (Outcome::Applied, true) => (Tone::Ok, format!("{actor} applied {asked}")),
+            (Outcome::Applied, false) => (Tone::Ok, format!("{asked} holds")),
         };
         let annotation = verdict.annotation.and_then(|id| self.annotation(id));
         let deciding =
             verdict.annotation.and_then(|id| self.events_of(id).find(|event| Some(event.step) == verdict.step));
         let function = deciding.map(|event| event.function).or(annotation.map(|entry| entry.function));
         let function = function.or_else(|| self.function_around(verdict.line));
-        let by = verdict.pass.as_ref().map(|pass| format!(" in `{pass}`")).unwrap_or_default();
+
         Line {
             tag: verdict.outcome.to_string(),
             tone,
-            title: format!("`{}` {words}{by}", verdict.text),
+            title,
             text: verdict.message.clone(),
             aside: self.whereabouts(function.unwrap_or(GlobalId(u32::MAX)), Some(verdict.line)),
             place: Place {

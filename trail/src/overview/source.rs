@@ -6,6 +6,7 @@ use model::ir::{Node, RemarkKind};
 use model::ledger::Carrier;
 use model::overview::{Line, Page, SourceRow, SourceView, Tone, syntax};
 use model::place::{Place, Selection, Tab};
+use model::verdict::Verdict;
 use model::{AnnotationId, Language, LoopId};
 use rustc_hash::FxHashMap;
 
@@ -15,9 +16,9 @@ use super::{View, paged};
 use crate::Result;
 
 const MAX_LINE_CHARS: usize = 400;
-const MAX_ANNOTATIONS_IN_LINE: usize = 3;
+const MAX_ANNOTATIONS_IN_LINE: usize = 2;
 /// How much of a verdict's message fits in a row of a pane of the usual width.
-const VERDICT_CHARS_IN_ROW: usize = 90;
+const VERDICT_CHARS_IN_ROW: usize = 60;
 
 #[derive(Default)]
 pub(crate) struct SourceIndex {
@@ -63,7 +64,7 @@ pub fn source(view: &View, at: Place, page: Page) -> Result<SourceView> {
                 span: 0,
             },
             Row::Verdict { index, span } => SourceRow {
-                links: vec![view.verdict_line(&view.trail.verdicts()[index])],
+                links: vec![beside_pragma(view, &view.trail.verdicts()[index])],
                 span,
                 ..SourceRow::default()
             },
@@ -76,15 +77,15 @@ impl SourceIndex {
     fn new(view: &View) -> Self {
         let (run, mut index) = (view.trail.run(), Self::default());
         let mut verdicts = BTreeMap::<u32, Vec<_>>::new();
-        view.trail
-            .verdicts()
-            .iter()
-            .enumerate()
-            .for_each(|(at, verdict)| verdicts.entry(verdict.line).or_default().push((at, verdict)));
+        for (at, verdict) in view.distinct_verdicts() {
+            verdicts.entry(verdict.line).or_default().push((at, verdict));
+        }
         for (number, start) in (1..).zip(line_starts(&run.request.source)) {
             index.rows.push(Row::Text { number, start });
             for (at, verdict) in verdicts.remove(&number).unwrap_or_default() {
-                let span = 1 + verdict.message.len().div_ceil(VERDICT_CHARS_IN_ROW).clamp(1, 4);
+                let span = (verdict.message.len() + verdict.cure.as_ref().map_or(0, |_| 30))
+                    .div_ceil(VERDICT_CHARS_IN_ROW)
+                    .clamp(2, 6);
                 index.rows.push(Row::Verdict { index: at, span: span as u32 });
                 index.rows.extend(std::iter::repeat_n(Row::Filler, span - 1));
             }
@@ -93,7 +94,9 @@ impl SourceIndex {
             index.at(entry.line).loops.push(LoopId::after(id));
         }
         for (id, annotation) in view.annotations_in(None) {
-            if view.interest(id) < Interest::Background {
+            // In C, routine tags are on nearly every line and are no part of what the user wrote.
+            let (is_routine, is_calm, interest) = view.rank(id);
+            if interest < Interest::Background && (run.language == Language::Ir || !is_routine || !is_calm) {
                 index.at(annotation.line).annotations.push(id);
             }
         }
@@ -110,6 +113,15 @@ impl SourceIndex {
     fn at(&mut self, line: Option<u32>) -> &mut Contents {
         self.contents.entry(line.unwrap_or(0)).or_default()
     }
+}
+
+/// The pragma is right above, so only the message is shown, and it must name the pass.
+fn beside_pragma(view: &View, verdict: &Verdict) -> Line {
+    let mut line = view.verdict_line(verdict);
+    if let Some(pass) = verdict.pass.as_ref().filter(|pass| !verdict.message.contains(*pass)) {
+        line.text = format!("`{pass}`: {}", line.text);
+    }
+    line
 }
 
 /// A line ends in LF, CR LF or a lone CR.
@@ -129,10 +141,11 @@ fn links(view: &View, contents: &Contents, at: Place) -> Result<Vec<Line>> {
     }
     let mut annotations = contents.annotations.clone();
     annotations.sort_by_key(|&id| view.rank(id));
+    annotations.dedup_by_key(|id| view.annotation(*id).map(|annotation| &annotation.key));
     for (id, annotation) in
         annotations.into_iter().take(MAX_ANNOTATIONS_IN_LINE).filter_map(|id| Some((id, view.annotation(id)?)))
     {
-        let worst = view.events_of(id).min_by_key(|event| view.event_rank(event));
+        let worst = view.telling_event(id, None);
         let unchanged = place(annotation.born, annotation.function, Some(Selection::Annotation(id)));
         links.push(Line {
             tag: short_key(annotation),

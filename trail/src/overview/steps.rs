@@ -46,7 +46,7 @@ fn row(view: &View, query: &StepsQuery, id: StepId) -> Option<StepRow> {
     };
     let unit = match step.unit {
         Unit::Module => String::new(),
-        unit if unit.function() == query.scope || view.functions().nth(1).is_none() => String::new(),
+        unit if unit.function() == query.scope || view.function_count() == 1 => String::new(),
         Unit::Scc(function) | Unit::Function(function) | Unit::Loop(function, _) => clipped(view.label(function), 80),
     };
     Some(StepRow {

@@ -3,7 +3,7 @@
 use model::ledger::{Annotation, Carrier, Link};
 use model::overview::{Card, Line};
 use model::place::{Place, Selection};
-use model::{AnnotationId, BlockId, Class, Evidence, GlobalId, InstId, LoopId, StepId, catalog};
+use model::{AnnotationId, BlockId, Class, Evidence, FindingKind, GlobalId, InstId, LoopId, StepId, catalog};
 use rustc_hash::FxHashSet;
 
 use super::lines::{clipped, counted, key_text, place};
@@ -71,7 +71,7 @@ fn annotation_card(view: &View, annotation: &Annotation) -> Card {
     facts.add("Within", annotation.within.as_ref().map(|list| format!("`{list}`")));
     if let Some(entry) = entry {
         let consumers: Vec<_> = entry.consumers.iter().map(|pass| format!("`{pass}`")).collect();
-        facts.add("Operands", Some(entry.operands.to_owned()).filter(|operands| !operands.is_empty()));
+        facts.add("Operands", Some(entry.operands.to_owned()).filter(|operands| operands != "none"));
         facts.add("Served by", (!consumers.is_empty()).then(|| consumers.join(", ")));
         facts.add("Caution", entry.affects_correctness.then(|| "If it is untrue, LLVM may miscompile.".into()));
     }
@@ -106,8 +106,10 @@ fn annotation_history(view: &View, id: AnnotationId) -> Vec<Line> {
             lines.push(note("became", event.step, event.function, view.key_code(heir)));
         }
     }
-    lines.extend(view.findings_of(id).map(|finding| view.finding_line(finding)));
     let verdicts = view.trail.verdicts().iter().filter(|verdict| verdict.annotation == Some(id));
+    let is_judged = verdicts.clone().next().is_some();
+    let findings = view.findings_of(id).filter(|finding| !is_judged || finding.kind != FindingKind::Unfulfilled);
+    lines.extend(findings.map(|finding| view.finding_line(finding)));
     for verdict in verdicts.filter(|verdict| view.events_of(id).all(|event| Some(event.step) != verdict.step)) {
         let mut line = view.verdict_line(verdict);
         line.place.step = verdict.step.unwrap_or(view.last_step());

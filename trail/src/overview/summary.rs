@@ -6,7 +6,7 @@ use model::ledger::{Event, Finding};
 use model::overview::{Head, Line, Motion, Tally, Tone};
 use model::place::{Place, Tab};
 use model::run::{FailureKind, Run};
-use model::{AnnotationId, Fate, FindingKind, GlobalId, Severity, StepId};
+use model::{AnnotationId, Fate, FindingKind, GlobalId, Severity, StepId, StepState};
 use rustc_hash::FxHashSet;
 
 use super::index::Interest;
@@ -28,7 +28,7 @@ pub fn head(view: &View) -> Result<Head> {
     let mut headlines = headlines(view);
     let more = headlines.len().saturating_sub(MAX_HEADLINES) as u32;
     headlines.truncate(MAX_HEADLINES);
-    let changed = view.steps_in(None, false);
+    let changed = view.outline.steps.iter().skip(1).filter(|step| step.state == StepState::Changed).count();
     let mut start = match headlines.first() {
         Some(line) => seek::seek(view, line.place, Motion::Stay, None)?,
         None => seek::seek(view, Place::default(), Motion::Change(true), None)?,
@@ -39,11 +39,11 @@ pub fn head(view: &View) -> Result<Head> {
     Ok(Head {
         run: editable(view.trail.run()),
         steps: view.outline.steps.len() as u32,
-        changed_steps: changed.len().saturating_sub(1) as u32,
-        functions: view.functions().count() as u32,
+        changed_steps: changed as u32,
+        functions: view.function_count() as u32,
         annotations: view.ledger.annotations.len() as u32,
         start,
-        whole_module: changed.len() <= MAX_WHOLE_MODULE_STEPS,
+        whole_module: changed <= MAX_WHOLE_MODULE_STEPS,
         headlines,
         more,
         tally: FATES.into_iter().filter_map(|fate| tally(view, fate)).collect(),
@@ -68,7 +68,11 @@ fn tally(view: &View, fate: Fate) -> Option<Tally> {
 fn headlines(view: &View) -> Vec<Line> {
     let verdicts = view.trail.verdicts();
     let mut news: Vec<(Order, Line)> = Vec::new();
-    for (index, line) in verdicts.iter().map(|verdict| view.verdict_line(verdict)).enumerate() {
+    for (index, verdict) in view.distinct_verdicts() {
+        let mut line = view.verdict_line(verdict);
+        // The title has said this much.
+        let opening = format!("Lost by `{}`. ", verdict.pass.as_deref().unwrap_or_default());
+        line.text = line.text.trim_start_matches(&opening).to_owned();
         news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
     }
 
@@ -93,11 +97,19 @@ fn headlines(view: &View) -> Vec<Line> {
         view.ledger.findings.iter().filter(explained).filter_map(|found| Some((found.annotation?, found.step))),
     );
 
+    // A loop ID goes as a whole, so the routine properties that a lost pragma takes along are no further news.
+    let lost = verdicts.iter().filter_map(|verdict| verdict.annotation).flat_map(|id| view.events_of(id));
+    let lost: FxHashSet<_> =
+        lost.filter(|event| event.fate == Fate::Dropped).map(|event| (event.step, &event.from)).collect();
+    let goes_along = |event: &Event| {
+        view.interest(event.annotation) > Interest::Deliberate && lost.contains(&(event.step, &event.from))
+    };
+
     let mut events = BTreeMap::<_, Vec<&Event>>::new();
     for event in &view.ledger.events {
         let Some(annotation) = view.annotation(event.annotation) else { continue };
         let is_loss = event.fate == Fate::Dropped && !is_judged(event.annotation);
-        if is_loss || !told.contains(&(event.annotation, event.step)) {
+        if (is_loss || !told.contains(&(event.annotation, event.step))) && !goes_along(event) {
             events.entry((event.fate, event.severity, view.pass(event.step), &annotation.key)).or_default().push(event);
         }
     }
@@ -156,8 +168,10 @@ fn finding_headlines(view: &View, alike: &[&Finding]) -> Vec<(Order, Line)> {
 /// Says how often, and in how many functions, if a headline stands for more than its one example.
 fn add_extent(line: &mut Line, functions: impl ExactSizeIterator<Item = GlobalId>) {
     let times = functions.len();
-    if times > 1 {
-        line.title += &format!(", {}", counted(times, "time"));
+    match times {
+        0 | 1 => {}
+        2 => line.title += ", in two places",
+        _ => line.title += &format!(", {}", counted(times, "time")),
     }
     let functions = functions.collect::<FxHashSet<_>>().len();
     if functions > 1 {

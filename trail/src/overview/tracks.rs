@@ -17,6 +17,7 @@ const MIDDLE: u32 = TRAIL_ROW_HEIGHT / 2;
 /// The heights of the lines. Any further copies share these, and a mark gives their number.
 const STRANDS: [u32; 3] = [MIDDLE, MIDDLE + 6, MIDDLE - 6];
 const BEND: u32 = 18;
+const MARK_RADIUS: u32 = 8;
 
 /// What a mark can stand for.
 #[derive(Clone, Copy)]
@@ -111,6 +112,14 @@ pub fn band(view: &View, columns: &Columns, members: &[AnnotationId]) -> String 
     let start = entries().map(|entry| entry.born).min().map_or(0, x);
     let end = entries().map(|entry| entry.ended.map_or(columns.width, x)).max().unwrap_or(start);
     format!("M{start} {MIDDLE}H{end}")
+}
+
+/// A line into a step's mark from another row. `from` and `to` count rows upwards from the one being drawn.
+pub fn join(columns: &Columns, step: StepId, from: i32, to: i32) -> String {
+    let end = columns.centre(columns.index_of(step));
+    let (start, bend) = (end.saturating_sub(2 * BEND), end.saturating_sub(BEND + 2));
+    let [from, to] = [from, to].map(|rows| MIDDLE as i32 - rows * TRAIL_ROW_HEIGHT as i32);
+    format!("M{start} {from}C{bend} {from} {bend} {to} {} {to}", end.saturating_sub(MARK_RADIUS))
 }
 
 /// By column: the most telling piece of news, and how many there are.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use model::ledger::{Annotation, Carrier, Finding};
 use model::overview::{Grouping, TrailQuery, TrailRow, TrailView};
 use model::place::Selection;
-use model::{AnnotationId, Class, FindingKind, StepId};
+use model::{AnnotationId, Class, FindingKind, Severity, StepId};
 use rustc_hash::FxHashMap;
 
 use super::columns::{Claim, Columns};
@@ -17,6 +17,10 @@ use crate::Result;
 
 /// A larger group starts shut. So does any group of routine keys.
 const MAX_OPEN_GROUP: usize = 6;
+/// Annotations that merge are joined by a line if they are at most this many rows apart.
+const MAX_JOIN_ROWS: usize = 6;
+/// With no more annotations than this, nothing can be buried, and keys are not grouped.
+const MAX_UNGROUPED: usize = 12;
 
 struct Group {
     /// Unique among groups.
@@ -61,7 +65,9 @@ pub fn trail(view: &View, query: &TrailQuery) -> Result<TrailView> {
     let is_selected =
         |row: &Row| matches!(row, Row::Annotation { id, .. } if query.selection == Some(Selection::Annotation(*id)));
     let rows = paged(query.page, rows.len(), rows.iter().position(is_selected), |index| {
-        draw(view, query, &columns, &rows[index])
+        let mut row = draw(view, query, &columns, &rows[index])?;
+        row.path += &joins(view, &columns, &rows[index.saturating_sub(MAX_JOIN_ROWS)..=index]);
+        Ok(row)
     })?;
     Ok(TrailView { width: columns.width, columns: columns.list, rows })
 }
@@ -90,11 +96,7 @@ fn groups(view: &View, query: &TrailQuery, shown: &[(AnnotationId, &Annotation)]
     let (mut groups, mut positions) = (Vec::<Group>::new(), FxHashMap::default());
     for &(id, annotation) in shown {
         let origin = annotation.in_loop.and_then(|id| view.ancestry(id).last());
-        let worst = || {
-            view.events_of(id)
-                .min_by_key(|event| view.event_rank(event))
-                .map_or("untouched", |event| event.fate.as_str())
-        };
+        let worst = || view.telling_event(id, query.scope).map_or("untouched", |event| event.fate.as_str());
         let identity = match query.grouping {
             Grouping::Key => (annotation.key.as_str(), None),
             Grouping::Function => ("function", Some(annotation.function.0)),
@@ -125,20 +127,23 @@ fn arrange<'a>(
     groups: &'a [Group],
     findings: BTreeMap<FindingKind, Vec<&'a Finding>>,
 ) -> Vec<Row<'a>> {
-    let mut rows = Vec::new();
-    let mut findings = findings.into_iter().map(|(kind, findings)| Row::Findings(kind, findings));
-    for group in groups {
-        let (size, is_routine) = (group.members.len(), view.interest(group.members[0]) > Interest::Deliberate);
-        if is_routine {
-            rows.extend(&mut findings);
-        }
-        if query.grouping == Grouping::Key && size <= if is_routine { 1 } else { MAX_OPEN_GROUP } {
-            rows.extend(group.members.iter().map(|&id| Row::Annotation { id, indented: false }));
+    // Runs of rows that belong together, each with the rank of its first.
+    let mut runs = Vec::new();
+    for (kind, findings) in findings {
+        let is_calm = findings.iter().all(|finding| finding.severity == Severity::Info);
+        let interest = if is_calm { Interest::Background } else { Interest::Deliberate };
+        runs.push(((true, is_calm, interest), vec![Row::Findings(kind, findings)]));
+    }
+    let is_small = groups.iter().map(|group| group.members.len()).sum::<usize>() <= MAX_UNGROUPED;
+ for group in groups { let (size, rank) = (group.members.len(), view.rank(group.members[0]));
+        let is_routine = view.interest(group.members[0]) > Interest::Deliberate;
+        if query.grouping == Grouping::Key && (is_small || size <= if is_routine { 1 } else { MAX_OPEN_GROUP }) {
+            runs.extend(group.members.iter().map(|&id| (view.rank(id), vec![Row::Annotation { id, indented: false }])));
             continue;
         }
         let starts_open = groups.len() == 1 || (size <= MAX_OPEN_GROUP && query.grouping != Grouping::Key);
         let open = starts_open != query.toggled.contains(&group.name);
-        rows.push(Row::Group { group, open });
+        let mut rows = vec![Row::Group { group, open }];
         // A shut group still shows the selection, and the first few pragmas in it.
         let stays = |index, id| {
             let is_pragma = view.interest(id) == Interest::Request && query.grouping != Grouping::Key;
@@ -146,9 +151,10 @@ fn arrange<'a>(
         };
         let members = group.members.iter().enumerate().filter(|&(index, &id)| open || stays(index, id));
         rows.extend(members.map(|(_, &id)| Row::Annotation { id, indented: true }));
+        runs.push((rank, rows));
     }
-    rows.extend(findings);
-    rows
+    runs.sort_by_key(|(rank, _)| *rank);
+    runs.into_iter().flat_map(|(_, rows)| rows).collect()
 }
 
 fn draw(view: &View, query: &TrailQuery, columns: &Columns, row: &Row) -> Result<TrailRow> {
@@ -157,7 +163,9 @@ fn draw(view: &View, query: &TrailQuery, columns: &Columns, row: &Row) -> Result
             label: group.label.clone(),
             detail: counted(group.members.len(), "annotation"),
             group: Some((group.name.clone(), open)),
-            lit: !open && group.members.iter().any(|&id| is_lit(view, query.selection, id)),
+            lit: !open
+                && !matches!(query.selection, Some(Selection::Annotation(_)))
+                && group.members.iter().any(|&id| is_lit(view, query.selection, id)),
             path: tracks::band(view, columns, &group.members),
             marks: tracks::summed(view, columns, group.members.iter().flat_map(|&id| News::of(view, id, query.scope))),
             ..TrailRow::default()
@@ -175,14 +183,14 @@ fn draw(view: &View, query: &TrailQuery, columns: &Columns, row: &Row) -> Result
         Row::Annotation { id, indented } => {
             let Some(annotation) = view.annotation(id) else { return Ok(TrailRow::default()) };
             let (path, marks) = tracks::single(view, columns, id, query.scope)?;
-            let events = view.events_of(id).filter(|event| query.scope.is_none_or(|scope| scope == event.function));
+
             let untouched = place(annotation.born, annotation.function, Some(Selection::Annotation(id)));
             TrailRow {
                 label: label(annotation),
                 detail: detail(view, query, annotation),
                 group: None,
                 indented,
-                place: Some(events.min_by_key(|event| view.event_rank(event)).map_or(untouched, event_place)),
+                place: Some(view.telling_event(id, query.scope).map_or(untouched, event_place)),
                 lit: is_lit(view, query.selection, id),
                 path,
                 marks,
@@ -191,18 +199,34 @@ fn draw(view: &View, query: &TrailQuery, columns: &Columns, row: &Row) -> Result
     })
 }
 
+/// The lines that join the last of these rows with those above it, where one annotation became the other.
+fn joins(view: &View, columns: &Columns, rows: &[Row]) -> String {
+    let [above @ .., Row::Annotation { id: own, .. }] = rows else { return String::new() };
+    let became = |one, heir| view.events_of(one).find(|event| event.became == Some(heir)).map(|event| event.step);
+    let mut path = String::new();
+    for (distance, row) in (1..).zip(above.iter().rev()) {
+        if let Row::Annotation { id: other, .. } = row {
+            path.extend(became(*own, *other).map(|step| tracks::join(columns, step, 0, distance)));
+            path.extend(became(*other, *own).map(|step| tracks::join(columns, step, distance, 0)));
+        }
+    }
+    path
+}
+
 fn label(annotation: &Annotation) -> String {
     // `i32 4` says no more than `4`.
     let value = annotation.parameters.strip_prefix('i').and_then(|rest| rest.split_once(' '));
     let value =
         value.filter(|(bits, _)| bits.parse::<u32>().is_ok()).map_or(&*annotation.parameters, |(_, value)| value);
-    let is_worth_room =
-        !value.is_empty() && value != "true" && (value.len() <= 14 || annotation.class == Class::Metadata);
+    let is_worth_room = !value.is_empty()
+        && value != "true"
+        && !value.starts_with('!')
+        && (value.len() <= 14 || annotation.class == Class::Metadata);
     if is_worth_room { format!("{} {}", short_key(annotation), clipped(value, 30)) } else { short_key(annotation) }
 }
 
 fn detail(view: &View, query: &TrailQuery, annotation: &Annotation) -> String {
-    let is_obvious = query.scope == Some(annotation.function) || view.functions().nth(1).is_none();
+    let is_obvious = query.scope == Some(annotation.function) || view.function_count() == 1;
     match annotation.line {
         Some(line) => format!("line {line}"),
         None if is_obvious => String::new(),
