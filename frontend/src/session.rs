@@ -26,7 +26,8 @@ pub fn Session(props: &Props) -> Html {
     let progress = use_state(|| None);
 
     // A trace that failed to load is tried again when it is opened again, which clears the problem.
-    let unloaded = store.trace.clone().filter(|_| store.head.is_none() && store.problem.is_none() && store.job.is_none());
+    let unloaded =
+        store.trace.clone().filter(|_| store.head.is_none() && store.problem.is_none() && store.job.is_none());
     let head = unloaded.as_ref().and_then(|_| store.ask(&Query::Head));
     use_effect_with(unloaded, {
         let store = store.clone();

@@ -67,8 +67,13 @@ fn lines_fork_join_and_end() {
     assert_eq!(lines("fates/two-latches-split-into-nest", "loop-simplify", "unroll.count"), (2, 2));
     assert_eq!(lines("fates/inline-clones-loop", "cgscc(inline)", "unroll.disable"), (3, 3));
     assert_eq!(lines("fates/sunk-store-loses-tags", "mldst-motion", "nontemporal"), (2, 1));
-    let merged = trail(&server, &server.trace(&request("fates/sunk-store-loses-tags", "mldst-motion")), TrailQuery::default());
-    assert_eq!(merged.rows.rows.iter().filter(|row| row.path.contains(" -")).count(), 2, "each pair is joined across rows");
+    let merged =
+        trail(&server, &server.trace(&request("fates/sunk-store-loses-tags", "mldst-motion")), TrailQuery::default());
+    assert_eq!(
+        merged.rows.rows.iter().filter(|row| row.path.contains(" -")).count(),
+        2,
+        "each pair is joined across rows"
+    );
     assert_eq!(lines("fates/switch-latch-drops-loop-hint", "simplifycfg", "unroll.disable"), (1, 0));
 }
 

@@ -135,7 +135,8 @@ fn arrange<'a>(
         runs.push(((true, is_calm, interest), vec![Row::Findings(kind, findings)]));
     }
     let is_small = groups.iter().map(|group| group.members.len()).sum::<usize>() <= MAX_UNGROUPED;
- for group in groups { let (size, rank) = (group.members.len(), view.rank(group.members[0]));
+    for group in groups {
+        let (size, rank) = (group.members.len(), view.rank(group.members[0]));
         let is_routine = view.interest(group.members[0]) > Interest::Deliberate;
         if query.grouping == Grouping::Key && (is_small || size <= if is_routine { 1 } else { MAX_OPEN_GROUP }) {
             runs.extend(group.members.iter().map(|&id| (view.rank(id), vec![Row::Annotation { id, indented: false }])));
