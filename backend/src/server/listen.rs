@@ -38,6 +38,18 @@ impl Signals {
     }
 }
 
+/// The usual soft limit of 1024 descriptors is there for `select`, which nothing here uses.
+pub fn allow_many_connections() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a valid `rlimit`.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            limit.rlim_cur = limit.rlim_cur.max(limit.rlim_max.min(1 << 16));
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+        }
+    }
+}
+
 /// After a signal, new runs are refused while the rest is still served, so that a page can fetch the run it waits for.
 /// A second signal ends that wait.
 pub async fn serve(listener: TcpListener, router: Router, state: &AppState, mut signals: Signals) {

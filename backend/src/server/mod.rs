@@ -66,6 +66,7 @@ impl Server {
         purpose: Purpose,
     ) -> Result<Server, Box<dyn Error>> {
         let signals = listen::Signals::catch()?;
+        listen::allow_many_connections();
         let engine = guarded_engine(&config, llvm)?;
         let listener = bind(config.listen).map_err(|error| {
             format!("cannot listen on {}: {error}; choose another address with --listen", config.listen)

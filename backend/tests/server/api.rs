@@ -74,6 +74,15 @@ fn serves_the_page_and_lets_its_files_be_cached() {
 }
 
 #[test]
+fn a_public_server_compresses_its_answers() {
+    let server = Server::with(&["--behind-proxy"]);
+    let answer = server.request("GET", "/api/v1/openapi.json").header("accept-encoding", "gzip").send().unwrap();
+    assert_eq!(header(&answer, "content-encoding"), "gzip");
+    let json: Value = serde_json::from_reader(flate2::read::GzDecoder::new(answer)).unwrap();
+    assert_eq!(json["info"]["title"], "Passtrail");
+}
+
+#[test]
 fn openapi_describes_each_public_route_and_resolves() {
     let description = Server::start().get_json("/api/v1/openapi.json");
     let public = ["/api/v1/traces", "/api/v1/snapshots", "/api/v1/snapshots/{id}", "/api/v1/labs", "/healthz"];

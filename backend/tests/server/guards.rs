@@ -75,8 +75,9 @@ fn sizes_are_limited_as_stated() {
     let chunked = reqwest::blocking::Body::new(std::io::Cursor::new(flood()));
     assert!(refusal(server.request("POST", "/page/traces").body(chunked).send().unwrap(), 413).contains("64 KiB"));
 
-    let small = Server::with(&["--max-trace", "1KiB"]);
-    let report = small.post_json("/api/v1/traces", &json!({"source": crate::case("fates/unswitch-clones-loop")}));
+    let small = Server::with(&["--max-trace", "8KiB"]);
+    let source = crate::case("fates/unroll-count-consumed").replace("count\", i32 4", "count\", i32 512");
+    let report = small.post_json("/api/v1/traces", &json!({"source": source, "passes": "loop-unroll,instsimplify"}));
     assert_eq!(report["failure"]["kind"], "size");
 }
 

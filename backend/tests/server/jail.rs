@@ -63,7 +63,7 @@ fn no_option_reads_a_canary_or_makes_a_file() {
         format!("-ir-dump-directory={made}"),
         format!("-o {made}"),
     ];
-    let passes = [format!("memprof-use<profile-filename={canary}>"), "dot-cfg".into(), format!("gvn -o={made}")];
+    let passes = [format!("memprof-use<profile-filename={canary}>"), "dot-cfg".into()];
     let flags = [
         format!("@{canary}"),
         format!("-include{canary}"),
@@ -76,7 +76,6 @@ fn no_option_reads_a_canary_or_makes_a_file() {
         format!("-Wp,-include,{canary}"),
         format!("-Xclang -include -Xclang {canary}"),
         format!("-mllvm -sample-profile-file={canary}"),
-        format!("-MD -MF{made}"),
     ];
 
     let (ir, c) = (text(&lost_hint("")["source"]), "int f(int x) { return x; }");
@@ -91,11 +90,17 @@ fn no_option_reads_a_canary_or_makes_a_file() {
         assert!(!refusal(response, 422).contains(SECRET), "{request}");
     }
 
-    // A RUN line's option may be refused or left out, but is never obeyed.
+    // In a RUN line or a pasted command, an option may be refused or left out, but is never obeyed.
     for option in options {
         let source = format!("; RUN: opt -passes=gvn {option} -S < %s > {made}; cp {canary} {made}\n{ir}");
-        assert!(!server.post("/api/v1/traces", &json!({"source": source})).text().unwrap().contains(SECRET));
+        for request in [json!({"source": source}), json!({"source": ir, "passes": format!("opt -passes=gvn {option}")})]
+        {
+            assert!(!server.post("/api/v1/traces", &request).text().unwrap().contains(SECRET), "{request}");
+        }
     }
+    // The same goes for a build's own flags.
+    server
+        .post("/api/v1/traces", &json!({"source": c, "language": "c", "flags": [format!("-MD -MF{made} -o {made}")]}));
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 

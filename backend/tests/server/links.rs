@@ -44,7 +44,7 @@ fn an_id_comes_from_the_content() {
 fn a_link_unfurls_with_its_finding_as_text() {
     let server = Server::with(&["--public-url", "https://trail.example.org/"]);
     let mut request = lost_hint("```");
-    request["source"] = text(&request["source"]).replace("@skip_blanks", r#"@"<b>\22\00""#).into();
+    request["source"] = text(&request["source"]).replace("@skip_blanks", r#"@"<b>\22\0A""#).into();
     let id = share(&server, &request);
 
     let page = server.get(&format!("/s/{id}")).text().unwrap();

@@ -17,21 +17,32 @@ fn a_store_moves_whole() {
     moves_both_ways(&database, &server, &link);
 }
 
-/// Exports `database` to a new SQLite file, deletes `link` from it, and imports it back from there.
+/// Exports `database` to a new SQLite file, deletes `link` and a class from it, and imports them back.
 pub fn moves_both_ways(database: &str, server: &Server, link: &str) {
     let folder = tempfile::tempdir().unwrap();
     let (copy, file) = (sqlite_in(folder.path()), folder.path().join("export").display().to_string());
     let saved = snapshot(server, link);
+    let lab = server.get_json("/api/v1/labs")[0]["id"].clone();
+    let class = json!({"title": "Compilers", "course": [lab], "preview": false});
+    let class = server.post_json("/page/labs/classes", &class)["class"].clone();
+    server.post_json("/page/labs/join", &json!({"class": class["join"], "name": "1234"}));
+    server.post_json("/page/labs/join", &json!({"name": "Without a class"}));
 
     succeeds(store_command(database, &["export", &file]));
     succeeds(store_command(&copy, &["import", &file]));
-    assert_eq!(snapshot(&Server::with(&["--database", &copy]), link), saved);
     assert_eq!(store_command(&copy, &["export", "-"]).stdout, fs::read(&file).unwrap());
+    let moved = Server::with(&["--database", &copy]);
+    assert_eq!(snapshot(&moved, link), saved);
+    let dashboard = format!("/page/labs/classes/{}", text(&class["secret"]));
+    assert_eq!(moved.get_json(&dashboard)["students"], 1);
 
     succeeds(store_command(database, &["delete", link]));
     refusal(server.get(&format!("/api/v1/snapshots/{link}")), 404);
+    server.request("DELETE", &dashboard).send().unwrap();
+    refusal(server.get(&dashboard), 404);
     succeeds(store_command(database, &["import", &file]));
     assert_eq!(snapshot(server, link), saved);
+    assert_eq!(server.get_json(&dashboard)["students"], 1);
 }
 
 #[test]
@@ -83,8 +94,27 @@ fn a_damaged_export_imports_nothing() {
     assert!(succeeds(store_command(&copy, &["export", "-"])).contains("0 snapshots"));
 }
 
+/// The samples are of one store: a comparison, and a class with one student.
+#[test]
+fn the_first_formats_still_open() {
+    let sample = |name: &str| testkit::in_checkout(&format!("fixtures/formats/{name}"));
+    let (export, folder) = (sample("store-export-1.jsonl"), tempfile::tempdir().unwrap());
+    let imported = sqlite_in(folder.path());
+    succeeds(store_command(&imported, &["import", &export.display().to_string()]));
+    fs::copy(sample("store-1.sqlite"), folder.path().join("old.db")).unwrap();
+    let migrated = format!("sqlite://{}/old.db", folder.path().display());
+
+    for database in [imported, migrated] {
+        assert!(succeeds(store_command(&database, &["export", "-"])).contains("1 snapshot, 2 traces and 3 rows"));
+        let saved = snapshot(&Server::with(&["--database", &database]), "SAMPLE_ID");
+        assert_eq!(saved["view"], json!({"step": 1, "selection": {"annotation": 0}, "tab": "metadata"}));
+        assert_eq!([&saved["report"]["llvm"], &saved["compare"]["report"]["llvm"]], ["19.1.7", "22.1.0"]);
+        assert_eq!(saved["report"]["events"][0]["fate"], "dropped");
+    }
+}
+
 #[track_caller]
-pub fn succeeds(output: Output) -> String {
+fn succeeds(output: Output) -> String {
     ends_with(0, output)
 }
 

@@ -78,6 +78,8 @@ impl Store {
                         Box::pin(async move { sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await.map(drop) })
                     },
                 );
+                // Connections stay open, as opening the log again needs room on the disk.
+                pool = pool.idle_timeout(None).max_lifetime(None);
                 let opened = identity(&path)?;
                 (format!("sqlite://{}", percent_encoded(&path)), Some((path, opened)))
             }
