@@ -106,7 +106,7 @@ fn the_first_formats_still_open() {
 
     for database in [imported, migrated] {
         assert!(succeeds(store_command(&database, &["export", "-"])).contains("1 snapshot, 2 traces and 3 rows"));
-        let saved = snapshot(&Server::with(&["--database", &database]), "SAMPLE_ID");
+        let saved = snapshot(&Server::with(&["--database", &database]), "a060049a21a83b39cadfec30bbe569d1");
         assert_eq!(saved["view"], json!({"step": 1, "selection": {"annotation": 0}, "tab": "metadata"}));
         assert_eq!([&saved["report"]["llvm"], &saved["compare"]["report"]["llvm"]], ["19.1.7", "22.1.0"]);
         assert_eq!(saved["report"]["events"][0]["fate"], "dropped");
