@@ -50,7 +50,12 @@ impl ModuleState {
         for ModuleRecord { delta, symbols, .. } in records {
             state.apply(delta, symbols);
         }
-        let ModuleState { globals, symbols, .. } = &mut state;
+        let ModuleState { globals, symbols, types, .. } = &mut state;
+        // A pass that renames types can give one the name that another had.
+        let mut names = FxHashSet::default();
+        types.reverse();
+        types.retain(|line| names.insert(line.split(" = type ").next().map(str::to_owned)));
+        types.reverse();
         let mut seen = FxHashSet::default();
         globals.retain(|id| symbols.contains_key(id) && seen.insert(*id));
         globals.sort_by_key(|id| section(symbols[id].kind));

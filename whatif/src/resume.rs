@@ -11,18 +11,18 @@ use crate::{Result, major_version};
 pub fn resume(trail: &Trail, step: StepId) -> Result<Resumption> {
     let source = trail.module_text(step)?;
     let (run, outline) = (trail.run(), trail.outline()?);
-    let (passes, note) = match last_pass(outline, step) {
-        None => (run.passes.clone(), "This is the input, with the whole pipeline."),
-        Some(pass) => match passes_after(&outline.pipeline, pass) {
-            None => (run.passes.clone(), "This pass's place in the pipeline is unknown, so all of it will run again."),
-            Some(rest) if rest.is_empty() => ("verify".to_owned(), "The pipeline ends here. Name the passes to run."),
-            Some(rest) if pass.nesting.is_empty() => (rest, "The pipeline holds the passes that came after this step."),
-            Some(rest) => (
-                rest,
-                "The pipeline holds the passes that came after this step. LLVM takes one function or loop at a time \
-                 through a group of passes, so any others may be ahead of this point or behind it.",
-            ),
-        },
+    let rest = last_pass(outline, step).and_then(|pass| Some((passes_after(&outline.pipeline, pass)?, pass)));
+    let (passes, note) = match rest {
+        None => (run.passes.clone(), "The whole pipeline will run on this IR."),
+        Some((rest, _)) if rest.is_empty() => ("verify".to_owned(), "The pipeline ends here. Name the passes to run."),
+        Some((rest, pass)) if pass.nesting.is_empty() => {
+            (rest, "The pipeline holds the passes that came after this step.")
+        }
+        Some((rest, _)) => (
+            rest,
+            "The pipeline holds the passes that came after this step. LLVM takes one function or loop at a time \
+             through a group of passes, so any others may be ahead of this point or behind it.",
+        ),
     };
     let request = TraceRequest {
         source,
@@ -37,9 +37,9 @@ pub fn resume(trail: &Trail, step: StepId) -> Result<Resumption> {
     Ok(Resumption { request, note: note.to_owned() })
 }
 
-/// The last of LLVM's own passes to run, up to and with `step`.
+/// The last pass, up to and with `step`, that the pipeline names. Adaptors add others of their own.
 fn last_pass(outline: &Outline, step: StepId) -> Option<&Pass> {
-    (1..=step.0).rev().filter_map(|step| outline.pass_of(StepId(step))).find(|pass| pass.name != Pass::RULE)
+    (1..=step.0).rev().filter_map(|step| outline.pass_of(StepId(step))).find(|pass| pass.offset.is_some())
 }
 
 /// What follows a pass in a printed pipeline, within those of its adaptors that still hold something.

@@ -40,7 +40,9 @@ pub(super) fn align(trails: &Sides<&Trail>, most_events: usize) -> Result<Vec<Al
         let entries = || row.both().into_iter().flatten();
         let is_from_input = entries().any(|entry| entry.annotation.born.0 == 0);
         let is_on_loop = entries().any(|entry| entry.annotation.class == Class::LoopProperty);
-        Reverse((*differs, entries().map(Entry::severity).max(), is_from_input, is_on_loop))
+        let ends_differently = *differs && row.left.map(Entry::outcome) != row.right.map(Entry::outcome);
+        let worst = entries().map(Entry::severity).max();
+        Reverse((*differs, is_from_input && ends_differently, worst, is_from_input, is_on_loop))
     });
     let describe = |(differs, row): (bool, Row)| {
         let shown = row.left.or(row.right)?;
@@ -50,7 +52,7 @@ pub(super) fn align(trails: &Sides<&Trail>, most_events: usize) -> Result<Vec<Al
             function: trail::demangle(shown.function()),
             line: shown.annotation.line,
             carrier: shown.annotation.carrier_text.clone(),
-            histories: row.map(|entry| entry.map(|entry| entry.history(most_events))),
+            histories: histories(row, most_events),
             differs,
         })
     };
@@ -95,6 +97,23 @@ fn pair_up<'e, 'a>(entries: &'e Sides<Vec<Entry<'a>>>) -> Vec<Row<'e, 'a>> {
     }
     rows.extend(unpaired.into_iter().map(|right| Sides { left: None, right: Some(right) }));
     rows
+}
+
+/// If two outcomes read the same though the stories differ, each goes on to where they do.
+fn histories(row: Row, most_events: usize) -> Sides<Option<History>> {
+    let mut histories = row.map(|entry| entry.map(|entry| entry.history(most_events)));
+    if let (Some(left), Some(right)) = (&mut histories.left, &mut histories.right)
+        && left.outcome == right.outcome
+    {
+        let stories = row.map(|entry| entry.map(Entry::story).unwrap_or_default());
+        let shared = stories.left.iter().zip(&stories.right).take_while(|(left, right)| left == right).count();
+        for (history, story) in (Sides { left, right }).zip(stories).both() {
+            if let Some((pass, fate)) = story.get(shared) {
+                history.outcome += &format!(" and also {fate} by {pass}");
+            }
+        }
+    }
+    histories
 }
 
 fn differs(row: &Row) -> bool {
@@ -148,14 +167,14 @@ impl<'a> Entry<'a> {
             let is_decisive = matches!(event.fate, Fate::Dropped | Fate::Consumed | Fate::Converted);
             Reverse((is_decisive, event.severity, is_last, event.fate != Fate::Added))
         });
-        let by_rule = self.events.iter().find(|event| self.pass(event) == Pass::RULE).map(|event| match event.fate {
-            Fate::Added => "restored by a rule".to_owned(),
-            fate => format!("{fate} by a rule"),
-        });
-        let told = telling.map(|event| format!("{} by {}", event.fate, self.pass(event)));
-        match (told, by_rule) {
-            (Some(told), Some(by_rule)) => format!("{told} and {by_rule}"),
-            (told, by_rule) => told.or(by_rule).unwrap_or_else(|| "kept".to_owned()),
-        }
+        let by_rule = self.events.iter().find(|event| self.pass(event) == Pass::RULE);
+        let mut told: Vec<_> = telling.into_iter().chain(by_rule).collect();
+        told.sort_by_key(|event| event.step);
+        let tell = |event: &&&Event| match (self.pass(event), event.fate) {
+            (Pass::RULE, Fate::Added) => "restored by a rule".to_owned(),
+            (Pass::RULE, fate) => format!("{fate} by a rule"),
+            (pass, fate) => format!("{fate} by {pass}"),
+        };
+        if told.is_empty() { "kept".to_owned() } else { told.iter().map(tell).collect::<Vec<_>>().join(" and ") }
     }
 }

@@ -78,9 +78,21 @@ impl Finals {
             count => format!("`{name}` and {}", counted(count - 1, "other")),
         };
         match worst {
-            Difference::Code => format!("The final code differs in {place}."),
+            Difference::Code => format!("The final code differs in {place}{}.", self.sizes().unwrap_or_default()),
             _ => format!("The final code is the same, but its metadata or attributes differ in {place}."),
         }
+    }
+
+    /// If just one function differs, and in size.
+    fn sizes(&self) -> Option<String> {
+        let is_alone = self.differing.get(1).is_none_or(|(_, difference)| *difference != Difference::Code);
+        let ends = self.functions.first().filter(|_| is_alone)?.ends.as_ref();
+        let sizes =
+            ends.try_map(|end| end.as_ref().map(|end| (end.instructions as usize, end.loops.len())).ok_or(())).ok()?;
+        let told = sizes.map(|(instructions, loops)| {
+            format!("{} and {}", counted(instructions, "instruction"), counted(loops, "loop"))
+        });
+        (sizes.left != sizes.right).then(|| format!(": {}, against {}", told.left, told.right))
     }
 }
 

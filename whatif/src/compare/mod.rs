@@ -18,6 +18,8 @@ use trail::Trail;
 use self::parting::Search;
 use crate::{Result, counted};
 
+const NO_RULES: &str = "no rules";
+
 /// How much of the long lists to keep.
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
@@ -39,11 +41,14 @@ pub fn compare(trails: Sides<&Trail>, bounds: Bounds) -> Result<Comparison> {
     let pairs = paired_globals(&trails)?;
     let mut annotations = annotations::align(&trails, bounds.events)?;
     let finals = finals::compare(&trails, &pairs, bounds)?;
-    let search = parting::find(&trails, &pairs, runs.as_ref().map(|run| run.label.as_str()))?;
+    let search = parting::find(&trails, &pairs, runs.as_ref().map(|run| in_a_sentence(run, &runs)))?;
 
     let mut summary = failures(&runs);
-    summary.extend(tell_annotations(&annotations, &runs));
-    summary.push(finals.sentence());
+    let fates = tell_annotations(&annotations, &runs);
+    match finals.difference() {
+        Difference::Code => summary.extend([vec![finals.sentence()], fates].concat()),
+        _ => summary.extend([fates, vec![finals.sentence()]].concat()),
+    }
     let parting = match search {
         Search::Found(parting) => Some(parting),
         Search::Never => None,
@@ -118,14 +123,18 @@ fn labels(runs: Sides<&Run>) -> Sides<String> {
         parts.right.push(right);
     }
     if runs.left.request.source != runs.right.request.source {
-        parts.left.push("first input".to_owned());
-        parts.right.push("second input".to_owned());
+        parts.left.push("the first input".to_owned());
+        parts.right.push("the second input".to_owned());
     }
     let labels = parts.map(|parts| match parts.join(", ") {
         label if label.len() > LONGEST => format!("{}…", &label[..label.floor_char_boundary(LONGEST)]),
         label => label,
     });
-    if labels.left != labels.right { labels } else { Sides { left: "first run".into(), right: "second run".into() } }
+    if labels.left != labels.right {
+        labels
+    } else {
+        Sides { left: "the first run".into(), right: "the second run".into() }
+    }
 }
 
 fn settings(run: &Run) -> [String; 7] {
@@ -135,12 +144,22 @@ fn settings(run: &Run) -> [String; 7] {
     [
         format!("LLVM {}", run.llvm),
         run.passes.clone(),
-        listed(request.rules.iter().map(|rule| format!("rule {rule}")).collect(), "no rules"),
+        listed(request.rules.iter().map(|rule| format!("rule {rule}")).collect(), NO_RULES),
         listed(request.skip.iter().map(turned_off).collect(), "all passes on"),
         listed([&request.flags[..], &request.options[..]].concat(), "no options"),
         request.target.clone().unwrap_or_else(|| "default target".to_owned()),
         request.cpu.clone().unwrap_or_else(|| "default CPU".to_owned()),
     ]
+}
+
+/// A rule's text is too long to repeat, and if one side has none there is no doubt which is meant.
+fn in_a_sentence<'a>(run: &'a RunSummary, runs: &Sides<RunSummary>) -> &'a str {
+    let is_only_one = runs.left.label == NO_RULES || runs.right.label == NO_RULES;
+    match run.rules.len() {
+        1 if is_only_one => "the rule",
+        2.. if is_only_one => "the rules",
+        _ => &run.label,
+    }
 }
 
 fn failures(runs: &Sides<RunSummary>) -> Vec<String> {
@@ -158,10 +177,10 @@ fn tell_annotations(rows: &[AlignedAnnotation], runs: &Sides<RunSummary>) -> Vec
         return vec!["Every annotation fares the same in both runs.".to_owned()];
     }
     let told = first.histories.as_ref().zip(runs.as_ref()).map(|(history, run)| {
-        format!("{} ({})", history.as_ref().map_or("absent", |history| &history.outcome), run.label)
+        format!("{} with {}", history.as_ref().map_or("absent", |history| &history.outcome), in_a_sentence(run, runs))
     });
     let place = first.line.map_or_else(|| format!("in `{}`", first.function), |line| format!("line {line}"));
-    let mut sentences = vec![format!("`{}` ({place}) is {}, against {}.", first.key, told.left, told.right)];
+    let mut sentences = vec![format!("`{}` ({place}) is {}, but {}.", first.key, told.left, told.right)];
     if differing > 1 {
         sentences.push(format!("In all, {differing} of {} fare differently.", counted(rows.len(), "annotation")));
     }

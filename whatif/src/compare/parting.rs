@@ -157,20 +157,20 @@ impl Race<'_> {
         let function = trail::demangle(self.name);
         let change = match (&steps.left, &steps.right) {
             (Some(left), Some(right)) if left.pass == right.pass => {
-                let result =
-                    if self.started_equal { "gives different IR for" } else { "treats differently the annotations of" };
-                format!("{} {result} `{function}`.", actor(&left.pass))
+                let result = if self.started_equal { "gives different IR" } else { "gives different fates" };
+                format!("{} {result}", actor(&left.pass))
             }
             _ => {
                 let next = steps.as_ref().zip(*labels).map(|(step, label)| match step {
-                    Some(step) => format!("{} ({label})", actor(&step.pass)),
-                    None => format!("nothing ({label})"),
+                    Some(step) if step.pass == Pass::RULE => "a rule".to_owned(),
+                    Some(step) => format!("`{}` with {label}", step.pass),
+                    None => format!("nothing with {label}"),
                 });
-                format!("`{function}` is next changed by {}, against {}.", next.left, next.right)
+                format!("what changes it next is {}, but {}", next.left, next.right)
             }
         };
         let start = if self.started_equal { "" } else { " The function differs from the start." };
-        Ok(Parting { message: format!("The runs part where {change}{start}"), steps, function })
+        Ok(Parting { message: format!("The runs part in `{function}`: {change}.{start}"), steps, function })
     }
 }
 

@@ -43,10 +43,7 @@ impl Reducer<'_> {
 
         let before = trail.module_text(StepId(event.step.0.saturating_sub(1)))?;
         let lines_before = before.lines().count() as u32;
-        let mut text = match oracle.choose_passes(&pipelines(pass), &before)? {
-            true => before,
-            false => whole_run(trail, &mut oracle, pass)?,
-        };
+        let mut text = starting_point(trail, &mut oracle, pass, before)?;
         if annotation.class != Class::Location {
             oracle.try_instead(&mut text, self.opt(&toolchain, &["-strip-debug"]))?;
         }
@@ -104,15 +101,26 @@ fn pipelines(pass: &Pass) -> Vec<String> {
     if plain.contains(&"function") {
         plain.retain(|name| *name != "cgscc");
     }
+    // A loop adaptor runs these two on the function before its own passes.
+    if matches!(pass.name.as_str(), "loop-simplify" | "lcssa") {
+        plain.retain(|name| !name.starts_with("loop"));
+    }
     let exact: Vec<_> = pass.nesting.iter().map(String::as_str).collect();
     let within = |adaptors: &[&str]| adaptors.iter().rfold(pass.text.clone(), |inner, name| format!("{name}({inner})"));
     let analyses = "require<globals-aa>,require<profile-summary>";
     vec![within(&plain), format!("{analyses},{}", within(&plain)), format!("{analyses},{}", within(&exact))]
 }
 
-/// Some fates depend on more than the IR's text: on what analyses had cached, or on the order of
-/// use lists. Then only the whole pipeline shows them.
-fn whole_run(trail: &Trail, oracle: &mut Oracle, pass: &Pass) -> Result<String> {
+/// Chooses the pipeline and gives the IR to shrink. Some fates depend on more than the IR's text: on
+/// what analyses had cached, or on the order of use lists. Only the whole pipeline shows those.
+fn starting_point(trail: &Trail, oracle: &mut Oracle, pass: &Pass, before: String) -> Result<String> {
+    if oracle.choose_passes(&pipelines(pass), &before)? {
+        return Ok(before);
+    }
+    oracle.allow_any_cause();
+    if oracle.choose_passes(&pipelines(pass), &before)? {
+        return Ok(before);
+    }
     let input = trail.module_text(StepId(0))?;
     if oracle.choose_passes(std::slice::from_ref(&trail.run().passes), &input)? {
         return Ok(input);

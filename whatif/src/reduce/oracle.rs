@@ -18,6 +18,9 @@ pub(super) struct Oracle<'a> {
     pass: &'a Pass,
     event: &'a Event,
     annotation: &'a Annotation,
+    /// The event's message without its names and numbers. A pass can give one fate in several ways,
+    /// and this keeps the reduction from sliding to another.
+    cause: Option<String>,
     /// All but its source.
     request: TraceRequest,
     /// `llvm-reduce` offers many inputs more than once.
@@ -52,6 +55,7 @@ impl<'a> Oracle<'a> {
             pass,
             event,
             annotation,
+            cause: Some(cause_in(&event.message)),
             request,
             answers: HashMap::new(),
             hasher: RandomState::new(),
@@ -84,6 +88,11 @@ impl<'a> Oracle<'a> {
         Ok(false)
     }
 
+    /// For a fate that is told in other words once its pass runs alone.
+    pub fn allow_any_cause(&mut self) {
+        self.cause = None;
+    }
+
     pub fn try_without_options(&mut self, text: &str) -> Result<()> {
         let options = std::mem::take(&mut self.request.options);
         if self.message(text)?.is_none() {
@@ -112,7 +121,7 @@ impl<'a> Oracle<'a> {
 
     /// What the ledger says of the fate, if this input shows it.
     pub fn message(&mut self, text: &str) -> Result<Option<String>> {
-        let question = self.hasher.hash_one((text, &self.request.passes, &self.request.options));
+        let question = self.hasher.hash_one((text, &self.request.passes, &self.request.options, &self.cause));
         if let Some(answer) = self.answers.get(&question) {
             return Ok(answer.clone());
         }
@@ -138,10 +147,15 @@ impl<'a> Oracle<'a> {
         let is_the_same = |event: &&Event| {
             (event.fate, outline.pass_name(event.step)) == (self.event.fate, self.pass.name.as_str())
                 && event.severity >= self.event.severity
+                && self.cause.as_ref().is_none_or(|cause| *cause == cause_in(&event.message))
                 && ledger.annotations.get(event.annotation.index()).is_some_and(|it| it.key == self.annotation.key)
         };
         Ok(ledger.events.iter().find(is_the_same).map(|event| event.message.clone()))
     }
+}
+
+fn cause_in(message: &str) -> String {
+    message.split('`').step_by(2).flat_map(str::chars).filter(|letter| letter.is_alphabetic()).collect()
 }
 
 /// The accesses, calls and branches that are undefined whenever they run.
