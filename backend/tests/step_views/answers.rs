@@ -42,7 +42,7 @@ impl Traced {
     }
 
     fn body(&self, view: View) -> Body {
-        trail::step_view::build(&self.trail, &Query { view, ..self.query.clone() }).unwrap().body
+        trail::step_view::answer(&self.trail, &Query { view, ..self.query.clone() }).unwrap().body
     }
 
     fn cfg(&self, overlay: bool) -> Cfg {
@@ -189,11 +189,11 @@ fn an_assume_bears_on_a_loop_only_if_it_is_about_the_loops_values() {
 }
 
 #[test]
-fn a_stranded_hint_is_marked_inert() {
+fn a_hint_left_on_a_former_latch_is_marked_inert() {
     let traced = trace(case("fates/split-back-edge-strands-hint"));
     assert!(traced.cfg(false).panes[1].shapes.iter().any(|shape| shape.kind == ShapeKind::Inert));
     assert!(all_words(&traced.metadata().entries[0].sides[1]).contains("[inert]"));
-    assert_eq!(traced.fact("Properties"), ["unroll.count 2", "none"]);
+    assert_eq!(traced.fact("Properties"), ["unroll.count 2"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use model::place::Selection;
 use model::step_view::{Line, Mark, Style, Token};
-use model::{AnnotationId, BlockId, InstId, LoopId};
+use model::{AnnotationId, BlockId, Fate, InstId, LoopId};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
@@ -34,7 +34,7 @@ pub fn line(line: &Line) -> Html {
         <div {class} style={(line.depth > 0).then(|| format!("--depth:{}", line.depth.min(24)))}
             data-pick={line.target.map(pick)} data-fold={line.fold.map(|fold| fold.to_string())}
             tabindex={is_clickable.then_some("0")} aria-current={line.lit.then_some("true")}>
-            <span class="sign" title={(!sign.is_empty()).then_some(mark)}>{sign}</span>
+            <span class="sign" title={(line.mark != Mark::Same).then_some(mark)}>if line.mark == Mark::Cloned { {fate_icon(Fate::Cloned)} } else { {sign} }</span>
             <span class="words">{tokens(line)}</span>
         </div>
     }
@@ -51,7 +51,7 @@ pub fn mark_words(mark: Mark) -> (&'static str, &'static str) {
         Mark::Added => ("added", "+"),
         Mark::Removed => ("removed", "−"),
         Mark::Changed => ("changed", "~"),
-        Mark::Cloned => ("cloned", "⧺"),
+        Mark::Cloned => ("cloned", ""),
         Mark::Moved => ("moved", "→"),
     }
 }

@@ -63,7 +63,7 @@ pub fn metadata(answer: &Answer, metadata: &Metadata, controls: &Controls) -> Ht
             html! { <div>if entry.sides.len() > 1 { <h4 class="caption">{caption}</h4> }{lines(side)}</div> }
         };
         html! {
-            <section class={classes!("entry", entry.title.lit.then_some("lit"))}>
+            <section class={classes!("item", entry.title.lit.then_some("lit"))}>
                 <header>
                     {line(&entry.title)}
                     if let Some(docs) = &entry.docs {
@@ -78,6 +78,7 @@ pub fn metadata(answer: &Answer, metadata: &Metadata, controls: &Controls) -> Ht
     let summary = match (metadata.changed as usize, metadata.unchanged as usize) {
         (0, 0) => String::new(),
         (0, same) => format!("{}, none changed", counted(same, "annotation")),
+        (changed, 0) => format!("{} changed", counted(changed, "annotation")),
         (changed, same) => format!("{} changed, {} not", counted(changed, "annotation"), number(same)),
     };
     let which = usize::from(controls.options.unchanged);

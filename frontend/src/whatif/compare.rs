@@ -12,7 +12,7 @@ use super::notice;
 use super::rerun::RerunForm;
 use crate::api::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Icon, counted, fate_icon, icon, problem_box, prose};
+use crate::ui::{Icon, counted, fate_icon, highlighted, icon, problem_box, prose};
 
 /// The diffs of this many functions are open from the start.
 const OPEN_FUNCTIONS: usize = 3;
@@ -47,7 +47,7 @@ fn answer(store: &Store, comparison: &Comparison) -> Html {
     let parting = comparison.parting.as_ref().map(|parting| {
         let link = |(side, step): (usize, &Option<StepRef>)| {
             let Some(step) = step else { return Html::default() };
-            let text = format!("{}: {}, step {}", runs[side].label, step.pass, step.step);
+            let text = format!("{}: {}, step {}", ["Left", "Right"][side], step.pass, step.step);
             html! { <button type="button" class="small" onclick={open(store, side, Some(place(step, None, Tab::Ir)))}>{text}</button> }
         };
         html! {
@@ -64,7 +64,7 @@ fn answer(store: &Store, comparison: &Comparison) -> Html {
     let omitted = |count: u32, noun| html! { if count > 0 { <p class="muted">{format!("And {}.", counted(count as usize, noun))}</p> } };
     html! { <>
         <div class="sides">{for runs.into_iter().enumerate().map(|(side, run)| run_card(store, side, run))}</div>
-        <section class="card verdict" aria-label="The answer">
+        <section class="card gist" aria-label="The answer">
             {for comparison.summary.iter().map(|sentence| html! { <p>{prose(sentence)}</p> })}
         </section>
         {parting.unwrap_or_default()}
@@ -110,14 +110,14 @@ fn run_card(store: &Store, side: usize, run: &RunSummary) -> Html {
         <section class="card run">
             <div class="row">
                 <h2 class="ellipsis" title={run.label.clone()}>{prose(&run.label)}</h2>
-                if run.altered { <span class="chip altered">{icon(Icon::Flask)}{"changed run"}</span> }
+                if run.altered { <span class="chip altered">{icon(Icon::Flask)}{"altered run"}</span> }
                 <span class="spacer" />
                 <button type="button" class="small" onclick={open(store, side, None)}>{"Explore"}</button>
             </div>
             <div class="muted ellipsis" title={run.passes.clone()}>
                 {format!("LLVM {}, {}, ", run.llvm, counted(run.last_step.index(), "step"))}<code>{&run.passes}</code>
             </div>
-            {for run.rules.iter().map(|rule| html! { <div><code>{rule}</code></div> })}
+            {for run.rules.iter().filter(|rule| !run.label.contains(*rule)).map(|rule| html! { <div><code>{rule}</code></div> })}
             {run.failure.as_ref().map(|failure| notice("warning", &failure.message)).unwrap_or_default()}
         </section>
     }
@@ -188,7 +188,7 @@ fn function(function: &AlignedFunction, runs: [&RunSummary; 2], is_early: bool) 
         <details class="function" open={is_early && function.difference != Difference::None}>
             <summary><code>{&function.name}</code><span class={tone}>{verdict}</span></summary>
             <div class="sides">{for runs.into_iter().zip(function.ends.as_ref().both()).map(end)}</div>
-            if !function.diff.is_empty() { <div class="final-diff">{for function.diff.iter().map(diff_row)}</div> }
+            if !function.diff.is_empty() { <div class="final-diff code">{for function.diff.iter().map(diff_row)}</div> }
         </details>
     }
 }
@@ -205,7 +205,9 @@ fn final_loop(found: &FinalLoop) -> Html {
 
 fn diff_row(row: &DiffRow) -> Html {
     let cell = |class: &'static str, sign: &'static str, text: Option<&String>| match text {
-        Some(text) => html! { <div {class}><span class="sign">{sign}</span><span class="words">{text}</span></div> },
+        Some(text) => {
+            html! { <div {class}><span class="sign">{sign}</span><span class="words">{highlighted(text, false, false)}</span></div> }
+        }
         None => html! { <div class="line" /> },
     };
     let gap = |count: u32, noun| html! { <div class="gap">{counted(count as usize, noun)}</div> };

@@ -22,6 +22,12 @@ pub fn ScalarsView() -> Html {
     let (base, step) = (other.min(step), other.max(step));
     let query = function.map(|function| ScalarsQuery { function, step, base: (base < step).then_some(base) });
     let fetched = use_fetch::<Scalars>(store.route("scalars").zip(query).map(|(url, query)| Call::post(url, &query)));
+    // What a pass took out of a block is known only from the step before.
+    let has_changes =
+        !fetched.loading && fetched.data.as_ref().is_some_and(|scalars| scalars.blocks.iter().any(has_news));
+    let query = function.filter(|_| has_changes).map(|function| ScalarsQuery { function, step: base, base: None });
+    let earlier = use_fetch::<Scalars>(store.route("scalars").zip(query).map(|(url, query)| Call::post(url, &query)));
+    let earlier = earlier.data.as_ref().filter(|_| !earlier.loading).map_or(&[][..], |scalars| &scalars.blocks);
     let filter = use_state(String::new);
     let limit = use_state(|| PAGE);
 
@@ -48,7 +54,7 @@ pub fn ScalarsView() -> Html {
         None if blocks.is_empty() => html! { <p class="empty">{"There is no function body at this step."}</p> },
         None if shown.is_empty() => html! { <p class="empty">{"No block or value has that in its name."}</p> },
         None => html! { <>
-            {for shown.iter().map(|block| section(block, selection, &filter))}
+            {for shown.iter().map(|block| section(block, earlier.iter().find(|old| old.block == block.block), selection, &filter))}
             if !beyond.is_empty() {
                 <button type="button" onclick={move |_| more.set(*more + PAGE)}>
                     {format!("Show more of the other {}", counted(beyond.len(), "block"))}
@@ -77,7 +83,7 @@ fn holds(block: &BlockScalars, selection: Option<Selection>) -> bool {
     selection == Some(Selection::Block(block.block)) || block.values.iter().any(is_it)
 }
 
-fn section(block: &BlockScalars, selection: Option<Selection>, filter: &str) -> Html {
+fn section(block: &BlockScalars, old: Option<&BlockScalars>, selection: Option<Selection>, filter: &str) -> Html {
     let (style, word, meaning) = describe(block.independence);
     let mut title = Line::new(vec![Token::new(Style::Label, &block.name), Token::new(style, word).titled(meaning)]);
     let before = block.independence_before.filter(|&before| before != block.independence);
@@ -93,21 +99,26 @@ fn section(block: &BlockScalars, selection: Option<Selection>, filter: &str) -> 
             false => Token::new(Style::Warning, "not recomputable"),
         };
         let used = taken.feeds_access.then(|| Token::new(Style::Chip, "feeds an access"));
-        let new = taken.is_new.then(|| Token::new(Style::Warning, "newly taken"));
+
         let mut lines = value(&taken.scalar, selection);
-        lines[0].tokens.extend([from].into_iter().chain(new).chain([kind]).chain(used));
+        lines[0].tokens.extend([from, kind].into_iter().chain(used));
         lines[0].mark = if taken.is_new { Mark::Added } else { Mark::Same };
         lines
     };
     let takes: Vec<Line> = block.takes.iter().flat_map(taken).collect();
+    let is_gone = |old: &&Scalar| block.values.iter().all(|value| value.instruction != old.instruction);
+    let gone = old.iter().flat_map(|old| &old.values).filter(is_gone);
+    let gone: Vec<Line> =
+        gone.map(|scalar| Line { mark: Mark::Removed, ..value(scalar, selection).swap_remove(0) }).collect();
     let wanted = block.values.iter().filter(|scalar| block.name.contains(filter) || scalar.name.contains(filter));
     let values: Vec<Line> = wanted.flat_map(|scalar| value(scalar, selection)).collect();
     let list = |class: &'static str, caption: &'static str, list: &[Line]| {
         html! { if !list.is_empty() { <div {class}><h4 class="caption">{caption}</h4>{lines(list)}</div> } }
     };
     html! {
-        <section class={classes!("entry", title.lit.then_some("lit"))}>
+        <section class={classes!("item", title.lit.then_some("lit"))}>
             <header>{line(&title)}</header>
+            {list("lost", "No longer computes", &gone)}
             {list("takes", "Takes from other blocks", &takes)}
             {list("computes", "Computes", &values)}
         </section>

@@ -195,7 +195,15 @@ impl<'a> Change<'a> {
                 if let Carrier::Instruction(id) = *carrier
                     && !kept.map(|placement| placement.annotation).any(|id| id == event.annotation)
                 {
-                    self.losses.entry(id).or_default().push(event);
+                    // One chip serves for all that were to be merged into the same attachment.
+                    let key =
+                        |event: &Event| self.ledger.annotations.get(event.annotation.index()).map(|entry| &entry.key);
+                    let losses = self.losses.entry(id).or_default();
+                    match losses.iter_mut().find(|known| key(known) == key(event)) {
+                        Some(known) if self.after.lit.annotations.contains(&event.annotation) => *known = event,
+                        Some(_) => {}
+                        None => losses.push(event),
+                    }
                 }
             }
         }

@@ -194,7 +194,7 @@ fn carrier_line(side: &Side, carrier: Carrier) -> Line {
     line.tokens.extend((!parts.is_empty()).then(|| Token::new(Style::Code, "…]")));
     line.lit &= side.lit.annotations.is_empty();
     let depth = side.state.block_of(id).and_then(|block| side.state.loops_around(block).next());
-    let depth = depth.map_or(String::new(), |state| format!(", loop depth {}", state.depth));
+    let depth = depth.map_or(String::new(), |state| format!(", at depth {}", state.depth));
     line.tokens.push(Token::new(Style::Note, format!("in {}{depth}", side.home_name(id))));
     line
 }

@@ -21,11 +21,7 @@ use model::step_view::{Answer, Body, Line, Query, Style, Token, View};
 use self::change::Change;
 use crate::{Result, Trail, demangle};
 
-pub fn answer(trail: &Trail, query: &Query) -> Result<serde_json::Value> {
-    Ok(serde_json::to_value(build(trail, query)?)?)
-}
-
-pub fn build(trail: &Trail, query: &Query) -> Result<Answer> {
+pub fn answer(trail: &Trail, query: &Query) -> Result<Answer> {
     let change = Change::new(trail, query)?;
     let body = match &query.view {
         View::Cfg { detail, overlay, collapsed } => Body::Cfg(cfg::build(&change, *detail, *overlay, collapsed)),

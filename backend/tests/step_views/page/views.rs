@@ -33,7 +33,7 @@ fn shows_a_cloned_loop(page @ Page { browser, .. }: &Page) {
     browser.wait_for_text(".loop-family .chip", "cloned · simple-loop-unswitch");
     browser.wait_for_text(".loop-facts tr", "icmp ult i64");
     page.tab("Metadata");
-    browser.wait_for_text(".metadata .entry", "!{!\"llvm.loop.unroll.disable\"}");
+    browser.wait_for_text(".metadata .item", "!{!\"llvm.loop.unroll.disable\"}");
     page.tab("IR");
     browser.wait_for_text(".ir-diff .line.cloned", "!nontemporal {i32 1}");
 }
@@ -43,7 +43,7 @@ fn follows_the_selection(page @ Page { browser, .. }: &Page) {
     browser.settle();
     browser.wait_for_text(".ir-diff .t-metadata.lit", "!nontemporal");
     page.tab("Metadata");
-    browser.wait_for_text(".entry.lit header", "!nontemporal");
+    browser.wait_for_text(".item.lit header", "!nontemporal");
     page.tab("CFG");
     page.press_button("Fit");
     browser.wait_for_count(".graph .badge.lit", 3);
@@ -122,8 +122,10 @@ fn shows_markup_as_text(page @ Page { browser, .. }: &Page) {
 fn shows_what_left_each_block(page @ Page { browser, .. }: &Page) {
     page.show(&request("findings/expander-hoists-addresses"), "");
     page.tab("Scalars");
-    let two = browser.wait_for_text(".scalars .entry:has(.takes .added) header", "%two");
-    assert!(two.contains("was independent"), "{two}");
+    let one = browser.wait_for_text(".scalars .item:has(.takes .added) header", "%one");
+    assert!(one.contains("was independent"), "{one}");
+    browser.wait_for_text(".scalars .item:nth-child(1) .lost", "%u.at = getelementptr");
+    browser.wait_for_text(".scalars .item:nth-child(2) .lost", "%v.r = mul");
     browser.wait_for_text(".scalars .takes .line.added", "%lsr.iv");
     browser.wait_for_text(".scalars .takes", ",+,4}");
 }

@@ -19,6 +19,8 @@ pub struct Camera {
     pub scale: f64,
     /// For each pane, the screen position of its graph's origin.
     pub origins: Vec<Point>,
+    /// How much of the width the first of two panes has beyond its half, as a fraction.
+    pub bias: f64,
     /// The user has panned or zoomed, and so a new step must not frame the graph afresh.
     pub steered: bool,
 }
@@ -28,17 +30,25 @@ impl Camera {
     pub fn frame(cfg: &Cfg, size: Point) -> Self {
         let mut camera = Camera::fit(cfg, size);
         if camera.scale < SMALLEST_READABLE {
-            camera.scale = READING_SCALE;
+            let across = cfg.panes.iter().enumerate().map(|(index, pane)| camera.room(index)[0] / extent(pane)[0]);
+            let across = across.fold(READING_SCALE, f64::min);
+            camera.scale = if across < SMALLEST_READABLE { READING_SCALE } else { across };
             camera.find_focus(cfg);
         }
         camera
     }
 
     pub fn fit(cfg: &Cfg, size: Point) -> Self {
-        let mut camera = Camera { size, scale: LARGEST_FIT, origins: vec![[0.0; 2]; cfg.panes.len()], steered: false };
-        let room = camera.room();
-        for pane in &cfg.panes {
-            let extent = extent(pane);
+        let mut camera =
+            Camera { size, scale: LARGEST_FIT, origins: vec![[0.0; 2]; cfg.panes.len()], ..Camera::default() };
+        if let [before, after] = &cfg.panes[..] {
+            let widths = [before, after].map(|pane| extent(pane)[0] + 2.0 * MARGIN);
+            if widths[0].max(widths[1]) > size[0] / 2.0 {
+                camera.bias = (widths[0] / (widths[0] + widths[1]) - 0.5).clamp(-0.2, 0.2);
+            }
+        }
+        for (index, pane) in cfg.panes.iter().enumerate() {
+            let (extent, room) = (extent(pane), camera.room(index));
             camera.scale = camera.scale.min(room[0] / extent[0]).min(room[1] / extent[1]).max(0.005);
         }
         camera.confine(cfg);
@@ -112,9 +122,11 @@ impl Camera {
     /// Zooms about a point of the screen, and about the same point of the other pane.
     pub fn zoom(&mut self, factor: f64, [x, y]: Point) {
         let scale = (self.scale * factor).clamp(0.005, 3.0);
-        let (ratio, width) = (scale / self.scale, self.pane_width());
-        for (index, origin) in self.origins.iter_mut().enumerate() {
-            let x = x.rem_euclid(width) + index as f64 * width;
+        let ratio = scale / self.scale;
+        let (left, width) = self.span(usize::from(x > self.span(0).1));
+        for index in 0..self.origins.len() {
+            let (span, origin) = (self.span(index), &mut self.origins[index]);
+            let x = span.0 + (x - left) / width * span.1;
             *origin = [x + (origin[0] - x) * ratio, y + (origin[1] - y) * ratio];
         }
         (self.scale, self.steered) = (scale, true);
@@ -131,12 +143,19 @@ impl Camera {
         }
     }
 
-    pub fn pane_width(&self) -> f64 {
-        self.size[0] / self.origins.len().max(1) as f64
+    /// A pane's left side and width.
+    pub fn span(&self, index: usize) -> (f64, f64) {
+        let divider = (self.size[0] * (0.5 + self.bias)).round();
+        match (self.origins.len(), index) {
+            (2, 0) => (0.0, divider),
+            (2, _) => (divider, self.size[0] - divider),
+            _ => (0.0, self.size[0]),
+        }
     }
 
     pub fn middle(&self, index: usize) -> Point {
-        [(index as f64 + 0.5) * self.pane_width(), (TOP + self.size[1]) / 2.0]
+        let (left, width) = self.span(index);
+        [left + width / 2.0, (TOP + self.size[1]) / 2.0]
     }
 
     /// The screen position of a box's top left corner.
@@ -146,13 +165,13 @@ impl Camera {
 
     /// Whether any of a box is within its pane.
     pub fn shows(&self, index: usize, rect: Rect) -> bool {
-        let ([x, y], left) = (self.locate(index, rect), index as f64 * self.pane_width());
+        let ([x, y], (left, width)) = (self.locate(index, rect), self.span(index));
         let (right, bottom) = (x + f64::from(rect[2]) * self.scale, y + f64::from(rect[3]) * self.scale);
-        x <= left + self.pane_width() && right >= left && y <= self.size[1] && bottom >= TOP
+        x <= left + width && right >= left && y <= self.size[1] && bottom >= TOP
     }
 
-    fn room(&self) -> Point {
-        [self.pane_width() - 2.0 * MARGIN, self.size[1] - TOP - MARGIN]
+    fn room(&self, index: usize) -> Point {
+        [self.span(index).1 - 2.0 * MARGIN, self.size[1] - TOP - MARGIN]
     }
 
     fn put(&mut self, index: usize, [x, y, ..]: Rect, at: Point) {
@@ -161,7 +180,7 @@ impl Camera {
 
     /// Of a box that is larger than the pane, the top left is shown.
     fn centre(&mut self, index: usize, rect: Rect) {
-        let (middle, room) = (self.middle(index), self.room());
+        let (middle, room) = (self.middle(index), self.room(index));
         self.put(
             index,
             rect,
@@ -186,7 +205,7 @@ impl Camera {
         let other = 1 - index;
         let (there, here) = self.nearest_shared(other, &cfg.panes[other], &cfg.panes[index]).unwrap_or_default();
         let [x, y] = self.locate(other, there);
-        self.put(index, here, [x + (index as f64 - other as f64) * self.pane_width(), y]);
+        self.put(index, here, [x + self.middle(index)[0] - self.middle(other)[0], y]);
     }
 
     /// The block nearest the middle of `pane` that `other` has too, and its box in each.
@@ -213,9 +232,9 @@ impl Camera {
     }
 
     fn limit(&mut self, cfg: &Cfg, when_spare: fn(usize, f64, f64) -> f64) {
-        let (room, width) = (self.room(), self.pane_width());
-        for (index, (origin, pane)) in self.origins.iter_mut().zip(&cfg.panes).enumerate() {
-            for (axis, start) in [index as f64 * width + MARGIN, TOP].into_iter().enumerate() {
+        for (index, pane) in cfg.panes.iter().enumerate() {
+            let (room, left, origin) = (self.room(index), self.span(index).0, &mut self.origins[index]);
+            for (axis, start) in [left + MARGIN, TOP].into_iter().enumerate() {
                 let (offset, spare) = (origin[axis] - start, room[axis] - extent(pane)[axis] * self.scale);
                 origin[axis] =
                     start + if spare >= 0.0 { when_spare(axis, offset, spare) } else { offset.max(spare).min(0.0) };

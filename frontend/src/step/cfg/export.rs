@@ -21,7 +21,7 @@ pub fn save(cfg: &Cfg, name: &str) -> Option<()> {
         size: [width * cfg.panes.len() as f64, f64::from(tallest) + TOP + MARGIN],
         scale: 1.0,
         origins: (0..cfg.panes.len()).map(|index| [index as f64 * width + MARGIN, TOP]).collect(),
-        steered: false,
+        ..Camera::default()
     };
     browser::download(name, &svg::draw(cfg, &camera, &format!("<style>{}</style>", plain_sheet()?)))
 }

@@ -29,9 +29,9 @@ fn write_graph(out: &mut String, cfg: &Cfg, camera: &Camera, style: &str) -> fmt
     let [width, height] = camera.size.map(|length| length as i32);
     write!(out, r#"<svg xmlns="http://www.w3.org/2000/svg" class="graph" width="{width}" height="{height}">{style}"#)?;
     write!(out, r#"<rect class="paper" width="{width}" height="{height}"/>"#)?;
-    let (pane_width, top) = (camera.pane_width() as i32, TOP as i32);
+    let top = TOP as i32;
     for (index, pane) in cfg.panes.iter().enumerate() {
-        let left = index as i32 * pane_width;
+        let (left, pane_width) = (camera.span(index).0 as i32, camera.span(index).1 as i32);
         let [x, y] = camera.origins[index].map(|length| length.round() as i32);
         let (x, y, scale) = (x - left, y - top, (camera.scale * 1e4) as i32);
         write!(
@@ -115,7 +115,7 @@ fn write_shape(out: &mut String, shape: &Shape) -> fmt::Result {
         ShapeKind::Loop => ("loop", 9, 20),
         ShapeKind::Collapsed => ("loop collapsed", 9, height),
         ShapeKind::Block => ("block", 4, TITLE_HEIGHT),
-        ShapeKind::Row => ("code", 0, height.min(18)),
+        ShapeKind::Row => ("instruction", 0, height.min(18)),
         ShapeKind::Badge => ("badge", 8, height),
         ShapeKind::Inert => ("badge inert", 8, height),
     };
@@ -164,7 +164,7 @@ fn write_shape(out: &mut String, shape: &Shape) -> fmt::Result {
     write!(out, r#"<text x="{left}" y="{}">{}"#, middle + 4, Escaped(&shape.text))?;
     if !shape.note.is_empty() {
         let gap = if shape.text.is_empty() { 0 } else { 6 };
-        write!(out, r#"<tspan class="note" dx="{gap}">{}</tspan>"#, Escaped(&shape.note))?;
+        write!(out, r#"<tspan class="aside-text" dx="{gap}">{}</tspan>"#, Escaped(&shape.note))?;
     }
     out.write_str("</text></g>")
 }
@@ -206,7 +206,7 @@ fn write_arrow(out: &mut String, arrow: &Arrow, camera: &Camera) -> fmt::Result 
         camera.locate(index, [x + width, y + height.min(18) / 2, 0, 0]).map(|length| length as i32)
     };
     let [x, y] = right_side(0, arrow.from);
-    let x = x.min(camera.pane_width() as i32);
+    let x = x.min(camera.span(0).1 as i32);
     let [end_x, end_y] = right_side(last, arrow.to);
     let lit = if arrow.lit { " lit" } else { "" };
     write!(out, r#"<g class="arrow fate-{}{lit}"><circle cx="{x}" cy="{y}" r="2.5"/>"#, arrow.fate)?;
@@ -215,7 +215,7 @@ fn write_arrow(out: &mut String, arrow: &Arrow, camera: &Camera) -> fmt::Result 
         write!(out, r#"<path d="M{x} {y}C{bulge} {y} {bulge} {end_y} {} {end_y}"/>"#, end_x + 7)?;
         return write!(out, r#"<path class="head" d="M{end_x} {end_y}l8-4v8z"/></g>"#);
     }
-    let end_x = camera.locate(last, arrow.to)[0].max(camera.pane_width()) as i32;
+    let end_x = camera.locate(last, arrow.to)[0].max(camera.span(last).0) as i32;
     let bend = x.midpoint(end_x);
     write!(out, r#"<path d="M{x} {y}C{bend} {y} {bend} {end_y} {} {end_y}"/>"#, end_x - 7)?;
     write!(out, r#"<path class="head" d="M{end_x} {end_y}l-8-4v8z"/></g>"#)

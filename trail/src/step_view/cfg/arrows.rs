@@ -83,8 +83,13 @@ fn journeys(change: &Change) -> Vec<Journey> {
                 Some(index) if event.fate != Fate::Merged => &candidates[index..=index],
                 _ => &candidates[..candidates.len().min(MAX_ARROWS)],
             };
-            for &from in sources.iter().filter(|&&from| from != to || matches!(event.fate, Fate::Moved | Fate::Cloned))
-            {
+            // The original of a copy needs no arrow, unless nothing was copied, as when a loop is split.
+            let travels = |from: InstId| match event.fate {
+                _ if from != to => true,
+                Fate::Cloned => event.to.iter().all(|carrier| event.from.contains(carrier)),
+                fate => fate == Fate::Moved || before.state.block_of(from) != after.state.block_of(to),
+            };
+            for &from in sources.iter().filter(|&&from| travels(from)) {
                 journeys.push(Journey {
                     from: (from, Some(event.annotation)),
                     to: (to, Some(event.became.unwrap_or(event.annotation))),

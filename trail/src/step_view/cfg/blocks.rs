@@ -290,7 +290,9 @@ impl Drawing {
             shape.rect =
                 [x + shape.rect[0], y + shape.rect[1], if spans { width } else { shape.rect[2] }, shape.rect[3]];
         }
-        anchors.extend(self.anchors.iter().map(|&(anchor, shape)| (anchor, self.shapes[shape].rect)));
+        // An arrow ends at the block's side, so that it strikes through no text.
+        let reach = |[left, top, width, height]: Rect| [x, top, left + width - x, height];
+        anchors.extend(self.anchors.iter().map(|&(anchor, shape)| (anchor, reach(self.shapes[shape].rect))));
         self.shapes
     }
 

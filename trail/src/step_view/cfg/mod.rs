@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::arrows::Anchors;
 use self::blocks::Drawing;
+pub use self::blocks::mark as block_mark;
 use super::change::Change;
 use super::side::Side;
 use super::{counted, loops, shorten, tally};

@@ -9,6 +9,7 @@ use model::{BlockId, InstId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::text::{elsewhere, print};
+use super::cfg::block_mark;
 use super::change::Change;
 use super::rows::{self, Pair};
 use super::side::Side;
@@ -35,23 +36,26 @@ struct Entry {
     items: [Option<Item>; 2],
     mark: Mark,
     lit: bool,
+    /// Its lines, if they had to be printed to learn whether they differ.
+    printed: Option<Vec<Pair>>,
 }
 
 pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
-    let entries = entries(change);
+    let mut entries = entries(change);
     let folds = folds(&entries, options);
     let mut sheet = Sheet { change, options, rows: Vec::new(), changes: Vec::new(), in_change: false };
     let (mut lit_row, mut lit_change_row) = (None, None);
     let mut index = 0;
-    while let Some(entry) = entries.get(index) {
+    while index < entries.len() {
         if let Some(&end) = folds.get(&index) {
             sheet.add_fold(&entries, index, end);
             index = end;
             continue;
         }
+        let entry = &mut entries[index];
         lit_row = lit_row.or(entry.lit.then_some(sheet.rows.len()));
         lit_change_row = lit_change_row.or((entry.lit && entry.mark != Mark::Same).then_some(sheet.rows.len()));
-        print(change, entry).into_iter().for_each(|pair| sheet.add(pair));
+        entry.printed.take().unwrap_or_else(|| print(change, entry)).into_iter().for_each(|pair| sheet.add(pair));
         index += 1;
     }
     let elsewhere = elsewhere(change)?;
@@ -103,15 +107,20 @@ fn entries(change: &Change) -> Vec<Entry> {
             Aligned::After(index) => ([None, Some(new[index])], arrival(change, new[index])),
             Aligned::Both(left, right) => ([Some(old[left]), Some(new[right])], Mark::Same),
         };
-        let mut entry = Entry { items, mark, lit: is_lit(before, items[0]) || is_lit(after, items[1]) };
+        let lit = is_lit(before, items[0]) || is_lit(after, items[1]);
+        let mut entry = Entry { items, mark, lit, printed: None };
         let may_differ = match items {
             [Some(Item::Instruction(old)), Some(Item::Instruction(new))] => {
                 let lost = !change.losses(new).is_empty();
                 nodes_revised || lost || before.state.instruction(old) != after.state.instruction(new)
             }
+            [Some(Item::Label(id)), Some(_)] => {
+                before.state.block(id).map(|old| &old.name) != after.state.block(id).map(|new| &new.name)
+            }
             _ => mark == Mark::Same,
         };
-        if may_differ && print(change, &entry).iter().flatten().flatten().any(|line| line.mark != Mark::Same) {
+        entry.printed = may_differ.then(|| print(change, &entry));
+        if entry.printed.iter().flatten().flatten().flatten().any(|line| line.mark != Mark::Same) {
             entry.mark = Mark::Changed;
         }
         entry
@@ -141,6 +150,9 @@ fn arrival(change: &Change, item: Item) -> Mark {
     match item {
         _ if holds(&change.before, item) => Mark::Moved,
         Item::Instruction(id) if change.origin(id).is_some_and(|origin| origin.copy) => Mark::Cloned,
+        Item::Label(id) => {
+            change.after.state.block(id).map_or(Mark::Added, |block| block_mark(change, &change.after, block).0)
+        }
         _ => Mark::Added,
     }
 }

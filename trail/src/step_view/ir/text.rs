@@ -2,7 +2,7 @@
 
 use model::ir::GlobalKind;
 use model::place::Selection;
-use model::step_view::{Line, Style, Token};
+use model::step_view::{Line, Mark, Style, Token};
 use model::template::Piece;
 
 use super::{Entry, Item, is_number};
@@ -13,6 +13,7 @@ use crate::step_view::side::Side;
 use crate::step_view::{code, nodes};
 
 const MAX_OTHER_GLOBALS: usize = 50;
+const MAX_LOSSES: usize = 12;
 
 pub fn print(change: &Change, entry: &Entry) -> Vec<Pair> {
     let [old, new] = [(&change.before, entry.items[0]), (&change.after, entry.items[1])]
@@ -30,13 +31,18 @@ pub fn print(change: &Change, entry: &Entry) -> Vec<Pair> {
         }
         _ => {
             let marked = |line| Some(Line { mark: entry.mark, ..line });
+            // Where a line moved from, only its shadow stays.
+            let mut old = old;
+            let shadow = old.iter_mut().flat_map(|line| &mut line.tokens).filter(|_| entry.mark == Mark::Moved);
+            shadow
+                .filter(|token| code::is_code(token) && token.style != Style::Metadata)
+                .for_each(|token| token.style = Style::Comment);
             let old = old.into_iter().map(|line| [marked(line), None]);
             old.chain(new.into_iter().map(|line| [None, marked(line)])).collect()
         }
     };
     if let Some(line) = pairs.last_mut().and_then(|pair| pair.iter_mut().flatten().last()) {
         line.tokens.extend(comments(change, entry));
-        line.lit |= entry.lit;
     }
     pairs
 }
@@ -115,7 +121,7 @@ fn comments(change: &Change, entry: &Entry) -> Vec<Token> {
         _ => {}
     }
     if let Some(Item::Instruction(id)) = entry.items[1] {
-        for event in change.losses(id) {
+        for event in change.losses(id).iter().take(MAX_LOSSES) {
             let key = change.annotation(event.annotation).map_or("", |annotation| &annotation.key);
             let chip = Token::new(Style::Chip, format!("{} dropped", nodes::short_key(key))).titled(&event.message);
             let lit = after.lit.annotations.contains(&event.annotation);
