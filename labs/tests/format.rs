@@ -90,6 +90,12 @@ fn the_course_is_whole() {
         let lab = &built_in.lab;
         assert_eq!(course::find(&lab.id).map(|found| found.file), Some(built_in.file), "an id is used twice");
         assert!(!lab.summary.is_empty() && lab.minutes.is_some() && lab.tasks.len() >= 3, "{}", lab.id);
+        let mut progress = Progress::default();
+        for task in &lab.tasks {
+            progress.hints = 0;
+            (0..2).for_each(|_| progress.take_hint(task));
+            assert_eq!(progress.hints, 2, "`{}` of {} needs graded hints", task.id, lab.id);
+        }
     }
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/course")).unwrap();
     let numbered = files.filter(|file| file.as_ref().unwrap().file_name().as_encoded_bytes()[0].is_ascii_digit());

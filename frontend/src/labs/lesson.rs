@@ -45,11 +45,16 @@ pub fn LessonPage(props: &Props) -> Html {
         }
         event.prevent_default();
     };
-    let part = |part: &Part| match part {
-        Part::Html(html) => markup(html),
-        Part::Input(input) => input_block(&desk, input),
-        Part::Task(task) => html! { <Task desk={desk.clone()} task={(**task).clone()} /> },
+    // Without keys Yew pairs a list off from its end, and a lesson that grows would hand one task's state to another.
+    let part = |(index, part): (usize, &Part)| {
+        let drawn = match part {
+            Part::Html(html) => markup(html),
+            Part::Input(input) => input_block(&desk, input),
+            Part::Task(task) => html! { <Task desk={desk.clone()} task={(**task).clone()} /> },
+        };
+        html! { <div key={index}>{drawn}</div> }
     };
+    let parts: Html = lesson.parts.iter().enumerate().map(part).collect();
     let (card, to_edit) = (&lesson.card, store.to_edit.as_ref().map(std::rc::Rc::as_ptr));
     html! {
         <div class="lab-lesson">
@@ -63,7 +68,7 @@ pub fn LessonPage(props: &Props) -> Html {
                 </header>
                 <div class="lab-text">
                     <h1>{&card.title}</h1>
-                    {for lesson.parts.iter().map(part)}
+                    {parts}
                     {ending(lesson, &props.class, state.next_lab.as_deref())}
                 </div>
                 if let Some(entry) = terms.iter().find(|entry| Some(&entry.id) == term.as_ref()) {

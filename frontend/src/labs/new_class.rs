@@ -88,9 +88,14 @@ pub fn NewClassPage(props: &Props) -> Html {
             <p class="lab-lead">{"You get a link for your students and a secret one for yourself. Nobody needs an account."}</p>
             <h2>{"Labs from the course "}if minutes > 0 { <span class="muted">{format!("about {minutes} minutes")}</span> }</h2>
             {trouble(course.problem.as_ref())}
-            <div class="lab-picks">{for labs.iter().map(|lab| pick(lab, &chosen))}</div>
+            <div class="lab-picks">{for (1..).zip(labs).map(|(number, lab)| pick(number, lab, &chosen))}</div>
             <h2>{"A lab of your own"}</h2>
             <p>{prose("A lab is one Markdown file. `docs/labs.md` in Passtrail's source describes it, and the sample has each kind of task.")}</p>
+            if let Some(text) = &*text {
+                <div class="lab-editor" style="--lines: 15">
+                    <CodeEditor value={text.clone()} on_change={write.reform(Some)} label="Lab file" {error_line} />
+                </div>
+            }
             <div class="row wrap">
                 <label class="button lab-upload">{"Upload a file"}<input type="file" accept=".md,.txt" class="visually-hidden" onchange={upload} /></label>
                 if text.is_some() {
@@ -101,11 +106,6 @@ pub fn NewClassPage(props: &Props) -> Html {
                     {button("", "Begin from the sample", fetch_draft.reform(move |_| sample.to_owned()))}
                 }
             </div>
-            if let Some(text) = &*text {
-                <div class="lab-editor" style="--lines: 24">
-                    <CodeEditor value={text.clone()} on_change={write.reform(Some)} label="Lab file" {error_line} />
-                </div>
-            }
             <div role="status" class="stack">{notice(&status)}</div>
             <form class="lab-line" onsubmit={on_submit(move || send.emit(class.clone()))}>
                 {field("Name of the class", "title", &title, set(&title))}<button class="primary">{"Create the class"}</button>
@@ -129,14 +129,14 @@ async fn create(class: NewClass) -> Result<Status, Problem> {
     })
 }
 
-fn pick(lab: &LabCard, chosen: &UseStateHandle<Vec<String>>) -> Html {
+fn pick(number: u32, lab: &LabCard, chosen: &UseStateHandle<Vec<String>>) -> Html {
     let checked = chosen.contains(&lab.id);
     let mut toggled: Vec<String> = chosen.iter().filter(|id| **id != lab.id).cloned().collect();
     toggled.extend((!checked).then(|| lab.id.clone()));
     html! {
         <label class="check">
             <input type="checkbox" name={lab.id.clone()} {checked} onchange={set(chosen).reform(move |_| toggled.clone())} />
-            {&lab.title}<span class="muted">{lab.minutes.map(|minutes| format!("{minutes} min"))}</span>
+            {format!("{number}. {}", lab.title)}<span class="muted">{lab.minutes.map(|minutes| format!("{minutes} min"))}</span>
         </label>
     }
 }

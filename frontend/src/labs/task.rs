@@ -44,7 +44,7 @@ pub fn Task(Props { desk, task }: &Props) -> Html {
                     if choices.is_empty() && !task.solved {
                         {field("Your answer", "answer", &typed, set(&typed))}<button class="primary">{"Check"}</button>
                     }
-                    if !in_view && !task.solved { {button("quiet", "Show the input", show)} }
+                    if !in_view && !task.solved { {button("quiet lab-aside", "Show the input", show)} }
                 </form>
             };
             (if *predict { "Predict" } else { "Find out" }, form)
@@ -100,14 +100,14 @@ pub fn Task(Props { desk, task }: &Props) -> Html {
                 } else if failure.is_some() {
                     {trouble(failure)}
                 } else {
-                    {reply(task)}
+                    {reply(task, in_view && !store.concealed)}
                 }
             </div>
         </section>
     }
 }
 
-fn reply(task: &TaskView) -> Html {
+fn reply(task: &TaskView, revealed: bool) -> Html {
     let Some(right) = task.right else { return Html::default() };
     let (class, glyph) = if right { ("notice ok", Icon::Check) } else { ("notice warning", Icon::Warning) };
     let verdict = match (&task.form, right) {
@@ -115,6 +115,9 @@ fn reply(task: &TaskView) -> Html {
         (Form::Edit { .. }, false) => "Not yet.".to_owned(),
         (_, true) => format!("Yes: {}.", task.answer),
         (Form::Point(_), false) => "Not that one.".to_owned(),
+        (Form::Ask { predict: true, .. }, false) if revealed => {
+            format!("“{}” is not it. See what happened, then answer again.", task.answer)
+        }
         (_, false) => format!("“{}” is not it.", task.answer),
     };
     html! { <div {class}>{icon(glyph)}<div><strong>{verdict}</strong>{markup(&task.response_html)}</div></div> }
