@@ -21,7 +21,8 @@ fn main() -> Result<()> {
 
     let mut files = static_files(&root.join("static"))?;
     if env::var_os("CARGO_FEATURE_PAGE").is_some() {
-        for folder in ["frontend", "layout", "model"] {
+        // The gallery is made of the last two.
+        for folder in ["frontend", "layout", "model", "fixtures/gallery", "fixtures/cases"] {
             println!("cargo::rerun-if-changed=../{folder}");
         }
         files.extend(build_page(&root, &out, release)?);
