@@ -128,6 +128,9 @@ impl Job<'_> {
         if self.control.is_cancelled() {
             return Err(Error::cancelled());
         }
+        if let Some(fault) = diagnose::load_failure(&watched.output.stderr, self.toolchain) {
+            return Err(fault);
+        }
         if let Some(Halt::Garbled(cause)) = watched.halt.as_ref().filter(|_| !watched.analysis.started()) {
             return Err(Error::system(format!("the probe's report cannot be read: {cause}")));
         }

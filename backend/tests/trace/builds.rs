@@ -10,6 +10,14 @@ use crate::{assert_says, final_ir, finish, notes, report, trace};
 /// The code alone: without debug info, and with metadata numbered afresh.
 fn code(ir: &str, llvm: u32) -> Vec<String> {
     let stripped = finish(llvm_tool(llvm, "opt").args(["-S", "-strip-debug"]), ir.as_bytes()).succeeded().stdout;
+    // Inlining makes a new loop ID for one that holds locations, and shares one that holds none.
+    let loop_id = regex::Regex::new(r"(?m)^(![0-9]+) = distinct !\{![0-9]+(, .*)\}\n").unwrap();
+    let ids: Vec<_> =
+        loop_id.captures_iter(&stripped).filter(|id| stripped.contains(&format!("!llvm.loop {}\n", &id[1]))).collect();
+    let stripped = ids.iter().fold(stripped.clone(), |ir, id| {
+        ir.replace(&format!("\n{}", &id[0]), "\n")
+            .replace(&format!("!llvm.loop {}\n", &id[1]), &format!("!llvm.loop{}\n", &id[2]))
+    });
     let flags = stripped.lines().find(|line| line.starts_with("!llvm.module.flags")).unwrap_or("");
     let is_flag =
         |line: &str| line.starts_with('!') && (line.contains("!{i32 ") && line.contains(", !\"") || line == flags);

@@ -42,6 +42,10 @@ fn standard_headers_work_for_every_offered_target() {
         for target in engine().offer(Some(llvm)).unwrap().targets {
             let cpu = target.cpus.last().cloned();
             let traced = trace(TraceRequest { target: Some(target.triple.clone()), cpu, ..request(source, llvm) });
+            if target.triple.contains("windows") {
+                assert_says(&traced.err().unwrap().message, &["Windows' C library"]);
+                continue;
+            }
             let traced = traced.unwrap_or_else(|error| panic!("LLVM {llvm}, {}: {error}", target.triple));
             assert_eq!(traced.run.failure, None);
         }

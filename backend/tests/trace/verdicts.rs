@@ -52,6 +52,22 @@ fn every_cure_cures() {
     }
 }
 
+/// Clang 19 and 16 write the follow-up list in a form that their own vectorizer does not read.
+#[test]
+fn an_unroll_that_follows_vectorizing_is_lost_before_llvm_22() {
+    let source = "void f(float *y, int n) {\n#pragma clang loop vectorize_width(4) unroll_count(3)\n\
+                  for (int i = 0; i < n; i++) y[i] += 1;\n}\n";
+    for llvm in VERSIONS {
+        let mut stock = testkit::llvm_tool(llvm, "clang");
+        stock.args(["-O2", "-Rpass=loop-unroll", "-c", "-o", "/dev/null", "-x", "c", "-"]);
+        let is_unrolled = crate::finish(&mut stock, source.as_bytes()).stderr.contains("by a factor of 3");
+        let outcomes: Vec<_> =
+            report(source, &format!("--llvm {llvm}")).verdicts.iter().map(|verdict| verdict.outcome).collect();
+        assert_eq!(outcomes, [Outcome::Applied, if is_unrolled { Outcome::Applied } else { Outcome::Lost }]);
+        assert_eq!(is_unrolled, llvm == 22);
+    }
+}
+
 #[test]
 fn at_o0_the_cure_is_to_optimize() {
     let source = include_str!("../../../fixtures/cases/source/unroll-pragma/input.c");

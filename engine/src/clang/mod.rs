@@ -85,7 +85,10 @@ impl Attempt {
         {
             format!("Left out {} of the build's flags, which clang does not take.", some_of(unknown))
         } else {
-            let target = self.flags.target.as_ref().filter(|_| !self.borrows_headers && headers::are_missing(error))?;
+            // Windows' `long` is narrower than its pointers, which no header of glibc can be told.
+            let can_borrow =
+                |target: &&String| !self.borrows_headers && !target.contains("-win") && !target.contains("mingw");
+            let target = self.flags.target.as_ref().filter(can_borrow).filter(|_| headers::are_missing(error))?;
             retry.borrows_headers = true;
             format!("No standard headers for `{target}` are installed, so those of the host's C library stand in.")
         };
@@ -199,6 +202,9 @@ fn explain(mut error: Error, job: &Job) -> Error {
     }
     if headers::are_missing(&error) {
         error.message += match job.local {
+            _ if job.request.target.as_ref().is_some_and(|target| target.contains("-win")) => {
+                "\nWindows' C library is not installed here: declare what the code needs from it."
+            }
             Some(_) => "\nGive the build's flags after `--`, or its `--compile-commands`.",
             None => "\nOnly the standard headers are here: paste what the code needs from any other, or `clang -E` it.",
         };

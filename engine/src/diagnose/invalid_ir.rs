@@ -23,8 +23,16 @@ pub(crate) fn explain_ir(mut error: Error, job: &Job) -> Error {
     }
     let text = &job.prepared.text;
     let is_parse_error = error.line.is_some();
+    let is_past_the_end = error.line.is_some_and(|line| line > job.prepared.user_lines());
+    if is_past_the_end {
+        // The excerpt would show a declaration that was added.
+        error.message.truncate(error.message.find('\n').unwrap_or(error.message.len()));
+    }
     let advice = match error.line {
-        Some(line) => syntax_advice(&error.message, text.lines().nth((line as usize).wrapping_sub(1)), job),
+        Some(line) => {
+            let at_fault = text.lines().nth((line as usize).wrapping_sub(1)).filter(|_| !is_past_the_end);
+            syntax_advice(&error.message, at_fault, job)
+        }
         None => other_advice(&error.message, job),
     };
     if !is_parse_error {
@@ -32,7 +40,6 @@ pub(crate) fn explain_ir(mut error: Error, job: &Job) -> Error {
     }
     if let Some(line) = error.line {
         let place = job.prepared.user_place(line, error.column.unwrap_or(1));
-        // An error at the end of the text is past the last line.
         let last_written =
             || (1..=job.prepared.user_lines()).zip(text.lines()).filter(|(_, line)| !line.is_empty()).last();
         error.line = place.map(|(line, _)| line).or_else(|| last_written().map(|(line, _)| line));

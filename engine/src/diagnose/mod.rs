@@ -27,11 +27,8 @@ pub(crate) fn refusal(output: &sandbox::Output, toolchain: &Toolchain, limits: L
         return Error::new(ErrorKind::Stopped(kind), format!("LLVM {what} before its first pass."));
     }
     let told = message::tidy(&output.stderr, toolchain);
-    if ["Could not load library", "unable to load plugin", "Plugin entry point", "error while loading shared"]
-        .iter()
-        .any(|sign| told.contains(sign))
-    {
-        return Error::system(format!("LLVM {} cannot load a plugin or library: {told}", toolchain.llvm));
+    if let Some(fault) = load_failure(&output.stderr, toolchain) {
+        return fault;
     }
     if output.succeeded() {
         return Error::input("LLVM ran no pass: a flag or option made it stop before the optimizer");
@@ -48,6 +45,23 @@ pub(crate) fn refusal(output: &sandbox::Output, toolchain: &Toolchain, limits: L
     let lines = told.lines().filter(|line| !line.starts_with("warning: ") && !line.contains(" --help'"));
     let lines = lines.map(|line| line.trim_start_matches("error: ").trim_start_matches("LLVM ERROR: "));
     Error::input(lines.take(12).collect::<Vec<_>>().join("\n"))
+}
+
+/// LLVM 16 only warns of a plugin that it cannot load, and runs on without it.
+pub(crate) fn load_failure(stderr: &str, toolchain: &Toolchain) -> Option<Error> {
+    const SIGNS: &[&str] = &[
+        "Failed to load passes from",
+        "LLVM ERROR: Could not load library",
+        "LLVM ERROR: Plugin entry point",
+        "LLVM ERROR: Wrong API version",
+        "error: unable to load plugin",
+    ];
+    let is_sign = |line: &&str| SIGNS.iter().any(|sign| line.starts_with(sign));
+    let complaint = stderr.lines().next().filter(is_sign)?;
+    let llvm = toolchain.llvm;
+    Some(Error::system(format!(
+        "LLVM {llvm} cannot load a plugin, which must be built for this very LLVM: {complaint}"
+    )))
 }
 
 pub(crate) fn warnings(stderr: &str, job: &Job) -> Vec<Note> {

@@ -17,7 +17,7 @@ pub(crate) use options::{checked as checked_options, last_of_each};
 pub(crate) use run_line::run_lines;
 
 use crate::toolchain::{Levels, Passes, split_parameters};
-use crate::{Control, Engine, Error, Result, Toolchain, input};
+use crate::{Control, Engine, Error, Result, Toolchain, diagnose, input};
 use syntax::Element;
 
 pub(crate) const DEFAULT: &str = "default<O2>";
@@ -128,8 +128,8 @@ impl Reader<'_> {
         if self.control.is_cancelled() {
             return Err(Error::cancelled());
         }
-        if output.stderr.contains("Could not load library") || output.stderr.contains("Plugin entry point") {
-            return Err(Error::system(format!("a plugin does not load: {}", output.stderr.trim())));
+        if let Some(fault) = diagnose::load_failure(&output.stderr, self.toolchain) {
+            return Err(fault);
         }
         // It then fails to parse what it printed, if the pass has told LLVM no name for its class.
         let printed = String::from_utf8_lossy(&output.stdout);

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{LazyLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, fs, io};
@@ -69,21 +69,26 @@ impl Toolchain {
             return Ok(Ok(()));
         }
         say(&format!("building the probe for LLVM {} (only this once)", self.version));
-        let folder = tempfile::tempdir_in(&self.cache.0)?;
-        write_sources(folder.path())?;
-        let built = folder.path().join("probe.so");
-        if let Err(error) = self.compile(folder.path(), &built).and_then(|()| self.check_loads(&built)) {
-            return Ok(Err(error));
+        // A build that was killed has left this folder behind.
+        let folder = probe.with_extension("build");
+        let _ = fs::remove_dir_all(&folder);
+        write_sources(&folder)?;
+        let built = folder.join("probe.so");
+        let compiled = self.compile(&folder, &built, lock.try_clone()?).and_then(|()| self.check_loads(&built));
+        if compiled.is_ok() {
+            fs::File::open(&built)?.sync_all()?;
+            fs::rename(built, probe)?;
         }
-        fs::File::open(&built)?.sync_all()?;
-        fs::rename(built, probe).map(Ok)
+        let _ = fs::remove_dir_all(folder);
+        Ok(compiled)
     }
 
-    fn compile(&self, folder: &Path, built: &Path) -> Result<()> {
+    /// The compiler gets the lock as its input. It then holds it even if we are killed, and no second one piles on.
+    fn compile(&self, folder: &Path, built: &Path, lock: fs::File) -> Result<()> {
         let fault = |cause| Error::system(format!("the probe does not compile for LLVM {}: {cause}", self.version));
         let (program, arguments) = compiler().ok_or_else(|| fault("there is no C++ compiler".into()))?;
         let mut command = Command::new(&program);
-        command.args(arguments).current_dir(folder).stdin(Stdio::null());
+        command.args(arguments).current_dir(folder).stdin(lock);
         for flag in &self.cxxflags {
             // LLVM's own headers must not set off the probe's warnings. `/usr/include` must keep its place, last.
             match flag.strip_prefix("-I") {

@@ -52,14 +52,7 @@ pub(super) fn of_pragma(body: &str) -> Vec<Ask> {
 fn clauses(text: &str) -> Vec<Ask> {
     let mut asks: Vec<(Change, Ask)> = Vec::new();
     for (name, value) in text.split(')').filter_map(|clause| clause.split_once('(')) {
-        let change = match name.trim() {
-            "vectorize" | "vectorize_width" | "vectorize_predicate" => Change::Vectorize,
-            "interleave" | "interleave_count" => Change::Interleave,
-            "unroll" | "unroll_count" => Change::Unroll,
-            "distribute" => Change::Distribute,
-            "pipeline" | "pipeline_initiation_interval" => Change::Pipeline,
-            _ => continue,
-        };
+        let Some(change) = change_of(name) else { continue };
         let ask = match value.trim() {
             "disable" if name.trim() != "vectorize_predicate" => Ask::Prohibition(change),
             value => counted(change, &value.split(',').map(str::trim).collect::<Vec<_>>()),
@@ -71,6 +64,31 @@ fn clauses(text: &str) -> Vec<Ask> {
         }
     }
     asks.into_iter().map(|(_, ask)| ask).collect()
+}
+
+/// A `clang loop` pragma with only the clauses that make up one of its asks.
+pub(super) fn own_part(pragma: &str, ask: &Ask) -> Option<String> {
+    let (Ask::Request { change, .. } | Ask::Prohibition(change)) = ask else { return None };
+    let (head, clauses) = pragma.split_once("clang loop ").filter(|(head, _)| head.starts_with('#'))?;
+    let change_in = |clause: &str| change_of(clause.split('(').next()?);
+    let mut is_own = false;
+    // A piece that starts no clause is the rest of an expression in the one before.
+    let own = clauses.split_inclusive(')').filter(|clause| {
+        is_own = change_in(clause).map_or(is_own, |other| other == *change);
+        is_own
+    });
+    Some(format!("{head}clang loop {}", own.collect::<String>().trim()))
+}
+
+fn change_of(clause: &str) -> Option<Change> {
+    Some(match clause.trim() {
+        "vectorize" | "vectorize_width" | "vectorize_predicate" => Change::Vectorize,
+        "interleave" | "interleave_count" => Change::Interleave,
+        "unroll" | "unroll_count" => Change::Unroll,
+        "distribute" => Change::Distribute,
+        "pipeline" | "pipeline_initiation_interval" => Change::Pipeline,
+        _ => return None,
+    })
 }
 
 fn counted(change: Change, arguments: &[&str]) -> Ask {

@@ -44,7 +44,7 @@ impl Case<'_> {
             }
             (_, Some(event)) => Ruling::new(Outcome::Applied, Some(event.step), &event.message),
             (Ask::Assume, None) => {
-                Ruling::new(Outcome::Applied, None, "It stayed in the IR to the end, for every pass to use.")
+                Ruling::new(Outcome::Applied, None, "The assumption stayed to the end, for every pass to use.")
             }
             (_, None) => Ruling::new(Outcome::Applied, None, "It is still in the final IR."),
         }));

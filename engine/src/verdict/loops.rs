@@ -24,6 +24,11 @@ impl Case<'_> {
     pub(super) fn request(&self, id: AnnotationId, hint: &Hint, change: Change, asked: Option<u32>) -> Vec<Ruling> {
         let remarks = self.remarks(id, hint, change);
         let mut rulings = self.losses(id, REMOVED);
+        if let Some(call) = self.idiom(id, hint) {
+            let removals = rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Removed);
+            removals
+                .for_each(|ruling| ruling.message += &format!(" `loop-idiom` had turned its work into a `{call}`."));
+        }
         for event in self.events_of(id).iter().filter(|event| event.fate == Fate::Consumed) {
             let said: Vec<_> =
                 remarks.iter().filter(|(step, _)| *step == event.step).map(|&(_, remark)| remark).collect();
@@ -107,6 +112,9 @@ impl Case<'_> {
                 last_try,
                 &format!("it holds another loop, and `{}` takes only innermost ones.", change.passes()[0]),
             )
+        } else if change == Change::UnrollAndJam {
+            let needs = "It needs exactly one inner loop, not vectorized, with the same trip count each time.";
+            refusal(last_try, &format!("LLVM gave no reason. {needs}"))
         } else if entry.is_some_and(|entry| entry.key == "llvm.loop.unroll.full") {
             refusal(last_try, "LLVM gave no reason. A full unroll needs a trip count that is a constant, and not huge.")
         } else {

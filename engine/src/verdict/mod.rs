@@ -141,7 +141,7 @@ impl<'a> Case<'a> {
                     .run
                     .notes
                     .iter()
-                    .any(|note| note.line == Some(hint.line) && note.message.contains("side effects")) =>
+                    .any(|note| note.line == Some(hint.line) && note.message.contains("-Wassume")) =>
             {
                 ignored("It never reached the IR: clang discards an assumption whose condition has side effects.")
             }

@@ -34,13 +34,27 @@ impl<'a> Case<'a> {
         found.reverse();
         found
     }
+
+    /// The library call that took over the work of a hint's loop.
+    pub(super) fn idiom(&self, id: AnnotationId, hint: &Hint) -> Option<&'static str> {
+        let function = self.annotation(id)?.function;
+        let remarks = self.court.remarks.iter().map(|(_, remark)| remark);
+        let mut own = remarks.filter(|remark| {
+            (remark.emitter.as_str(), remark.kind, remark.function)
+                == ("loop-idiom", RemarkKind::Passed, Some(function))
+                && (hint.line..=hint.last_line).contains(&remark.line)
+        });
+        own.find_map(|remark| ["memset", "memcpy", "memmove"].into_iter().find(|call| remark.message.contains(call)))
+    }
 }
 
 /// LLVM's reasons, each once, without its opening words and its advice to ask for more remarks.
 pub(super) fn reasons<'a>(remarks: impl Iterator<Item = &'a Remark>) -> Vec<String> {
     const MOST: usize = 3;
     let mut reasons = Vec::new();
-    for remark in remarks.filter(|remark| remark.kind != RemarkKind::Passed && remark.name != "MissedDetails") {
+    for remark in remarks.filter(|remark| {
+        matches!(remark.kind, RemarkKind::Missed | RemarkKind::Analysis) && remark.name != "MissedDetails"
+    }) {
         let text = remark.message.split_whitespace().collect::<Vec<_>>().join(" ");
         let text = ["loop not vectorized: ", "loop not distributed: "]
             .iter()

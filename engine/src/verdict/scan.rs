@@ -21,6 +21,8 @@ pub(super) struct Hint {
     pub ask: Ask,
     /// From the hint to its loop's keyword, or to the end of its own parentheses.
     pub lines: RangeInclusive<u32>,
+    /// Of its loop's body.
+    pub last_line: u32,
     /// Its loop holds another.
     pub is_outer: bool,
 }
@@ -113,9 +115,12 @@ impl<'a> Scanner<'a> {
         let keyword = self.next_loop(own.end).filter(|_| ask.is_for_loop() && !holds_loop);
         let last = self.line_of(keyword.clone().map_or(own.end.saturating_sub(1), |keyword| keyword.start));
         let written = self.text.get(own).unwrap_or("").replace("\\\n", " ");
-        let text = brief(&written.split_whitespace().collect::<Vec<_>>().join(" "));
-        let is_outer = keyword.is_some_and(|keyword| self.holds_loop(keyword));
-        self.hints.push(Hint { line, text, ask, lines: line..=last.max(line), is_outer });
+        let written = written.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = brief(&ask::own_part(&written, &ask).unwrap_or(written));
+        let body = keyword.map_or(0..0, |keyword| self.body(keyword));
+        let is_outer = self.words(body.clone()).any(|word| is_loop_keyword(&self.code[word]));
+        let last_line = self.line_of(body.end).max(last);
+        self.hints.push(Hint { line, text, ask, lines: line..=last.max(line), last_line, is_outer });
     }
 
     /// The keyword of the loop that comes next, if only other pragmas come before it.
@@ -128,12 +133,13 @@ impl<'a> Scanner<'a> {
         self.words(from..end).find(|word| is_loop_keyword(&self.code[word.clone()]) && !is_in_directive(word))
     }
 
-    fn holds_loop(&self, keyword: Range<usize>) -> bool {
+    /// A loop's block, or the start of its one statement.
+    fn body(&self, keyword: Range<usize>) -> Range<usize> {
         let start = self.after_arguments(keyword.end);
         let rest = &self.code[start..self.code.len().min(start + FARTHEST)];
         let is_block = rest.trim_start().starts_with('{');
         let length = if is_block { closing(rest, b'{', b'}') } else { rest.find([';', '{']) };
-        self.words(start..start + length.unwrap_or(0)).any(|word| is_loop_keyword(&self.code[word]))
+        start..start + length.unwrap_or(0)
     }
 
     /// The end of the parentheses that follow a place, or that place if none do.
@@ -198,6 +204,13 @@ mod tests {
     fn a_pragma_reaches_to_its_loop_past_comments_and_other_pragmas() {
         let text = "#pragma omp parallel for simd // for speed\n/* while */\n  # pragma \\\n unroll 4\nfor (;;) {}\n";
         assert_eq!(found(text), [("#pragma omp parallel for simd".into(), 1..=5), ("# pragma unroll 4".into(), 3..=5)]);
+    }
+
+    #[test]
+    fn each_change_has_its_own_clauses() {
+        let found = found("#pragma clang loop vectorize(enable) unroll_count((N)/2) vectorize_width(4)\ndo;");
+        let texts: Vec<_> = found.iter().map(|(text, _)| text.trim_start_matches("#pragma clang loop ")).collect();
+        assert_eq!(texts, ["vectorize(enable) vectorize_width(4)", "unroll_count((N)/2)"]);
     }
 
     #[test]

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
+use model::catalog::{self, Role};
 use model::ledger::Outline;
 use model::report::{Event, Report};
 use model::verdict::Outcome;
-use model::{Class, Evidence, Fate, Severity, StepId, StepState};
+use model::{Evidence, Fate, Severity, StepId, StepState};
 
 const MOST_WARNINGS: usize = 25;
 const MOST_HINT_EVENTS: usize = 20;
@@ -123,20 +124,16 @@ impl<'a> Story<'a> {
         self.list(&items, Tone::Bad, MOST_WARNINGS)
     }
 
+    /// A small trace is told whole. Otherwise only what its loop hints came to, unless the verdicts have said that.
     fn harmless(&mut self) -> io::Result<()> {
-        let written = self.report.annotations.iter().filter(|entry| entry.born == StepId(0));
-        let hints: HashSet<_> = written
-            .filter(|entry| entry.kind == Class::LoopProperty && is_hint(&entry.key))
-            .map(|entry| entry.id)
-            .collect();
-        let tells_all = self.style.all || self.report.events.len() <= MOST_HINT_EVENTS / 2;
-        let mut items = self
-            .items(Severity::Info, |event| tells_all || event.is_some_and(|event| hints.contains(&event.annotation)));
+        let Report { annotations, events, verdicts, .. } = self.report;
+        let written = annotations.iter().filter(|entry| entry.born == StepId(0) && verdicts.is_empty());
+        let hints: HashSet<_> = written.filter(|entry| is_hint(&entry.key)).map(|entry| entry.id).collect();
+        let is_telling = |event: &Event| event.fate != Fate::Moved && hints.contains(&event.annotation);
+        let tells_all = self.style.all || events.len() <= MOST_HINT_EVENTS / 2;
+        let mut items = self.items(Severity::Info, |event| tells_all || event.is_some_and(is_telling));
         items.sort_by_key(|item| item.step);
-        self.heading(
-            if tells_all { "Harmless events" } else { "Harmless events of the input's loop hints" },
-            items.len(),
-        )?;
+        self.heading(if tells_all { "Harmless events" } else { "What became of the loop hints" }, items.len())?;
         self.list(&items, Tone::Good, MOST_HINT_EVENTS)
     }
 
@@ -255,9 +252,10 @@ impl<'a> Story<'a> {
     }
 }
 
-/// A loop property that someone wrote. Clang puts `mustprogress` on nearly every loop.
+/// A loop property that someone wrote, unlike `mustprogress` or the marks that passes leave.
 fn is_hint(key: &str) -> bool {
-    key.starts_with("llvm.loop.") && key != "llvm.loop.mustprogress"
+    key.starts_with("llvm.loop.")
+        && catalog::lookup(key).is_none_or(|entry| !matches!(entry.role, Role::Mark | Role::Invariant | Role::FollowUp))
 }
 
 fn counted(count: usize, thing: &str) -> String {
