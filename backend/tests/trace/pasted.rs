@@ -1,7 +1,7 @@
 //! Pasted IR where the input stage and LLVM meet. The stage alone is tested in the engine.
 
 use model::{Fate, NoteKind};
-use testkit::{corpus, in_checkout, llvm_tool, passtrail, stdout_of};
+use testkit::{corpus, llvm_tool, passtrail, stdout_of};
 
 use crate::{LOOP, VERSIONS, assert_says, final_ir, finish, notes, report, trace};
 
@@ -33,9 +33,11 @@ fn ir_that_cannot_be_read_says_what_to_do() {
         .is_refused(&[":11:", "`%struct.s` is not defined"]);
     trace(LOOP.split("  ret").next().unwrap(), "").is_refused(&[":19:", "ends too early"]);
     trace(&LOOP.replace("define", "defne"), "").is_refused(&[":4:1: expected top-level entity"]);
-    let bitcode = in_checkout("fixtures/cases/pasted/bitcode-22/input.bc");
-    finish(passtrail().args(["trace", "--llvm", "16"]).arg(&bitcode), b"").is_refused(&["too new for LLVM 16"]);
-    finish(passtrail().args(["trace", "-"]), &std::fs::read(bitcode).unwrap()[..400]).is_refused(&["damaged"]);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    finish(llvm_tool(22, "opt").arg("-o").arg(file.path()), b"declare void @f(ptr captures(none))").succeeded();
+    let bitcode = std::fs::read(file.path()).unwrap();
+    finish(passtrail().args(["trace", "-", "--llvm", "16"]), &bitcode).is_refused(&["too new for LLVM 16"]);
+    finish(passtrail().args(["trace", "-"]), &bitcode[..400]).is_refused(&["damaged"]);
 }
 
 #[test]

@@ -140,6 +140,8 @@ impl Flags {
         let flag =
             if names_an_arch || by_arch.iter().any(|start| triple.starts_with(start)) { "march" } else { "mcpu" };
         self.rest.push(format!("-{flag}={cpu}"));
+        // With no CUDA installed, clang assumes a version of PTX too old for any current GPU.
+        self.rest.extend(triple.starts_with("nvptx").then(|| "--cuda-feature=+ptx78".into()));
     }
 
     pub fn has_debug_info(&self) -> bool {

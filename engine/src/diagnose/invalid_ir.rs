@@ -146,7 +146,7 @@ fn undefined_type<'a>(complaint: &str, line: &'a str, text: &str) -> Option<&'a 
     if !complaint.contains("sized") && !complaint.contains("undefined type") && !complaint.contains("indices") {
         return None;
     }
-    let mut names = TYPE.captures_iter(line).filter_map(|found| Some(found.get(1)?.as_str()));
+    let mut names = TYPE.captures_iter(line).take(20).filter_map(|found| Some(found.get(1)?.as_str()));
     names.find(|name| !text.contains(&format!("{name} = type")))
 }
 

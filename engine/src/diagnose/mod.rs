@@ -38,7 +38,7 @@ pub(crate) fn refusal(output: &sandbox::Output, toolchain: &Toolchain, limits: L
         return first.to_error(others.len());
     }
     // `report_fatal_error` aborts too, but it has said what it will not take.
-    if failure::signal(output).is_some() && !told.contains("LLVM ERROR") {
+    if failure::signal(output).is_some() && !told.contains("LLVM ERROR") && !told.contains("error in backend") {
         let message = format!("LLVM crashed before its first pass. {}", told.lines().next().unwrap_or(""));
         return Error::new(ErrorKind::Stopped(FailureKind::Crash), message.trim_end());
     }

@@ -6,6 +6,7 @@ mod options;
 mod run_line;
 mod syntax;
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use model::NoteKind;
@@ -79,7 +80,7 @@ impl Reader<'_> {
         pipeline.passes = self.nested(&text)?;
         let without_spaces = |text: &str| text.replace(char::is_whitespace, "");
         if without_spaces(&pipeline.passes) != without_spaces(typed) {
-            let message = format!("Ran `{}` as `-passes={}`.", typed.trim(), pipeline.passes);
+            let message = format!("Read `{}` as the pipeline `{}`.", input::brief(typed), pipeline.passes);
             pipeline.notes.push(Note { kind: NoteKind::Pipeline, message, line: None });
         }
         Ok(pipeline)
@@ -88,11 +89,12 @@ impl Reader<'_> {
     /// The text for `-passes=`, from a list that may be flat and may use old names.
     pub fn nested(&self, text: &str) -> Result<String> {
         let mut elements = syntax::parse(text)?;
-        self.resolve(&mut elements)?;
+        self.resolve(&mut elements, &mut HashMap::new())?;
         Ok(syntax::print(&nest::nest(elements)))
     }
 
-    fn resolve(&self, elements: &mut [Element]) -> Result<()> {
+    /// `unlisted` holds what `opt` has said of the passes that its list lacks.
+    fn resolve(&self, elements: &mut [Element], unlisted: &mut HashMap<String, Levels>) -> Result<()> {
         let passes = self.toolchain.passes()?;
         for element in elements {
             if element.inner.is_none() {
@@ -106,13 +108,17 @@ impl Reader<'_> {
             }
             element.levels = match &mut element.inner {
                 Some(inner) => {
-                    self.resolve(inner)?;
+                    self.resolve(inner, unlisted)?;
                     nest::adaptor_levels(&element.text, inner)
                 }
                 None => passes.levels(&element.text),
             };
+            let name = split_parameters(&element.text).0;
+            element.levels = element.levels.or_else(|| unlisted.get(name).copied());
             if element.levels.is_none() {
-                element.levels = Some(self.ask_opt(element)?.ok_or_else(|| self.unknown(&element.text, passes))?);
+                let levels = self.ask_opt(element)?.ok_or_else(|| self.unknown(&element.text, passes))?;
+                unlisted.insert(name.into(), levels);
+                element.levels = Some(levels);
             }
         }
         Ok(())

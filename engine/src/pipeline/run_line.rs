@@ -4,7 +4,10 @@ use model::NoteKind;
 use model::run::Note;
 
 use super::{Pipeline, Reader, checked_options, command_line};
-use crate::Result;
+use crate::{Result, input};
+
+/// No test has a longer one, and each of its words is looked up.
+const LONGEST: usize = 10_000;
 
 /// A RUN line that calls `opt`.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,11 +24,16 @@ pub(crate) fn run_lines<'a>(lines: impl Iterator<Item = (u32, &'a str)>) -> Vec<
     for (number, line) in lines {
         let comment = line.trim_start().strip_prefix(';').map(|comment| comment.trim_start_matches([';', ' ', '\t']));
         let Some(command) = comment.and_then(|comment| comment.strip_prefix("RUN:")) else { continue };
+        let command = input::plain_characters(command.trim());
         match joined.last_mut().filter(|(_, text)| text.ends_with('\\')) {
-            Some((_, text)) => *text = format!("{} {}", text.trim_end_matches('\\').trim_end(), command.trim()),
-            None => joined.push((number, crate::input::plain_characters(command.trim()))),
+            Some((_, text)) => {
+                text.truncate(text.trim_end_matches('\\').trim_end().len());
+                text.extend([" ", &command]);
+            }
+            None => joined.push((number, command)),
         }
     }
+    joined.retain(|(_, text)| text.len() <= LONGEST);
     let parsed = joined.into_iter().map(|(line, text)| RunLine { line, commands: opt_commands(&text), text });
     parsed.filter(|run| !run.commands.is_empty()).collect()
 }
@@ -43,9 +51,10 @@ impl Reader<'_> {
             let line = command_line::read(words, self.toolchain)?;
             passes.extend(line.passes);
             for option in line.options {
-                match checked_options(std::slice::from_ref(&option), self.toolchain, true) {
-                    Ok(checked) => pipeline.options.extend(checked),
-                    Err(_) => left_out.push(format!("`{option}`")),
+                let is_known = self.toolchain.options()?.find(option[1..].split('=').next().unwrap_or("")).is_some();
+                match is_known.then(|| checked_options(std::slice::from_ref(&option), self.toolchain, true)) {
+                    Some(Ok(checked)) => pipeline.options.extend(checked),
+                    _ => left_out.push(option),
                 }
             }
         }
@@ -66,7 +75,7 @@ impl Reader<'_> {
             message += " It names no pass.";
         }
         if !left_out.is_empty() {
-            let (llvm, list) = (self.toolchain.llvm, left_out.join(", "));
+            let (llvm, list) = (self.toolchain.llvm, input::some_of(left_out));
             message += &format!(" Left out what is no pass or tuning option of LLVM {llvm}: {list}.");
         }
         pipeline.notes.push(Note { kind: NoteKind::RunLine, message, line: Some(run.line) });

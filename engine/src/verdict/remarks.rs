@@ -55,7 +55,7 @@ pub(super) fn reasons<'a>(remarks: impl Iterator<Item = &'a Remark>) -> Vec<Stri
     for remark in remarks.filter(|remark| {
         matches!(remark.kind, RemarkKind::Missed | RemarkKind::Analysis) && remark.name != "MissedDetails"
     }) {
-        let text = remark.message.split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = remark.message.lines().map(|line| line.trim().trim_end_matches('.')).collect::<Vec<_>>().join(". ");
         let text = ["loop not vectorized: ", "loop not distributed: "]
             .iter()
             .fold(&*text, |text, start| text.trim_start_matches(start));

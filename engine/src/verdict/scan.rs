@@ -3,6 +3,7 @@
 //! It reads the user's own text and not the preprocessor's output, since the pragmas of interest include those that
 //! clang drops without a word. A macro that the same text defines counts where it is used.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
@@ -12,7 +13,8 @@ use crate::input::brief;
 
 /// Bounds on the work for one hint, and on the hints of one file, which macros can multiply.
 const FARTHEST: usize = 20_000;
-const MOST_HINTS: usize = 5_000;
+const MOST_HINTS: usize = 2_000;
+const MOST_LOOKS_AHEAD: usize = 20_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Hint {
@@ -34,7 +36,14 @@ pub(super) fn hints(text: &str) -> Vec<Hint> {
     }
     let code = without_comments_or_strings(text);
     let line_starts = [0].into_iter().chain(code.match_indices('\n').map(|(at, _)| at + 1)).collect();
-    let mut scanner = Scanner { text, code: &code, line_starts, macros: HashMap::new(), hints: Vec::new() };
+    let mut scanner = Scanner {
+        text,
+        code: &code,
+        line_starts,
+        macros: HashMap::new(),
+        hints: Vec::new(),
+        looks_ahead: Cell::new(0),
+    };
     let mut at = 0;
     while at < code.len() && scanner.hints.len() < MOST_HINTS {
         let line = at..scanner.logical_end(at);
@@ -51,6 +60,7 @@ struct Scanner<'a> {
     line_starts: Vec<usize>,
     macros: HashMap<&'a str, Macro>,
     hints: Vec<Hint>,
+    looks_ahead: Cell<usize>,
 }
 
 #[derive(Default)]
@@ -111,6 +121,9 @@ impl<'a> Scanner<'a> {
     }
 
     fn add(&mut self, own: Range<usize>, ask: Ask, holds_loop: bool) {
+        if self.hints.len() == MOST_HINTS {
+            return;
+        }
         let line = self.line_of(own.start);
         let keyword = self.next_loop(own.end).filter(|_| ask.is_for_loop() && !holds_loop);
         let last = self.line_of(keyword.clone().map_or(own.end.saturating_sub(1), |keyword| keyword.start));
@@ -128,7 +141,8 @@ impl<'a> Scanner<'a> {
         let limit = self.code.len().min(from + FARTHEST);
         let end = self.code[from..limit].find([';', '{', '}']).map_or(limit, |at| from + at);
         let is_in_directive = |word: &Range<usize>| {
-            self.code[self.line_starts[self.line_of(word.start) as usize - 1]..].trim_start().starts_with('#')
+            let start = self.line_starts[self.line_of(word.start) as usize - 1];
+            self.code[start..word.start.min(start + 200)].trim_start().starts_with('#')
         };
         self.words(from..end).find(|word| is_loop_keyword(&self.code[word.clone()]) && !is_in_directive(word))
     }
@@ -144,6 +158,9 @@ impl<'a> Scanner<'a> {
 
     /// The end of the parentheses that follow a place, or that place if none do.
     fn after_arguments(&self, at: usize) -> usize {
+        if self.looks_ahead.replace(self.looks_ahead.get() + 1) > MOST_LOOKS_AHEAD {
+            return at;
+        }
         let rest = &self.code[at..self.code.len().min(at + FARTHEST)];
         at + if rest.trim_start().starts_with('(') { closing(rest, b'(', b')').unwrap_or(0) } else { 0 }
     }

@@ -10,7 +10,9 @@ use crate::input::document::Document;
 use crate::input::some_of;
 
 /// More tokens than ever stand between `call` and its callee.
-const LONGEST_CALL_HEAD: usize = 200;
+const LONGEST_CALL_HEAD: usize = 100;
+/// A call whose brackets never close must not cost the rest of the text.
+const LONGEST_ARGUMENTS: usize = 1000;
 
 pub(super) fn add(document: &mut Document, survey: &Survey) {
     if survey.lacks_comdats {
@@ -61,6 +63,7 @@ pub(super) fn add(document: &mut Document, survey: &Survey) {
 }
 
 fn function(tokens: &[Token], callee: usize) -> Option<String> {
+    let tokens = &tokens[..tokens.len().min(callee + LONGEST_ARGUMENTS)];
     let name = tokens[callee].text;
     if text_at(tokens, callee.wrapping_sub(2)) == "personality" {
         return Some(format!("declare i32 {name}(...)"));

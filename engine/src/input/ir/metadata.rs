@@ -122,7 +122,7 @@ fn attachment<'a>(tokens: &[Token<'a>], node: usize) -> Option<(Range<usize>, &'
 fn statement<'a>(tokens: &[Token<'a>], node: usize) -> Option<(Range<usize>, &'a str)> {
     let same_line = |token: &&Token| token.line == tokens[node].line;
     // No such statement is longer, and a hostile line must not cost its length for each node in it.
-    const LONGEST: usize = 400;
+    const LONGEST: usize = 100;
     let start = node - tokens[..node].iter().rev().take(LONGEST).take_while(same_line).count();
     let end = node + tokens[node..].iter().take(LONGEST).take_while(same_line).count();
     let kind = match tokens[start].text {

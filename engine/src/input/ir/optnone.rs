@@ -9,17 +9,16 @@ use super::lexer::{self, Token, after_group, text_at};
 use crate::input::document::Document;
 use crate::input::some_of;
 
-/// A defined function, and the tokens that hold its attributes: its header's, and its groups'.
+/// A defined function, and those of its attributes that bear on optimizing it, from its header and its groups.
 struct Function<'a> {
     name: Token<'a>,
-    attributes: Vec<Range<usize>>,
+    attributes: Vec<Token<'a>>,
 }
 
 pub(super) fn remove(document: &mut Document, keep: bool) {
     let tokens = lexer::tokens(document);
     let functions = functions(&tokens);
-    let attributes = |function: &Function| function.attributes.clone().into_iter().flat_map(|range| &tokens[range]);
-    let has = |function: &Function, word: &str| attributes(function).any(|token| token.text == word);
+    let has = |function: &Function, word: &str| function.attributes.iter().any(|token| token.text == word);
     let marked: Vec<_> = functions.iter().filter(|function| has(function, "optnone")).collect();
     let Some(line) = marked.first().map(|function| function.name.line) else { return };
     let names = some_of(marked.iter().map(|function| function.name.text));
@@ -31,7 +30,8 @@ pub(super) fn remove(document: &mut Document, keep: bool) {
         let message = format!("Most passes skip {names}, which is marked `optnone`.");
         return document.note(NoteKind::Optnone, Some(line), message);
     }
-    let words = marked.into_iter().flat_map(attributes).filter(|token| matches!(token.text, "optnone" | "noinline"));
+    let words =
+        marked.into_iter().flat_map(|function| &function.attributes).filter(|token| token.text != "alwaysinline");
     let mut spans: Vec<_> = words.map(Token::span).collect();
     spans.extend(emptied_groups(&tokens));
     lexer::erase(document, spans);
@@ -44,15 +44,19 @@ pub(super) fn remove(document: &mut Document, keep: bool) {
 }
 
 fn functions<'a>(tokens: &[Token<'a>]) -> Vec<Function<'a>> {
-    let groups: HashMap<_, _> = groups(tokens).map(|group| (tokens[group.start + 1].text, group)).collect();
+    let words_in = |range: Range<usize>| {
+        let words = tokens[range].iter().filter(|token| matches!(token.text, "optnone" | "noinline" | "alwaysinline"));
+        words.take(3).copied().collect::<Vec<_>>()
+    };
+    let groups: HashMap<_, _> = groups(tokens).map(|group| (tokens[group.start + 1].text, words_in(group))).collect();
     let mut functions = Vec::new();
     let mut rest = 0..tokens.len();
     while rest.any(|index| tokens[index].text == "define") {
         let Some(name) = rest.find(|&index| tokens[index].text.starts_with('@')) else { break };
         rest.start = after_group(tokens, name + 1);
         let header = rest.start..rest.find(|&index| tokens[index].text == "{").unwrap_or(tokens.len());
-        let own_groups = tokens[header.clone()].iter().filter_map(|token| groups.get(token.text).cloned());
-        functions.push(Function { name: tokens[name], attributes: own_groups.take(8).chain([header]).collect() });
+        let own_groups = tokens[header.clone()].iter().filter_map(|token| groups.get(token.text)).flatten().copied();
+        functions.push(Function { name: tokens[name], attributes: own_groups.chain(words_in(header)).collect() });
     }
     functions
 }
