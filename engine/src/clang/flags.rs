@@ -133,6 +133,8 @@ impl Flags {
     /// Adds the request's own target and CPU, which override the flags'.
     pub fn aim(&mut self, target: Option<&str>, cpu: Option<&str>, host: &str) {
         self.target = target.map(Into::into).or(self.target.take());
+        // It would look for ROCm's libraries, to link them in.
+        self.rest.extend(target.filter(|target| target.starts_with("amdgcn")).map(|_| "-nogpulib".into()));
         let Some(cpu) = cpu else { return };
         let triple = self.target.as_deref().unwrap_or(host);
         let by_arch = ["x86", "i386", "i486", "i586", "i686", "amd64", "s390", "systemz", "nvptx", "mips", "loong"];
