@@ -127,7 +127,7 @@ fn why_not(question: &Question, given: &str, right: &[String], trail: &Trail) ->
         (Question::Field("pass", _), _) => {
             format!("No pass named `{quoted}` runs here. Give the name as the list of steps spells it.")
         }
-        _ => "That is not what LLVM does here.".to_owned(),
+        _ => "The explorer shows what LLVM really does here.".to_owned(),
     })
 }
 
