@@ -131,6 +131,15 @@ impl Job<'_> {
         if let Some(fault) = diagnose::load_failure(&watched.output.stderr, self.toolchain) {
             return Err(fault);
         }
+        // `opt` only warns, and goes on with a machine that nobody meant.
+        let is_unknown =
+            |cpu: &&String| watched.output.stderr.contains(&format!("'{cpu}' is not a recognized processor"));
+        if let Some(cpu) = request.cpu.as_ref().filter(is_unknown) {
+            let llvm = self.toolchain.llvm;
+            return Err(Error::input(format!(
+                "LLVM {llvm} knows no CPU `{cpu}` for this target; `llc -mcpu=help` lists them"
+            )));
+        }
         if let Some(Halt::Garbled(cause)) = watched.halt.as_ref().filter(|_| !watched.analysis.started()) {
             return Err(Error::system(format!("the probe's report cannot be read: {cause}")));
         }

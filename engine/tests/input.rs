@@ -223,6 +223,8 @@ fn encodings_give_the_same_text() {
 fn escapes_and_prose_come_off() {
     let forms = [
         format!("<pre><code class=\"llvm\">{}</code></pre>", IR.replace('"', "&quot;")),
+        format!("Before:\n{IR}\nAfter:\n{IR}"),
+        format!("*** IR Dump At Start ***\n{IR}*** IR Dump After GVNPass on total omitted because no change ***\n"),
         IR.replace("define", "\x1B[1;34mdefine\x1B[0m"),
         IR.replace('=', "=3D").replace("getelementptr", "geteleme=\nntptr"),
         format!("Hi, it's ignored (why?):\n$ opt -O2 t.ll\n{IR}\nThanks!\n-- \nK\n"),
@@ -237,6 +239,28 @@ fn escapes_and_prose_come_off() {
         assert!(result.notes.iter().all(|note| note.kind == NoteKind::Repaired) && !result.notes.is_empty());
     }
     assert_eq!(code(&prepared(&format!("Why is this slow?\n\n{C}\nThanks.\n")).text), code(C));
+}
+
+#[test]
+fn a_mail_wrapped_at_any_width_keeps_its_code() {
+    let words = |text: &str| -> Vec<String> {
+        text.lines().flat_map(|line| line.split(';').next().unwrap().split_whitespace()).map(Into::into).collect()
+    };
+    for width in 40..80 {
+        let mut mail = String::new();
+        for line in NUMBERED_IR.lines() {
+            let mut column = 0;
+            mail += "> ";
+            for word in line.split(' ') {
+                if column > 0 && column + word.len() > width && !word.is_empty() {
+                    (mail, column) = (mail + "\n> ", 0);
+                }
+                (mail, column) = (mail + word + " ", column + word.len() + 1);
+            }
+            mail += "\n";
+        }
+        assert_eq!(words(&prepared(&mail).text), words(NUMBERED_IR), "{mail}");
+    }
 }
 
 #[test]

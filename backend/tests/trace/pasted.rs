@@ -81,6 +81,7 @@ fn a_chosen_target_or_cpu_takes_effect() {
     let vectorized = |arguments: &str| final_ir(LOOP, &format!("--passes loop-vectorize {arguments}"));
     assert_says(&vectorized(""), &["<8 x i32>"]);
     assert_says(&vectorized("--cpu x86-64"), &["<4 x i32>", "\"target-cpu\"=\"x86-64\""]);
+    trace(LOOP, "--cpu pentium99").is_refused(&["no CPU `pentium99`"]);
     let arm = vectorized("--target aarch64-linux-gnu");
     assert!(arm.contains("<4 x i32>") && !arm.contains("x86") && !arm.contains("f80"), "{arm}");
 }

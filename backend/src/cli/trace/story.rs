@@ -118,7 +118,12 @@ impl<'a> Story<'a> {
         // A pragma is one person's explicit wish; a type tag is one of thousands.
         items.sort_by_key(|item| (!item.key.is_none_or(is_hint), item.word != Fate::Dropped.as_str(), item.step));
         if items.is_empty() {
-            return writeln!(self.out, "\n{}", self.paint(Tone::Good, "No annotation was lost or damaged."));
+            let until = if self.report.failure.is_some() { " before LLVM stopped" } else { "" };
+            return writeln!(
+                self.out,
+                "\n{}",
+                self.paint(Tone::Good, &format!("No annotation was lost or damaged{until}."))
+            );
         }
         self.heading("Warnings", items.len())?;
         self.list(&items, Tone::Bad, MOST_WARNINGS)

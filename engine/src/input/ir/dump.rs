@@ -31,9 +31,12 @@ pub(super) fn choose(document: &mut Document) -> Result<()> {
     };
     let mut names = HashSet::new();
     let repeats = dumps.len() > 1 && !document.lines().filter_map(defined_function).all(|name| names.insert(name));
-    if repeats || dumps.iter().any(|dump| dump.is_loop) {
-        document.keep_only(std::slice::from_ref(&chosen.lines));
-        let count = dumps.iter().filter(|dump| dump.has_function || dump.is_loop).count();
+    // `-print-changed` follows the module with banners alone, or with parts of functions.
+    let has_scraps = chosen.title.is_some() && dumps.iter().any(|dump| dump.title.is_some() && !dump.has_function);
+    if repeats || has_scraps || dumps.iter().any(|dump| dump.is_loop) {
+        let banner = usize::from(chosen.title.is_some());
+        document.keep_only(std::slice::from_ref(&(chosen.lines.start + banner..chosen.lines.end)));
+        let count = dumps.iter().filter(|dump| dump.has_function || dump.is_loop || dump.title.is_some()).count();
         let message = match &chosen.title {
             Some(title) => format!("Of {count} dumps, took “{title}”. To trace another, give it alone."),
             None => format!("Of {count} modules or dumps, took the first. To trace another, give it alone."),
@@ -53,12 +56,14 @@ fn dumps(document: &Document) -> Vec<Dump> {
     for (index, line) in document.lines().enumerate() {
         let line = line.trim_start();
         let title = title(line);
-        let starts_module = line.starts_with("; ModuleID") || line.starts_with("source_filename");
+        let starts_module = ["; ModuleID", "source_filename", "target datalayout", "target triple"]
+            .iter()
+            .any(|start| line.starts_with(start));
         if title.is_some() || starts_module && (open.has_function || open.is_loop) {
             dumps.push(std::mem::replace(&mut open, new(title, index)));
         }
         open.lines.end = index + 1;
-        open.is_module |= starts_module || line.starts_with("target ");
+        open.is_module |= starts_module;
         open.has_function |= defined_function(line).is_some();
         open.is_loop |= !open.has_function && matches!(line.trim_end(), "; Preheader:" | "; Loop:" | "; Exit blocks");
     }

@@ -8,6 +8,7 @@ mod optnone;
 mod stray;
 mod survey;
 mod target;
+mod wrapped;
 
 use model::NoteKind;
 
@@ -20,6 +21,7 @@ use survey::Survey;
 
 pub(super) fn repair(document: &mut Document, wishes: Wishes) -> Result<()> {
     dump::choose(document)?;
+    wrapped::remove_comment_tails(document);
     stray::remove(document)?;
     let survey = Survey::of(document, wishes.llvm);
     if !survey.missing_nodes.is_empty() {

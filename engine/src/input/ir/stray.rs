@@ -96,7 +96,8 @@ fn is_stray(text: &str, may_continue: bool) -> bool {
 /// Every word that IR can have outside brackets is a keyword in lower case, a number, a name or a string.
 fn continues_definition(text: &str) -> bool {
     let code = text.split(['"', ';']).next().unwrap_or(text).trim_end();
-    let marks = ["--", "- ", "* ", "# ", "##", "$ ", "% ", "...", "</", "==", "[...", "<snip", "{code", "{noformat"];
+    let marks =
+        ["--", "- ", "* ", "***", "# ", "##", "$ ", "% ", "...", "</", "==", "[...", "<snip", "{code", "{noformat"];
     let is_sentence = code.ends_with(['.', '?', ':']) || code.contains(": ") || code.contains(['\'', '`', '/']);
     !is_sentence
         && !marks.iter().any(|mark| code.starts_with(mark))
