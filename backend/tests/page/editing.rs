@@ -33,7 +33,7 @@ fn bad_input_is_marked_and_kept() {
     let broken = "define i32 @f() {\n  ret i32 %nowhere\n}\n";
     paste_and_run(&browser, broken, "sroa");
     let error = browser.wait_for_text(".editor-pane .notice.error", "%nowhere");
-    assert!(error.starts_with("Line 2, column 11"), "{error}");
+    assert!(error.contains("line 2, column 11"), "{error}");
     browser.wait_for_text(".code-editor .faulty", "ret i32 %nowhere");
     browser.reload();
     assert_eq!(browser.value(EDITOR), broken);
@@ -103,7 +103,11 @@ fn files_notes_run_lines_and_other_llvms() {
     open("test.ll", lit.as_bytes());
     browser.wait_for_text(".note", "repaired");
     browser.wait_for_text(".headline.calm", "No pass changed the input");
-    browser.click(".top .edit");
+    browser.click(".summary .more");
+    browser.click(".note .choose-target");
+    browser.click("#target");
+    browser.click_text(".completions li", "aarch64");
+    assert!(browser.value("#target").starts_with("aarch64"));
     browser.choose("select[aria-label='RUN line']", "mldst-motion");
     browser.wait_for_text(".tally", "merged");
     browser.choose("select[aria-label='LLVM version']", "LLVM 19");

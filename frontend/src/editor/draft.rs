@@ -85,7 +85,9 @@ impl Draft {
 
     /// Puts a whole new request in the editor, and opens it.
     pub fn replace(&self, request: TraceRequest) {
-        self.set(request);
+        if request != *self.request {
+            self.set(request);
+        }
         self.show(true);
     }
 

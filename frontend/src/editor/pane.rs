@@ -8,7 +8,7 @@ use yew::prelude::*;
 use super::{CodeEditor, Draft, Tools, open_file, options};
 use crate::browser;
 use crate::state::Store;
-use crate::ui::{Icon, button, icon, icon_button, prose};
+use crate::ui::{Icon, button, icon, icon_button, problem_box};
 
 const PLACEHOLDER: &str = "Paste LLVM IR, C or C++.\n\nA bug report, a mail or a pass dump will do.\nOr drop a file: text, bitcode or a .trail.";
 
@@ -46,22 +46,11 @@ pub fn pane(store: &Store, draft: &Draft, tools: &Tools) -> Html {
             </div>
             <CodeEditor label="IR, C or C++" value={draft.request.source.clone()} language={draft.request.language}
                 placeholder={PLACEHOLDER} {error_line} {on_change} />
-            {problem(store)}
+            {store.problem.as_deref().map(problem_box)}
             if draft.is_unsaved {
                 <div class="notice warning">{icon(Icon::Warning)}{"The browser cannot store this draft, so a reload would lose it."}</div>
             }
             {options::form(draft, tools, store.run())}
         </section>
     }
-}
-
-fn problem(store: &Store) -> Option<Html> {
-    let problem = store.problem.as_ref()?;
-    let place = problem.line.map(|line| match problem.column {
-        Some(column) => format!("Line {line}, column {column}: "),
-        None => format!("Line {line}: "),
-    });
-    Some(
-        html! { <div class="notice error" role="alert">{icon(Icon::Warning)}<span><strong>{place}</strong>{prose(&problem.detail)}</span></div> },
-    )
 }

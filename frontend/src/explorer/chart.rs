@@ -13,7 +13,10 @@ pub fn LiveChart() -> Html {
     let store = use_store();
     let chart = use_fetch::<Chart>(store.ask(&Query::Chart { scope: store.scope() })).data;
     let (node, hovered) = (use_node_ref(), use_state_eq(|| None));
-    let Some(chart) = chart.filter(|chart| !chart.series.is_empty()) else { return html! { <figure class="chart" /> } };
+    let Some(chart) = chart else { return html! { <figure class="chart" /> } };
+    if chart.series.is_empty() {
+        return html! { <figure class="chart"><figcaption class="bar caption">{"No annotations"}</figcaption></figure> };
+    }
     let samples = chart.steps.len();
     let current = chart.steps.partition_point(|&step| step <= store.place.step).saturating_sub(1);
     let shown = hovered.unwrap_or(current).min(samples - 1);

@@ -1,8 +1,8 @@
 //! The answer first: what happened in plain words, worst first.
 
-use model::Fate;
 use model::overview::{Head, Line, Tally, Tone};
 use model::run::{Note, TraceRequest};
+use model::{Fate, NoteKind};
 use yew::prelude::*;
 
 use super::lines::{cure_button, jump, plain, tag_chip};
@@ -16,10 +16,15 @@ const NOTES_IN_VIEW: usize = 2;
 pub fn Summary() -> Html {
     let store = use_store();
     let expanded = use_state(|| false);
+    let has_editor = use_context::<crate::labs::InLab>().is_none();
     let Some(head) = &store.head else { return html! {} };
+    let choose_target = has_editor.then(|| {
+        let head = head.clone();
+        store.on(move || Action::Edit(head.run.request.clone()))
+    });
     let is_calm = !head.headlines.iter().any(|line| line.tone.is_alarming());
     let (mut lines, mut notes) = match is_calm {
-        true => (HEADLINES_IN_VIEW - 1, NOTES_IN_VIEW),
+        true => (HEADLINES_IN_VIEW - 1 - usize::from(!head.run.notes.is_empty()), NOTES_IN_VIEW),
         false => (
             head.headlines.iter().take(HEADLINES_IN_VIEW).take_while(|line| line.tone != Tone::Plain).count(),
             NOTES_IN_VIEW,
@@ -45,7 +50,7 @@ pub fn Summary() -> Html {
                 if *expanded && head.more > 0 {
                     <li class="note">{format!("{} more are in the trail.", number(head.more as usize))}</li>
                 }
-                {for head.run.notes.iter().take(notes).map(note)}
+                {for head.run.notes.iter().take(notes).map(|each| note(each, choose_target.as_ref()))}
             </ul>
             <div class="tally">
                 {for head.tally.iter().map(|count| tally(&store, count))}
@@ -101,12 +106,14 @@ fn headline(store: &Store, line: &Line) -> Html {
     }
 }
 
-fn note(note: &Note) -> Html {
+fn note(note: &Note, choose_target: Option<&Callback<MouseEvent>>) -> Html {
+    let choose_target = choose_target.filter(|_| note.kind == NoteKind::NoTarget).cloned();
     html! {
         <li class="note" title={plain(&note.message)}>
             <span class="chip">{icon(Icon::Info)}{note.kind.as_str()}</span>
             <span class="words">{prose(&note.message)}</span>
             <span class="aside">{note.line.map(|line| format!("line {line}"))}</span>
+            {choose_target.map(|onclick| button("link choose-target", None, "Choose a target", onclick))}
         </li>
     }
 }

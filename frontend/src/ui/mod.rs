@@ -21,7 +21,8 @@ pub fn prose(text: &str) -> Html {
     let pieces = text.split('`').count();
     let piece = |(index, piece): (usize, &str)| match index % 2 {
         1 if index + 1 == pieces => html! { {format!("`{piece}")} },
-        1 => html! { <code>{piece}</code> },
+        // A line would break after the hyphen of `-O2` or `loop-unroll`.
+        1 => html! { <code class={classes!((piece.len() <= 24).then_some("unbroken"))}>{piece}</code> },
         _ => html! { {piece} },
     };
     text.split('`').enumerate().map(piece).collect()
@@ -58,8 +59,14 @@ pub fn fate_chip(fate: Fate) -> Html {
     html! { <span class={format!("chip fate fate-{fate}")}>{fate_icon(fate)}{fate.as_str()}</span> }
 }
 
+/// The lines after the first are LLVM's quotation of the input, with a caret that needs a fixed pitch.
 pub fn problem_box(problem: &Problem) -> Html {
-    html! { <div class="notice error" role="alert">{icon(Icon::Warning)}<span>{prose(&problem.detail)}</span></div> }
+    let (cause, quotation) = problem.detail.trim_end().split_once('\n').unwrap_or((&problem.detail, ""));
+    html! {
+        <div class="notice error" role="alert">
+            {icon(Icon::Warning)}<div>{prose(cause)}if !quotation.is_empty() { <pre>{quotation}</pre> }</div>
+        </div>
+    }
 }
 
 /// `12,345`.

@@ -71,7 +71,7 @@ pub enum Motion {
 /// What the page needs of a trace before it can draw anything else.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Head {
-    /// Its request has no source if that is too large to edit in a browser.
+    /// Its request has no source if that is too large to edit in a browser. Notes that a verdict repeats are left out.
     pub run: Run,
     /// With the input, which is step 0.
     pub steps: u32,

@@ -70,7 +70,7 @@ fn spread(columns: &mut [Column], room: u32) -> u32 {
         column.width = (column.width * filled / least).min(MAX_WIDTH);
         left += column.width;
     }
-    left + MARGIN
+    room.max(left + MARGIN)
 }
 
 fn name(columns: &mut [Column], claims: &[Claim], width: u32) {

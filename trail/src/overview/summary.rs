@@ -6,7 +6,7 @@ use model::ledger::{Event, Finding};
 use model::overview::{Head, Line, Motion, Tally, Tone};
 use model::place::{Place, Tab};
 use model::run::{FailureKind, Run};
-use model::{AnnotationId, Fate, FindingKind, GlobalId, Severity, StepId, StepState};
+use model::{AnnotationId, Fate, FindingKind, GlobalId, NoteKind, Severity, StepId, StepState};
 use rustc_hash::FxHashSet;
 
 use super::index::Interest;
@@ -37,7 +37,7 @@ pub fn head(view: &View) -> Result<Head> {
         start.tab = Tab::Source;
     }
     Ok(Head {
-        run: editable(view.trail.run()),
+        run: run_for_page(view),
         steps: view.outline.steps.len() as u32,
         changed_steps: changed as u32,
         functions: view.function_count() as u32,
@@ -50,8 +50,10 @@ pub fn head(view: &View) -> Result<Head> {
     })
 }
 
-fn editable(run: &Run) -> Run {
-    let mut run = run.clone();
+fn run_for_page(view: &View) -> Run {
+    let mut run = view.trail.run().clone();
+    let has_verdict = |line| view.trail.verdicts().iter().any(|verdict| Some(verdict.line) == line);
+    run.notes.retain(|note| note.kind != NoteKind::PragmaIgnored || !has_verdict(note.line));
     if run.request.source.len() > MAX_EDITABLE_BYTES {
         run.request.source = String::new();
     }
@@ -72,7 +74,7 @@ fn headlines(view: &View) -> Vec<Line> {
         let mut line = view.verdict_line(verdict);
         // The title has said this much.
         let opening = format!("Lost by `{}`. ", verdict.pass.as_deref().unwrap_or_default());
-        line.text = line.text.trim_start_matches(&opening).to_owned();
+        line.text = line.text.trim_start_matches(&opening).trim_start_matches("It never reached the IR: ").to_owned();
         news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
     }
 
