@@ -19,6 +19,9 @@ fn a_first_visit_has_the_answer_and_can_be_walked_by_keys() {
     let foreign = "return performance.getEntriesByType('resource').map(r => r.name).filter(n => !n.startsWith(origin))";
     assert_eq!(browser.eval(foreign), json!([]));
 
+    browser.click(".introduction .square");
+    browser.wait_for_count(".introduction", 0);
+
     let lost_at = current_step(&browser);
     browser.press("J");
     wait_for_step(&browser, lost_at + 1);

@@ -1,11 +1,39 @@
 //! The gallery of examples.
 
-use model::overview::gallery::{Claim, Example, SECTIONS};
+use model::overview::gallery::{self, Claim, Example, FIRST, SECTIONS};
 use yew::prelude::*;
 
+use crate::browser;
 use crate::editor::{Draft, stored_draft};
 use crate::state::{Action, Store};
-use crate::ui::{Dialog, Icon, button, fate_chip, prose};
+use crate::ui::{Dialog, Icon, button, fate_chip, icon, icon_button, prose};
+
+const INTRODUCED: &str = "introduced";
+
+/// Tells a newcomer what the first example is, until they dismiss it.
+pub fn introduction(store: &Store, draft: &Draft, show_gallery: Callback<MouseEvent>) -> Option<Html> {
+    store.run().filter(|run| run.request.source == FIRST.source && !run.request.is_altered())?;
+    if draft.is_open || store.comparing || browser::recall(INTRODUCED).is_some() {
+        return None;
+    }
+    let (blank, redraw) = (draft.clone(), draft.clone());
+    let dismiss = move |_| {
+        browser::remember(INTRODUCED, Some("yes"));
+        redraw.show(false);
+    };
+    Some(html! {
+        <div class="strip introduction">
+            {icon(Icon::Info)}
+            <span class="spacer">
+                <strong>{"An example."}</strong>
+                {" Passtrail runs real LLVM pass by pass, and shows what became of each pragma and each piece of metadata."}
+            </span>
+            {button("own", None, "Paste your own IR or C", (move |_| blank.replace(gallery::blank_request())).into())}
+            {button("", None, "More examples", show_gallery)}
+            {icon_button(Icon::Close, "Dismiss", dismiss.into())}
+        </div>
+    })
+}
 
 pub fn dialog(store: &Store, draft: &Draft, on_close: Callback<()>) -> Html {
     let card = |example: &'static Example| {

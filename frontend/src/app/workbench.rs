@@ -65,6 +65,7 @@ pub fn Workbench() -> Html {
                 </nav>
             </header>
             {snapshot.as_ref().map(|snapshot| share::strip(&store, &draft, &tools, snapshot))}
+            {snapshot.is_none().then(|| gallery::introduction(&store, &draft, setting(&popup, Some(Popup::Gallery)))).flatten()}
             <main class="workbench">
                 {draft.is_open.then(|| editor::pane(&store, &draft, &tools))}
                 <div class="results">

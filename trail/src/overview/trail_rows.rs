@@ -204,9 +204,13 @@ fn draw(view: &View, query: &TrailQuery, columns: &Columns, row: &Row) -> Result
 fn joins(view: &View, columns: &Columns, rows: &[Row]) -> String {
     let [above @ .., Row::Annotation { id: own, .. }] = rows else { return String::new() };
     let became = |one, heir| view.events_of(one).find(|event| event.became == Some(heir)).map(|event| event.step);
+    let key = |id| view.annotation(id).map(|annotation| &annotation.key);
     let mut path = String::new();
     for (distance, row) in (1..).zip(above.iter().rev()) {
-        if let Row::Annotation { id: other, .. } = row {
+        // A line across the rows of other keys would seem to concern them.
+        if let Row::Annotation { id: other, .. } = row
+            && (distance == 1 || key(*other) == key(*own))
+        {
             path.extend(became(*own, *other).map(|step| tracks::join(columns, step, 0, distance)));
             path.extend(became(*other, *own).map(|step| tracks::join(columns, step, distance, 0)));
         }
