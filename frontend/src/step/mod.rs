@@ -64,7 +64,9 @@ pub fn StepPanel() -> Html {
     let store = use_store();
     let node = use_node_ref();
     let width = hooks::use_size(&node).map(|[width, _]| width);
-    let stored = use_state(Options::default);
+    // A lab asks students to read instructions and point at them.
+    let detail = if use_context::<crate::labs::InLab>().is_some() { Detail::Code } else { Detail::default() };
+    let stored = use_state(|| Options { detail, ..Options::default() });
     let options = Options::clone(&stored).at(&store.trace, store.place);
 
     let Place { function, step, base, selection, tab } = store.place;

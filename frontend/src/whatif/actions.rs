@@ -26,7 +26,7 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
     let restoration = use_on_demand::<Restoration>(call("restore"));
     let reduction = use_on_demand::<Reduction>(call("reduce"));
     let is_drop = event.fate == Fate::Dropped;
-    let offered = event.trigger.filter(|&when| when != Trigger::Dropped).map(|when| {
+    let offered = event.trigger.filter(|&when| when != Trigger::Dropped && can_rerun(&store)).map(|when| {
         let list = policy_list(&store, policies(when, key_name), key_name);
         match when {
             Trigger::Split => html! { <><h4>{"What should the pass have done?"}</h4>{list}</> },
@@ -78,7 +78,7 @@ pub fn StepActions() -> Html {
     html! {
         <div class="whatif stack">
             <div class="row wrap">
-                if step.0 > 0 {
+                if step.0 > 0 && can_rerun(&store) {
                     <button type="button" class="small" onclick={switch}
                         title="Run again and compare. Pass runs that were turned off after this one come back on.">
                         {if is_off { "Turn this run back on" } else { "Turn off this run" }}
@@ -92,6 +92,11 @@ pub fn StepActions() -> Html {
             {resumption.fetched.problem.as_ref().map(problem_box).unwrap_or_default()}
         </div>
     }
+}
+
+/// The page is not sent an input that is too large to edit.
+fn can_rerun(store: &Store) -> bool {
+    store.run().is_some_and(|run| !run.request.source.is_empty())
 }
 
 /// Runs the request in view again, changed, and compares the two.

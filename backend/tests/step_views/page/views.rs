@@ -11,6 +11,7 @@ fn each_view_shows_a_step_and_the_one_selection() {
     shows_a_cloned_loop(&page);
     follows_the_selection(&page);
     steers_the_graph(&page);
+    holds_the_selection_still(&page);
     shows_remarks(&page);
     shows_markup_as_text(&page);
     shows_what_left_each_block(&page);
@@ -67,9 +68,14 @@ fn steers_the_graph(page @ Page { browser, .. }: &Page) {
     let transform = || browser.attribute(".graph .pane > g", "transform");
     let fitted = transform();
     browser.press("-");
-    assert_ne!(transform(), fitted);
+    browser.wait_until("the graph to shrink", || transform() != fitted);
     browser.press("0");
-    assert_eq!(transform(), fitted);
+    browser.wait_until("the graph to fit", || transform() == fitted);
+
+    let drag = "for (const [type, clientX] of [['pointerdown', 500], ['pointermove', 540], ['pointerup', 540]])
+        document.querySelector('.cfg-canvas').dispatchEvent(new PointerEvent(type, {clientX, buttons: 1}))";
+    browser.eval(drag);
+    browser.wait_until("the graph to follow the drag", || transform() != fitted);
 
     browser.click(".graph .toggle rect");
     browser.wait_for_text(".graph .collapsed", "3 blocks");
@@ -85,6 +91,26 @@ fn steers_the_graph(page @ Page { browser, .. }: &Page) {
     let parse =
         "return new DOMParser().parseFromString(arguments[0], 'image/svg+xml').querySelectorAll('.block').length";
     assert_eq!(browser.call(parse, &[&svg]), 5);
+}
+
+fn holds_the_selection_still(page @ Page { browser, .. }: &Page) {
+    let mut unrolled = request("findings/split-loop-unrolled-twice");
+    unrolled["passes"] = json!("loop-simplify,loop-unroll,simplifycfg");
+    page.show(&unrolled, "step=1");
+    browser.press("0+");
+    browser.click_text(".graph .pane:last-of-type .block > text", "%check");
+    browser.wait_for(".graph .block.lit");
+    let corner = "const {x, y} = document.querySelector('.pane:last-of-type .block.lit rect').getBoundingClientRect();
+        return [x, y]";
+    let before: [f64; 2] = serde_json::from_value(browser.eval(corner)).unwrap();
+    browser.press("j");
+    browser.wait_for(".step-panel[data-step='2']");
+    let after: [f64; 2] = serde_json::from_value(browser.eval(corner)).unwrap();
+    assert!((before[0] - after[0]).abs() < 2.0 && (before[1] - after[1]).abs() < 2.0, "{before:?} to {after:?}");
+
+    page.show(&unrolled, "step=3&base=0");
+    browser.wait_for_text(".graph .pane-title", "The input");
+    browser.wait_for_text(".graph .pane-title", "After simplifycfg, step 3");
 }
 
 fn shows_remarks(page @ Page { browser, .. }: &Page) {
