@@ -9,13 +9,13 @@ use trail::Trail;
 
 use crate::case;
 
-struct Traced {
-    trail: Trail,
+pub struct Traced {
+    pub trail: Trail,
     /// Starts at the last change, in the first function that has a body.
-    query: Query,
+    pub query: Query,
 }
 
-fn trace((source, passes): (impl AsRef<str>, impl AsRef<str>)) -> Traced {
+pub fn trace((source, passes): (impl AsRef<str>, impl AsRef<str>)) -> Traced {
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join("input.ll"), folder.path().join("out.trail"));
     std::fs::write(&input, source.as_ref()).unwrap();

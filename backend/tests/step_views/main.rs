@@ -1,6 +1,7 @@
 //! The views of one step and the what-if panels: what the server builds, and what a browser shows.
 
 mod answers;
+mod damage;
 #[cfg(feature = "page")]
 mod page;
 

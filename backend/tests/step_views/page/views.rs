@@ -151,7 +151,7 @@ fn shows_what_left_each_block(page @ Page { browser, .. }: &Page) {
     let one = browser.wait_for_text(".scalars .item:has(.takes .added) header", "%one");
     assert!(one.contains("was independent"), "{one}");
     browser.wait_for_text(".scalars .item:nth-child(1) .lost", "%u.at = getelementptr");
-    browser.wait_for_text(".scalars .item:nth-child(2) .lost", "%v.r = mul");
+    browser.wait_for_text(".scalars .item:nth-child(2) .lost", "%v.rc = add");
     browser.wait_for_text(".scalars .takes .line.added", "%lsr.iv");
     browser.wait_for_text(".scalars .takes", ",+,4}");
 }

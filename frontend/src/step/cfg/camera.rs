@@ -71,7 +71,7 @@ impl Camera {
             Some(((was, _), is)) => camera.put(new_last, is.rect, self.locate(old_last, was.rect)),
             None => camera.hold(new_last, new_pane, self, old_last, old_pane),
         }
-        match same_step && old_last == new_last {
+        match same_step && old_last == 1 && new_last == 1 {
             true => camera.hold(0, &new.panes[0], self, 0, &old.panes[0]),
             false => camera.match_panes(new),
         }
@@ -188,8 +188,12 @@ impl Camera {
         );
     }
 
+    /// Keeps a loop that was just collapsed or expanded where it was, or else the block nearest the middle.
     fn hold(&mut self, index: usize, pane: &Pane, old: &Camera, old_index: usize, old_pane: &Pane) {
-        if let Some((was, is)) = old.nearest_shared(old_index, old_pane, pane) {
+        let toggled = loops(old_pane).find_map(|was| {
+            Some((was.rect, loops(pane).find(|is| is.target == was.target && is.kind != was.kind)?.rect))
+        });
+        if let Some((was, is)) = toggled.or_else(|| old.nearest_shared(old_index, old_pane, pane)) {
             self.put(index, is, old.locate(old_index, was));
         }
     }
@@ -245,6 +249,10 @@ impl Camera {
 
 fn extent(pane: &Pane) -> Point {
     [pane.width.max(1).into(), pane.height.max(1).into()]
+}
+
+fn loops(pane: &Pane) -> impl Iterator<Item = &Shape> {
+    pane.shapes.iter().take_while(|shape| matches!(shape.kind, ShapeKind::Loop | ShapeKind::Collapsed))
 }
 
 fn lit(pane: &Pane) -> Option<&Shape> {
