@@ -4,6 +4,7 @@ mod driver;
 mod lit;
 mod oracle;
 
+use std::io::{Seek, Write};
 use std::time::Duration;
 
 use engine::{Control, Engine, Toolchain};
@@ -44,6 +45,11 @@ impl Reducer<'_> {
         let before = trail.module_text(StepId(event.step.0.saturating_sub(1)))?;
         let lines_before = before.lines().count() as u32;
         let mut text = starting_point(trail, &mut oracle, pass, before)?;
+        // Each try takes as long as the whole module does, so the other functions go first.
+        let function = trail.outline()?.global_name(event.function);
+        for with_callees in [true, false] {
+            oracle.try_instead(&mut text, |text| self.extract(&toolchain, text, function, with_callees))?;
+        }
         if annotation.class != Class::Location {
             oracle.try_instead(&mut text, self.opt(&toolchain, &["-strip-debug"]))?;
         }
@@ -53,7 +59,7 @@ impl Reducer<'_> {
         let bare = Pass { text: pass.name.clone(), ..pass.clone() };
         oracle.choose_passes(&[pipelines(&bare), pipelines(pass)].concat(), &text)?;
         oracle.try_instead(&mut text, self.opt(&toolchain, &["-passes=instnamer"]))?;
-        for unneeded in ["source_filename", "target triple", "target datalayout"] {
+        for unneeded in ["source_filename", "target triple", "target datalayout", "  uselistorder", "uselistorder"] {
             oracle.try_instead(&mut text, |text| Ok(lit::tidy(text, unneeded)))?;
         }
         oracle.try_without_options(&text)?;
@@ -80,6 +86,18 @@ impl Reducer<'_> {
             lines_after: text.lines().count() as u32,
             minimal,
         })
+    }
+
+    /// The text as it is if the toolchain has no `llvm-extract`, or that finds no such function.
+    fn extract(&self, toolchain: &Toolchain, text: &str, function: &str, with_callees: bool) -> Result<String> {
+        let command = self.engine.command(toolchain, "llvm-extract", self.control).ok();
+        let Some(command) = command.filter(|_| !function.contains('\0')) else { return Ok(text.to_owned()) };
+        let mut input = tempfile::tempfile()?;
+        input.write_all(text.as_bytes())?;
+        input.rewind()?;
+        let command = command.args(["-S", "--keep-const-init", &format!("--func={function}")]);
+        let output = command.args(with_callees.then_some("--recursive")).stdin(input).output()?;
+        Ok(if output.succeeded() { String::from_utf8_lossy(&output.stdout).into_owned() } else { text.to_owned() })
     }
 
     fn opt<'a>(&'a self, toolchain: &'a Toolchain, arguments: &'a [&str]) -> impl Fn(&str) -> Result<String> + 'a {

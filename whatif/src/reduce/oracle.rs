@@ -110,10 +110,10 @@ impl<'a> Oracle<'a> {
         Ok(())
     }
 
-    /// Whether `candidate` may take the place of `best`. `llvm-reduce` likes to put null in for an
-    /// address, and a test that only shows what a pass does to undefined behaviour convinces nobody.
+    /// Whether `candidate` may take the place of `best`. `llvm-reduce` likes to put zero in for an
+    /// address or a condition, and a test of what a pass does to such code convinces nobody.
     pub fn accepts(&mut self, candidate: &str, best: &str) -> Result<bool> {
-        let accepts = undefined_uses(candidate) <= undefined_uses(best) && self.message(candidate)?.is_some();
+        let accepts = degenerate_lines(candidate) <= degenerate_lines(best) && self.message(candidate)?.is_some();
         let lines = if accepts { candidate } else { best }.lines().count();
         (self.reducer.report)(Progress { tries: self.answers.len(), lines });
         Ok(accepts)
@@ -158,15 +158,32 @@ fn cause_in(message: &str) -> String {
     message.split('`').step_by(2).flat_map(str::chars).filter(|letter| letter.is_alphabetic()).collect()
 }
 
-/// The accesses, calls and branches that are undefined whenever they run.
-fn undefined_uses(text: &str) -> usize {
+/// The accesses and calls that are undefined whenever they run, and the branches on a constant.
+fn degenerate_lines(text: &str) -> usize {
     let is_undefined = |line: &str| {
         ["null", "poison", "undef"].iter().filter(|value| line.contains(*value)).any(|value| {
             line.contains(&format!(", ptr {value}, align"))
-                || line.contains(&format!(" {value}, label"))
                 || line.contains(&format!(" {value}("))
                 || line.contains("getelementptr") && line.contains(&format!(", ptr {value},"))
+                || line.contains("@llvm.mem") && line.contains(&format!("ptr {value},"))
         })
     };
-    text.lines().filter(|line| is_undefined(line)).count()
+    let is_decided = |line: &str| {
+        let mut words = line.split_whitespace();
+        matches!((words.next(), words.next()), (Some("br"), Some("i1")) | (Some("switch"), _))
+            && words.next().is_some_and(|condition| !condition.starts_with('%'))
+    };
+    text.lines().filter(|line| is_undefined(line) || is_decided(line)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::degenerate_lines;
+
+    #[test]
+    fn null_addresses_and_constant_conditions_are_degenerate() {
+        let bad = ["%v = load i8, ptr null, align 1", "br i1 false, label %a, label %b", "switch i8 0, label %a ["];
+        let good = ["store ptr null, ptr %p, align 8", "br i1 %c, label %a, label %b", "br label %a", "i8 0, label %a"];
+        assert_eq!((degenerate_lines(&bad.join("\n")), degenerate_lines(&good.join("\n"))), (3, 0));
+    }
 }
