@@ -25,6 +25,9 @@ suites! {
     findings_22: "findings" on 22,
     findings_19: "findings" on 19,
     findings_16: "findings" on 16,
+    found_22: "found" on 22,
+    found_19: "found" on 19,
+    found_16: "found" on 16,
     rules_22: "rules" on 22,
     rules_19: "rules" on 19,
     rules_16: "rules" on 16,
@@ -52,7 +55,7 @@ fn run_suite(suite: &str, llvm: u32) {
         ran += 1;
         if name.contains(&filter) {
             // Input that was repaired, and a run that a rule changed, have no stock result to equal.
-            let stock_opt = matches!(suite, "fates" | "findings").then_some(opt.as_path());
+            let stock_opt = matches!(suite, "fates" | "findings" | "found").then_some(opt.as_path());
             faults.extend(judge(&folder, &case, want, llvm, stock_opt).iter().map(|fault| format!("{name}: {fault}")));
         }
     }

@@ -53,8 +53,12 @@ macro_rules! fixture {
 /// What a first visit shows.
 pub const FIRST: &Example = &PRAGMAS[0];
 
-pub const SECTIONS: &[(&str, &[Example])] =
-    &[("Pragmas in C", PRAGMAS), ("Five problems with loop annotations", PROBLEMS), ("The nine fates", FATES)];
+pub const SECTIONS: &[(&str, &[Example])] = &[
+    ("Pragmas in C", PRAGMAS),
+    ("Five problems with loop annotations", PROBLEMS),
+    ("The nine fates", FATES),
+    ("Losses found in real code", LOSSES),
+];
 
 const PRAGMAS: &[Example] = &[
     Example {
@@ -206,5 +210,104 @@ const FATES: &[Example] = &[
         pass: "loop-deletion",
         passes: "loop(loop-deletion)",
         source: fixture!("cases/fates/dead-loop-deleted/input.ll"),
+    },
+];
+
+const LOSSES: &[Example] = &[
+    Example {
+        title: "Threading makes a new latch",
+        blurb: "`jump-threading` splits a loop's back edge, and the loop ID stays on what is no longer the latch.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "jump-threading",
+        passes: "jump-threading",
+        source: fixture!("cases/found/threading-makes-new-latch/input.ll"),
+    },
+    Example {
+        title: "A known test is folded",
+        blurb: "`jump-threading` knows the latch's condition, and the branch that replaces it has no loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "jump-threading",
+        passes: "jump-threading",
+        source: fixture!("cases/found/threading-folds-latch-test/input.ll"),
+    },
+    Example {
+        title: "A latch's switch is folded",
+        blurb: "`jump-threading` knows which case a latch's switch takes, and the branch that replaces it has no loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "jump-threading",
+        passes: "jump-threading",
+        source: fixture!("cases/found/threading-folds-latch-switch/input.ll"),
+    },
+    Example {
+        title: "Two exit tests become one",
+        blurb: "`simplifycfg` folds the latch into the test before it, and the joint branch has no loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "simplifycfg",
+        passes: "simplifycfg",
+        source: fixture!("cases/found/latch-merges-into-exit-test/input.ll"),
+    },
+    Example {
+        title: "A second latch has no ID",
+        blurb: "`simplifycfg` threads the `||` of a loop's test. The new back edge has no loop ID, so LLVM reads none.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "simplifycfg",
+        passes: "simplifycfg",
+        source: fixture!("cases/found/short-circuit-adds-bare-latch/input.ll"),
+    },
+    Example {
+        title: "Inlining with debug info",
+        blurb: "Two latches share a loop ID. With debug info the inliner makes a new ID for each, so LLVM reads neither.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "always-inline",
+        passes: "always-inline",
+        source: fixture!("cases/found/inlining-splits-shared-id/input.ll"),
+    },
+    Example {
+        title: "Byte loads are joined",
+        blurb: "`aggressive-instcombine` joins two equally tagged loads into one without `!tbaa`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "aggressive-instcombine",
+        passes: "aggressive-instcombine",
+        source: fixture!("cases/found/joined-loads-lose-tags/input.ll"),
+    },
+    Example {
+        title: "Byte stores are joined",
+        blurb: "`aggressive-instcombine` joins two equally tagged stores into one without `!tbaa`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "aggressive-instcombine",
+        passes: "aggressive-instcombine",
+        source: fixture!("cases/found/joined-stores-lose-tags/input.ll"),
+    },
+    Example {
+        title: "Stores become a memset",
+        blurb: "`memcpyopt` turns two stores with one tag into a `memset` with none.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "memcpyopt",
+        passes: "memcpyopt",
+        source: fixture!("cases/found/stores-become-bare-memset/input.ll"),
+    },
+    Example {
+        title: "A load is read twice",
+        blurb: "`gvn` takes a narrow load's value from a wide one, and strips the wide one's `!tbaa`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "gvn",
+        passes: "gvn",
+        source: fixture!("cases/found/narrower-load-strips-wider/input.ll"),
+    },
+    Example {
+        title: "A copy of a copy",
+        blurb: "`memcpyopt` copies straight from the source, and the new call has no `!noalias`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "memcpyopt",
+        passes: "memcpyopt",
+        source: fixture!("cases/found/forwarded-memcpy-loses-scopes/input.ll"),
+    },
+    Example {
+        title: "A hint that is returned",
+        blurb: "`lower-expect` runs before inlining, so a `__builtin_expect` that a function returns reaches no branch.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "lower-expect",
+        passes: "lower-expect",
+        source: fixture!("cases/found/expect-without-branch/input.ll"),
     },
 ];
