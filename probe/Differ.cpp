@@ -1,6 +1,5 @@
 #include "Differ.h"
 
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/ValueSymbolTable.h"
 
 using namespace llvm;
@@ -13,9 +12,10 @@ static bool isHusk(const GlobalValue &G) {
 }
 
 Differ::Differ(Module &M, LoopOptions Options)
-    : Ids(M.getContext()), Prints(Ids), Table(M, Ids, Prints), M(M), LoopFacts(Ids, Table, Options) {}
+    : Ids(M.getContext()), Prints(Ids), Table(M, Ids, Prints), Code(Ids, Prints, Table, Options), M(M) {}
 
-bool Differ::look(bool Everything) {
+bool Differ::look(Depth How) {
+  bool Everything = How == Depth::Everything;
   if (!Everything)
     findAppendedGlobals();
   if (Everything || Ids.OrderInDoubt)
@@ -30,7 +30,7 @@ bool Differ::look(bool Everything) {
   for (size_t Next = 0; Next < Ids.Queue.size();) {
     GlobalRecord &Global = *Ids.Queue[Next++];
     if (auto *G = cast_or_null<GlobalValue>(Global.value()); G && !isHusk(*G) && !Global.Gone)
-      lookAt(Global, Everything);
+      lookAt(Global, How);
     if (Ids.OrderInDoubt)
       walkGlobals();
   }
@@ -39,12 +39,20 @@ bool Differ::look(bool Everything) {
     auto *G = cast_or_null<GlobalValue>(Global->value());
     if ((G && !isHusk(*G)) || std::exchange(Global->Gone, true))
       continue;
-    Global->Layout = {};
+    for (BlockRecord *Block : std::exchange(Global->Blocks, {}))
+      for (Record *Member : Block->Members)
+        if (Member->Owner == Global) {
+          Member->Owner = nullptr;
+          Member->Home = nullptr;
+        }
     if (Global->Sent)
       Deltas.emplace_back(Global->Number, Encoder()).second.number(true).raw(StringRef("\0\0\0\0\0\0", 6));
   }
   Ids.Queue.clear();
-  return !Deltas.empty() || NewOrder || Preamble || NamedMetadata || !RevisedNodes.empty();
+  if (std::exchange(Ids.NodesInDoubt, false) || Everything)
+    Table.reviseNodes(RevisedNodes);
+  return !Deltas.empty() || NewOrder || !Preamble.bytes().empty() || !NamedMetadata.bytes().empty() ||
+         !RevisedNodes.empty();
 }
 
 /// Passes nearly always add a global at the end of its list, and the count of names shows when not.
@@ -107,7 +115,7 @@ void Differ::lookAtModule() {
   for (StringRef Assembly = M.getModuleInlineAsm(); !Assembly.empty(); Assembly = Assembly.split('\n').second)
     Text += "module asm \"" + escaped(Assembly.split('\n').first) + "\"\n";
   if (renew(SentPreamble, Hasher().text(Text).value()))
-    Preamble = Text;
+    Preamble.string(Text);
 
   Text.clear();
   for (const NamedMDNode &Named : M.named_metadata()) {
@@ -118,20 +126,24 @@ void Differ::lookAtModule() {
     Text += "}\n";
   }
   if (renew(SentNamedMetadata, Hasher().text(Text).value()))
-    NamedMetadata = Text;
-  Table.reviseNodes(RevisedNodes);
+    NamedMetadata.string(Text);
+
+  if (Table.Print.forgetRenamedTypes()) {
+    Table.forgetTexts();
+    Ids.suspectAll();
+  }
 }
 
-void Differ::lookAt(GlobalRecord &Global, bool Everything) {
+void Differ::lookAt(GlobalRecord &Global, Depth How) {
   Encoder Header;
-  bool NewHeader = headerChanged(Global, Everything, Header);
+  bool NewHeader = headerChanged(Global, How == Depth::Everything, Header);
   auto *F = dyn_cast<Function>(Global.value());
-  bool MayDiffer = F && (std::exchange(Global.BodyTouched, false) || !bodyIsAsItWas(Global, *F));
+  bool MayDiffer = F && (How != Depth::Check || !Code.isAsItWas(Global, *F));
   if (!NewHeader && !MayDiffer)
     return;
   BodyDelta Delta;
   if (MayDiffer)
-    diffBody(Global, *F, Delta);
+    Code.diff(Global, *F, Delta);
   if (!NewHeader && Delta.empty())
     return;
   Encoder &Out = Deltas.emplace_back(Global.Number, Encoder()).second;
@@ -153,132 +165,11 @@ bool Differ::headerChanged(GlobalRecord &Global, bool WithInitializer, Encoder &
   return renew(Global.Sent, Hasher().text(Header.bytes()).value());
 }
 
-/// The path that most steps take: one walk, and no look-up of a record.
-bool Differ::bodyIsAsItWas(GlobalRecord &Global, Function &F) {
-  auto Next = Global.Layout.begin(), End = Global.Layout.end();
-  for (BasicBlock &Block : F) {
-    if (Next == End || (*Next)->value() != &Block ||
-        (*Next)->Fingerprint != Hasher().text(Block.getName()).value())
-      return false;
-    ++Next;
-    for (Instruction &I : Block) {
-      MDNode *Tag = nullptr;
-      if (Next == End || (*Next)->value() != &I || (*Next)->Fingerprint != Prints.instruction(I, Tag))
-        return false;
-      if (Tag != (*Next)->Tag)
-        Ids.retag(**Next, Tag);
-      ++Next;
-    }
-  }
-  return Next == End;
-}
-
-void Differ::renewLayout(GlobalRecord &Global, Function &F, BodyDelta &Delta) {
-  std::vector<Record *> Old = std::exchange(Global.Layout, {});
-  std::vector<Record *> &Layout = Global.Layout;
-  Layout.reserve(Old.size());
-  size_t Guess = 0;
-  auto Place = [&](Value &V) {
-    Record &Known = Guess < Old.size() && Old[Guess]->value() == &V ? *Old[Guess] : Ids.get(&V);
-    if (Known.Owner == &Global) {
-      Guess = Known.Index + 1;
-    } else {
-      if (Known.Owner)
-        Ids.queue(*Known.Owner);
-      Known.Owner = &Global;
-      Known.Fingerprint = Known.Sent = 0;
-    }
-    Known.Index = Layout.size();
-    Layout.push_back(&Known);
-  };
-  for (BasicBlock &Block : F) {
-    Place(Block);
-    for_each(Block, Place);
-  }
-  for (Record *Known : Old) {
-    if (Known->Owner == &Global && Known->Index < Layout.size() && Layout[Known->Index] == Known)
-      continue;
-    if (Known->What == Record::Kind::Instruction)
-      Delta.Removed.add().number(Known->Number);
-    if (Known->Owner == &Global)
-      Known->Owner = nullptr;
-  }
-}
-
-void Differ::diffBody(GlobalRecord &Global, Function &F, BodyDelta &Delta) {
-  renewLayout(Global, F, Delta);
-  Hasher Blocks, Edges;
-  bool GoesBack = false;
-  Encoder Out;
-  List Instructions;
-  for (auto Next = Global.Layout.begin(); Next != Global.Layout.end();) {
-    Record &Known = **Next++;
-    auto &Block = *cast<BasicBlock>(Known.value());
-    Instructions.clear();
-    for (; Next != Global.Layout.end() && (*Next)->What == Record::Kind::Instruction; ++Next) {
-      Instructions.add().number((*Next)->Number);
-      diffInstruction(**Next, Delta);
-    }
-    Out.clear();
-    Out.number(Known.Number).string(printedName(Block.getName())).list(Instructions);
-    const Instruction *Last = Block.getTerminator();
-    unsigned Count = Last ? Last->getNumSuccessors() : 0;
-    Out.number(Count);
-    Edges.add(Known.Number).add(Count);
-    for (unsigned Index = 0; Index < Count; ++Index) {
-      const Record &Successor = Ids.get(Last->getSuccessor(Index));
-      Out.number(Successor.Number);
-      Edges.add(Successor.Number);
-      GoesBack |= Successor.Index <= Known.Index;
-    }
-    Known.Fingerprint = Hasher().text(Block.getName()).value();
-    if (renew(Known.Sent, Hasher().text(Out.bytes()).value()))
-      Delta.Blocks.add().raw(Out.bytes());
-    Blocks.add(Known.Number);
-    Delta.Order.add().number(Known.Number);
-  }
-  Delta.NewOrder = renew(Global.SentOrder, Blocks.value());
-
-  bool NewEdges = renew(Global.SentEdges, Edges.value());
-  if (Delta.empty() || !(Global.HasLoops || (NewEdges && GoesBack)))
-    return;
-  if (GoesBack)
-    Delta.Loops = LoopFacts.describe(F, Edges.value());
-  Global.HasLoops = !Delta.Loops.empty();
-  Delta.NewLoops = renew(Global.SentLoops, Hasher().text(Encoder().list(Delta.Loops).bytes()).value());
-}
-
-void Differ::diffInstruction(Record &Known, BodyDelta &Delta) {
-  const auto &I = *cast<Instruction>(Known.value());
-  MDNode *Tag = nullptr;
-  bool MayDiffer = renew(Known.Fingerprint, Prints.instruction(I, Tag));
-  if (!Tag || Tag != Known.Tag)
-    if (std::optional<Id> Origin = Ids.retag(Known, Tag))
-      Origins.add().number(Known.Number).number(*Origin);
-  if (!MayDiffer)
-    return;
-  Encoder Out;
-  Table.writeInstruction(Out, I, Known.Number);
-  if (renew(Known.Sent, Hasher().text(Out.bytes()).value()))
-    Delta.Instructions.add().raw(Out.bytes());
-
-  // Function passes raise the alignment of the variables that they use, and give attributes to library
-  // functions.
-  if (!I.mayReadOrWriteMemory() && !isa<CallBase>(I))
-    return;
-  for (const Value *Operand : I.operand_values())
-    if (const auto *G = dyn_cast<GlobalObject>(getUnderlyingObject(Operand)))
-      if (isa<GlobalVariable>(G) || G->isDeclaration())
-        Ids.queue(Ids.global(G));
-}
-
 void Differ::writeFacts(Encoder &Out, const List &Remarks) {
   Encoder Replaced;
   writeReplacements(Replaced);
   Table.flush(Out);
-  auto WriteText = [&](const std::optional<std::string> &Text) {
-    Text ? Out.number(1).string(*Text) : Out.number(0);
-  };
+  auto WriteText = [&](const Encoder &Text) { Out.number(!Text.bytes().empty()).raw(Text.bytes()); };
   WriteText(Preamble);
   Out.list(Table.Print.NewTypes);
   Table.Print.NewTypes.clear();
@@ -289,7 +180,7 @@ void Differ::writeFacts(Encoder &Out, const List &Remarks) {
   Out.number(Deltas.size());
   for (const auto &[Number, Delta] : Deltas)
     Out.number(Number).raw(Delta.bytes());
-  Out.list(Origins).raw(Replaced.bytes()).list(Remarks);
+  Out.list(Code.Origins).raw(Replaced.bytes()).list(Remarks);
 }
 
 void Differ::writeReplacements(Encoder &Out) {
@@ -310,10 +201,11 @@ void Differ::writeReplacements(Encoder &Out) {
 void Differ::endStep() {
   Ids.endStep();
   Deltas.clear();
-  Origins.clear();
+  Code.Origins.clear();
   RevisedNodes.clear();
   NewOrder = false;
-  Preamble = NamedMetadata = std::nullopt;
+  Preamble.clear();
+  NamedMetadata.clear();
 }
 
 } // namespace passtrail

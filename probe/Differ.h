@@ -2,9 +2,17 @@
 #ifndef PASSTRAIL_DIFFER_H
 #define PASSTRAIL_DIFFER_H
 
-#include "Loops.h"
+#include "Bodies.h"
 
 namespace passtrail {
+
+enum class Depth : uint8_t {
+  /// The pass claims to have changed nothing. That is checked for all but a name that replaces a name.
+  Check,
+  /// The queued globals, in full.
+  Queued,
+  Everything,
+};
 
 class Differ {
 public:
@@ -12,7 +20,7 @@ public:
 
   /// Looks at the queued globals, which include any that lost an instruction, or at everything.
   /// Says whether the IR changed. Only a look at everything takes time in proportion to the module.
-  bool look(bool Everything);
+  bool look(Depth How);
   /// Writes what `look` found.
   void writeFacts(Encoder &Out, const List &Remarks);
   void endStep();
@@ -20,34 +28,23 @@ public:
   Identities Ids;
   Fingerprints Prints;
   Tables Table;
+  Bodies Code;
 
 private:
-  struct BodyDelta {
-    List Instructions, Removed, Blocks, Order, Loops;
-    bool NewOrder = false;
-    bool NewLoops = false;
-
-    bool empty() const { return Instructions.empty() && Removed.empty() && Blocks.empty() && !NewOrder; }
-  };
-
   void findAppendedGlobals();
   void walkGlobals();
   void lookAtModule();
-  void lookAt(GlobalRecord &Global, bool Everything);
+  void lookAt(GlobalRecord &Global, Depth How);
   bool headerChanged(GlobalRecord &Global, bool WithInitializer, Encoder &Header);
-  bool bodyIsAsItWas(GlobalRecord &Global, llvm::Function &F);
-  void renewLayout(GlobalRecord &Global, llvm::Function &F, BodyDelta &Delta);
-  void diffBody(GlobalRecord &Global, llvm::Function &F, BodyDelta &Delta);
-  void diffInstruction(Record &Known, BodyDelta &Delta);
   void writeReplacements(Encoder &Out);
 
   llvm::Module &M;
-  Loops LoopFacts;
 
   std::vector<std::pair<Id, Encoder>> Deltas;
-  List Origins, Order, RevisedNodes;
+  List Order, RevisedNodes;
   bool NewOrder = false;
-  std::optional<std::string> Preamble, NamedMetadata;
+  /// Each is an encoded text if that changed, and else empty.
+  Encoder Preamble, NamedMetadata;
   uint64_t SentPreamble = 0;
   uint64_t SentNamedMetadata = 0;
 };

@@ -27,9 +27,7 @@ uint64_t Fingerprints::instruction(const Instruction &I, MDNode *&Tag) {
   if (const auto *Phi = dyn_cast<PHINode>(&I))
     for (const BasicBlock *From : Phi->blocks())
       Hash.add(From);
-  if (I.hasName())
-    Hash.text(I.getName());
-  Hash.add(I.getDebugLoc().getAsMDNode());
+  Hash.add(reinterpret_cast<uintptr_t>(I.getDebugLoc().getAsMDNode()) | I.hasName());
 
   Tag = nullptr;
   Attachments Attached;
@@ -109,7 +107,9 @@ void Fingerprints::addState(Hasher &Hash, const Instruction &I) {
 }
 
 void Fingerprints::addValue(Hasher &Hash, const Value *V) {
-  if (const auto *C = dyn_cast<Constant>(V); C && !isa<ConstantData>(C) && !isa<GlobalValue>(C))
+  if (LLVM_LIKELY(isa<Instruction>(V)))
+    Hash.add(V);
+  else if (const auto *C = dyn_cast<Constant>(V); C && !isa<ConstantData>(C) && !isa<GlobalValue>(C))
     Hash.add(constant(C));
   else if (const auto *Wrapped = dyn_cast<MetadataAsValue>(V))
     addMetadata(Hash, Wrapped->getMetadata());

@@ -19,7 +19,7 @@ class Fingerprints {
 public:
   explicit Fingerprints(Identities &Ids) : Ids(Ids) {}
 
-  /// Leaves out the probe's tag, which it gives in `Tag`.
+  /// Leaves out its name, which is slow to look up, and the probe's tag, which it gives in `Tag`.
   uint64_t instruction(const llvm::Instruction &I, llvm::MDNode *&Tag);
   /// Equal for instructions that print alike but for name, operands and metadata.
   uint64_t shape(const llvm::Instruction &I);

@@ -11,6 +11,7 @@ namespace passtrail {
 static constexpr size_t TagQuarantine = 50000;
 
 void Record::deleted() {
+  Table.NodesInDoubt |= What == Kind::Global && getValPtr()->isUsedByMetadata();
   Table.Records.erase(getValPtr());
   setValPtr(nullptr);
   if (What == Kind::Global) {
@@ -20,6 +21,8 @@ void Record::deleted() {
     return;
   }
   Table.Dead.push_back(this);
+  if (Home)
+    Home->Contents = 0;
   if (Owner) {
     Owner->BodyTouched = true;
     Table.queue(*Owner);
@@ -31,6 +34,7 @@ void Record::allUsesReplacedWith(Value *New) {
     Table.Replacements.push_back({What, Number, New});
     return;
   }
+  Table.NodesInDoubt |= getValPtr()->isUsedByMetadata();
   // The users can be anywhere in the module.
   for (const User *U : getValPtr()->users())
     Table.suspect(U);
@@ -59,7 +63,7 @@ Record *Identities::create(Value *V) {
   if (isa<Instruction>(V))
     return new Record(V, *this, Record::Kind::Instruction, NextInstruction++);
   if (isa<BasicBlock>(V))
-    return new Record(V, *this, Record::Kind::Block, NextBlock++);
+    return new BlockRecord(V, *this, Record::Kind::Block, NextBlock++);
 
   auto *F = dyn_cast<Function>(V);
   GlobalRecord *Global = F ? inherit(*F) : nullptr;
@@ -82,6 +86,7 @@ GlobalRecord *Identities::inherit(Function &Heir) {
   if (Value *Old = Former->value()) {
     if (!cast<Function>(Old)->empty())
       return nullptr;
+    NodesInDoubt |= Old->isUsedByMetadata();
     Records.erase(Old);
   }
   Former->rebind(&Heir);
@@ -93,8 +98,16 @@ void Identities::suspect(const Value *User) {
   Record *Known = isa<Instruction>(User) ? find(User) : nullptr;
   if (!Known || !Known->Owner)
     return;
-  Known->Fingerprint = 0;
+  Known->Fingerprint = Known->Home->Contents = 0;
+  Known->Owner->BodyTouched = true;
   queue(*Known->Owner);
+}
+
+void Identities::suspectAll() {
+  for (const auto &[V, Known] : Records) {
+    Known->Fingerprint = 0;
+    suspect(V);
+  }
 }
 
 DenseMap<Id, Instruction *> Identities::instructionsById() const {
@@ -115,22 +128,17 @@ void Identities::noteName(GlobalRecord &Global, bool Named) {
   NamedGlobals -= std::exchange(Global.Named, Named);
 }
 
-std::optional<Id> Identities::retag(Record &Instruction, MDNode *Carried) {
-  std::optional<Id> Origin;
-  if (!Instruction.Tag) {
-    if (auto Found = Tags.find(Carried); Found != Tags.end())
-      Origin = Found->second;
-    if (SpareTags.size() > TagQuarantine) {
-      Instruction.Tag = SpareTags.front();
-      SpareTags.pop_front();
-    } else {
-      // Empty, because mergefunc compares the contents of attachments.
-      Instruction.Tag = MDTuple::getDistinct(Context, {});
-    }
-    Tags[Instruction.Tag] = Instruction.Number;
+std::optional<Id> Identities::giveTag(Record &Instruction, const MDNode *Carried) {
+  if (SpareTags.size() > TagQuarantine) {
+    Instruction.Tag = SpareTags.front();
+    SpareTags.pop_front();
+  } else {
+    // Empty, because mergefunc compares the contents of attachments.
+    Instruction.Tag = MDTuple::getDistinct(Context, {});
   }
-  cast<llvm::Instruction>(Instruction.value())->setMetadata(TagKind, Instruction.Tag);
-  return Origin;
+  Tags[Instruction.Tag] = Instruction.Number;
+  auto Origin = Tags.find(Carried);
+  return Origin == Tags.end() ? std::nullopt : std::optional(Origin->second);
 }
 
 void Identities::endStep() {

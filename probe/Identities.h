@@ -18,6 +18,7 @@
 namespace passtrail {
 
 class Identities;
+struct BlockRecord;
 struct GlobalRecord;
 
 struct Record : llvm::CallbackVH {
@@ -38,22 +39,43 @@ struct Record : llvm::CallbackVH {
   Identities &Table;
   /// The function that it was last reported in.
   GlobalRecord *Owner = nullptr;
+  /// For an instruction, its block then.
+  BlockRecord *Home = nullptr;
   llvm::MDNode *Tag = nullptr;
   /// Of the value in memory; a difference means that it may have changed.
   uint64_t Fingerprint = 0;
   /// Of the bytes last sent for it; a difference means that it has.
   uint64_t Sent = 0;
+
   Id Number;
-  /// Its place in the owner's layout.
-  uint32_t Index = 0;
+  /// When it was last found in its function.
+  uint32_t Seen = 0;
   Kind What;
+};
+
+struct BlockRecord final : Record {
+  using Record::Record;
+
+  /// Its instructions, as last reported.
+  std::vector<Record *> Members;
+  /// A fingerprint of those, with their tags and without their names. 0 if they are in doubt.
+  uint64_t Contents = 0;
+  /// A fingerprint of its successors.
+  uint64_t Ways = 0;
+  /// Its place among its function's blocks.
+  uint32_t Index = 0;
 };
 
 struct GlobalRecord final : Record {
   using Record::Record;
 
-  /// Each block's record followed by those of its instructions, as last reported.
-  std::vector<Record *> Layout;
+  /// As last reported.
+  std::vector<BlockRecord *> Blocks;
+  /// Within a step: instructions whose block changed or went, and those found in another function.
+  std::vector<Record *> Displaced;
+  std::vector<Id> Emigrants;
+  /// Of the contents of all its blocks.
+  uint64_t BodyFingerprint = 0;
   uint64_t InitializerFingerprint = 0;
   uint64_t SentOrder = 0;
   uint64_t SentEdges = 0;
@@ -86,13 +108,15 @@ public:
   /// A search of all instructions, for rare use.
   llvm::DenseMap<Id, llvm::Instruction *> instructionsById() const;
 
+  /// Makes every value be encoded again when it is next looked at.
+  void suspectAll();
   /// Asks for the global to be looked at before the step ends.
   void queue(GlobalRecord &Global);
   void noteName(GlobalRecord &Global, bool Named);
 
-  /// Makes the instruction carry its own tag. For a new one, gives the origin that its old tag named.
-  std::optional<Id> retag(Record &Instruction, llvm::MDNode *Carried);
-  /// Frees the records of what was deleted. No layout may hold them any more.
+  /// Chooses a tag for a new instruction, and gives the origin that the tag which it came with names.
+  std::optional<Id> giveTag(Record &Instruction, const llvm::MDNode *Carried);
+  /// Frees the records of what was deleted. No function may list them any more.
   void endStep();
 
   const unsigned TagKind;
@@ -102,6 +126,8 @@ public:
   uint32_t NextRank = 0;
   /// A global was found by way of a use, so its place in the module is not known.
   bool OrderInDoubt = false;
+  /// A global that metadata names was deleted or replaced, which changes nodes in place.
+  bool NodesInDoubt = false;
 
 private:
   friend struct Record;

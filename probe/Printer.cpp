@@ -208,6 +208,16 @@ const std::string &Printer::type(Type *T) {
   return TypeTexts[T];
 }
 
+bool Printer::forgetRenamedTypes() {
+  if (all_of(StructNames, [](const auto &Known) { return Known.first->getName() == Known.second; }))
+    return false;
+  KnownTypes.clear();
+  TypeTexts.clear();
+  StructNames.clear();
+  UnnamedTypes.clear();
+  return true;
+}
+
 void Printer::noteType(Type *T) {
   if (!KnownTypes.insert(T).second)
     return;
@@ -216,6 +226,7 @@ void Printer::noteType(Type *T) {
   auto *Struct = dyn_cast<StructType>(T);
   if (!Struct || Struct->isLiteral())
     return;
+  StructNames.emplace_back(Struct, Struct->getName());
   if (!Struct->hasName())
     UnnamedTypes.push_back(Struct);
   // This capture comes in the middle of the notes for another.

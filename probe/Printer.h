@@ -34,6 +34,9 @@ public:
   std::string special(const llvm::MDNode &N, llvm::function_ref<Id(const llvm::MDNode *)> NodeId);
   const std::string &type(llvm::Type *T);
 
+  /// If a pass has renamed a struct type, forgets all types and says so.
+  bool forgetRenamedTypes();
+
   /// The definitions of struct types that were met since this was last cleared.
   List NewTypes;
 
@@ -51,6 +54,7 @@ private:
   llvm::Module *Scratch;
   llvm::DenseSet<const llvm::Type *> KnownTypes;
   llvm::DenseMap<const llvm::Type *, std::string> TypeTexts;
+  std::vector<std::pair<const llvm::StructType *, std::string>> StructNames;
   std::vector<llvm::StructType *> UnnamedTypes;
   /// For the next capture: what it will mention, and the holes for that.
   llvm::SmallVector<llvm::GlobalValue *, 4> UnnamedGlobals;

@@ -159,8 +159,9 @@ std::optional<unsigned> Tables::kindById(Id Number) const {
 }
 
 Id Tables::shape(const Instruction &I) {
-  auto [Entry, IsNew] = ShapeIds.try_emplace(Prints.shape(I), ShapeIds.size());
+  auto [Entry, IsNew] = ShapeIds.try_emplace(Prints.shape(I), NextShape);
   if (IsNew) {
+    ++NextShape;
     const auto *Call = dyn_cast<CallBase>(&I);
     AttributeList Attributes = Call ? Call->getAttributes() : AttributeList();
     Encoder &Out = NewShapes.add().string(I.getOpcodeName()).string(Print.type(I.getType()));

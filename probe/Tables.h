@@ -20,6 +20,12 @@ public:
   /// Writes the entries made since the last call.
   void flush(Encoder &Out);
 
+  /// Makes shapes and constants be printed anew.
+  void forgetTexts() {
+    ShapeIds.clear();
+    ConstantIds.clear();
+  }
+
   Id text(llvm::StringRef Text);
   Id node(const llvm::MDNode *N);
   /// A template for any value.
@@ -57,6 +63,7 @@ private:
   llvm::DenseMap<const llvm::MDNode *, Id> NodeIds;
   std::vector<const llvm::MDNode *> Nodes;
   std::vector<std::pair<const llvm::MDNode *, uint64_t>> MutableNodes;
+  Id NextShape = 0;
   size_t SentNodes = 0;
   List NewTexts;
   List NewShapes;

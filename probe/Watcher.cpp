@@ -56,9 +56,9 @@ Watcher::Watcher(PassBuilder &Builder, Decoder Config) : Builder(Builder), Pipel
   Hooks.registerBeforeNonSkippedPassCallback(
       [this](StringRef Class, const Any &IR) { before(Class, IR, false); });
   Hooks.registerAfterPassCallback(
-      [this](StringRef, const Any &IR, const PreservedAnalyses &) { after(&IR); });
+      [this](StringRef, const Any &IR, const PreservedAnalyses &Kept) { after(&IR, Kept); });
   Hooks.registerAfterPassInvalidatedCallback(
-      [this](StringRef, const PreservedAnalyses &) { after(nullptr); });
+      [this](StringRef, const PreservedAnalyses &Kept) { after(nullptr, Kept); });
 }
 
 void Watcher::start(const Any &IR) {
@@ -69,7 +69,7 @@ void Watcher::start(const Any &IR) {
   LLVMContext &Context = M->getContext();
   Context.setDiagnosticHandler(
       std::make_unique<RemarkCollector>(Context.getDiagnosticHandler(), Diff->Ids, Remarks));
-  Diff->look(true);
+  Diff->look(Depth::Everything);
   sendFacts(Encoder().number(InputMessage).string(expandedPipeline()));
 }
 
@@ -77,13 +77,14 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   if (!Diff)
     start(IR);
   if (std::exchange(TagsRemoved, false))
-    Diff->look(true);
+    Diff->look(Depth::Everything);
   if (!Running.empty())
     Running.back().RunsPasses = true;
 
   Frame Scope;
   addFunctions(Scope, IR);
   Scope.RunsPasses = isManager(Class);
+  Scope.RunsLoopPasses = Class == "FunctionToLoopPassAdaptor";
   Scope.IsOutput = Running.empty() && Class == "PrintModulePass";
   if (!Scope.IsOutput) {
     Encoder Message;
@@ -103,7 +104,7 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   Running.push_back(std::move(Scope));
 }
 
-void Watcher::after(const Any *IR) {
+void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
   Frame Scope = std::move(Running.back());
   Running.pop_back();
   if (Scope.IsOutput) {
@@ -111,15 +112,19 @@ void Watcher::after(const Any *IR) {
     return;
   }
 
-  // Of the managers, only a module's change the IR themselves: they erase dead functions.
+  // Of the managers, only a module's change the IR themselves: they erase dead functions. The end of a
+  // function's loop passes is checked too, for what the checks near each loop did not cover.
   bool OnModule = Scope.Functions.empty();
-  bool Looks = OnModule || !Scope.RunsPasses;
+  bool Looks = OnModule || !Scope.RunsPasses || Scope.RunsLoopPasses;
+  if (const Loop *L = IR ? unitOf<Loop>(*IR) : nullptr; L && Looks && Kept.areAllPreserved())
+    Looks = !Diff->Code.loopIsAsItWas(*L);
   if (Looks && IR && unitOf<LazyCallGraph::SCC>(*IR))
     addFunctions(Scope, *IR);
   if (Looks)
     for (GlobalRecord *Function : Scope.Functions)
       Diff->Ids.queue(*Function);
-  bool Changed = Looks && Diff->look(OnModule);
+  Depth InFunctions = Kept.areAllPreserved() || Scope.RunsPasses ? Depth::Check : Depth::Queued;
+  bool Changed = Looks && Diff->look(OnModule ? Depth::Everything : InFunctions);
   bool IsStep = Changed || !Scope.RunsPasses;
   LastStep += IsStep;
 
@@ -143,7 +148,7 @@ void Watcher::awaitEdits() {
   Pipe.flush();
   if (!applyEdits(Channel::receive(), M->getContext(), Diff->Ids, Diff->Table))
     return;
-  Diff->look(false);
+  Diff->look(Depth::Queued);
   ++LastStep;
   sendFacts(Encoder().number(EditedMessage));
 }

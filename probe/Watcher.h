@@ -18,13 +18,14 @@ private:
     /// The functions that it was given. None means the whole module.
     llvm::SmallVector<GlobalRecord *, 1> Functions;
     bool RunsPasses = false;
+    bool RunsLoopPasses = false;
     /// The host's own printing of the result, which is no step.
     bool IsOutput = false;
   };
 
   void start(const llvm::Any &IR);
   void before(llvm::StringRef Class, const llvm::Any &IR, bool Skipped);
-  void after(const llvm::Any *IR);
+  void after(const llvm::Any *IR, const llvm::PreservedAnalyses &Kept);
   void awaitEdits();
   void removeTags(const Frame &Scope);
   void addFunctions(Frame &Scope, const llvm::Any &IR);

@@ -44,8 +44,10 @@ pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
         };
         let message =
             format!("The backedge-taken count of {} went from `{was}` to {now}{cause}.", after.describe_loop(new));
-        // A loop that was unrolled or vectorized runs a different number of trips, and is meant to.
-        let is_transformed = scene.loops.deeds(step, old).next().is_some();
+        // Once a loop has been unrolled or vectorized, no pass needs its count any more.
+        let is_marked = |placement: &model::ledger::Placement| scene.book.annotation(placement.annotation).born.0 > 0;
+        let is_transformed =
+            scene.loops.deeds(step, old).next().is_some() || scene.book.governing(after, new).iter().any(is_marked);
         list.push(Finding {
             loops: vec![heir.id],
             instructions: at_fault.iter().map(|test| test.id).collect(),

@@ -89,7 +89,7 @@ impl<'s> Draft<'_, 's> {
             None => format!("{} lost it", capitalized(&after.describe(new))),
             Some(Kin::Copy) if !self.step.is_gone(old.id) => format!("A copy of {} lacks it", before.describe(old)),
             Some(_) if !self.step.is_new(new.id) => {
-                format!("{} was merged into an equal one, which lacks it", capitalized(&before.describe(old)))
+                format!("{} was merged into another, which lacks it", capitalized(&before.describe(old)))
             }
             Some(_) if before.describe(old) == after.describe(new) => {
                 format!("{} was rebuilt without it", capitalized(&before.describe(old)))

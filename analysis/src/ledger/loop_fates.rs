@@ -7,20 +7,25 @@ use model::ledger::Placement;
 use model::{AnnotationId, Evidence, Fate, GlobalId, InstId, LoopId, NodeId, Severity, Trigger};
 
 use super::draft::{Draft, Telling};
-use super::drops::strips_on_purpose;
-use super::loop_ids::loop_id;
 use super::{Course, governing, nodes_of};
+use crate::Set;
 use crate::ir::View;
 use crate::ir::nest::LoopRef;
 use crate::ir::words::capitalized;
 use crate::lineage::{Descent, Heir};
-use crate::{Map, Set};
 
 /// An heir as it is after the step.
-struct Heiress<'s> {
-    heir: Heir,
-    new: LoopRef<'s>,
+pub struct Heiress<'s> {
+    pub heir: Heir,
+    pub new: LoopRef<'s>,
     properties: Vec<Placement>,
+}
+
+impl Heiress<'_> {
+    /// The annotation's node on this loop, and its follow-up list's.
+    fn holding(&self, annotation: AnnotationId) -> Option<(NodeId, Option<NodeId>)> {
+        self.properties.iter().find(|new| new.annotation == annotation).and_then(nodes_of)
+    }
 }
 
 impl<'s> Draft<'_, 's> {
@@ -54,7 +59,7 @@ impl<'s> Draft<'_, 's> {
         }
     }
 
-    fn new_properties(&self, branch: InstId) -> &[Placement] {
+    pub fn new_properties(&self, branch: InstId) -> &[Placement] {
         self.properties.get(&branch).map_or_else(|| self.book.properties_on(branch), Vec::as_slice)
     }
 
@@ -66,9 +71,7 @@ impl<'s> Draft<'_, 's> {
     fn judge(&mut self, old: LoopRef<'s>, placement: &Placement, siblings: &[Placement], heirs: &[Heiress<'s>]) {
         let Some((node, within)) = nodes_of(placement) else { return };
         let annotation = placement.annotation;
-        let holding =
-            |heiress: &Heiress| heiress.properties.iter().find(|new| new.annotation == annotation).and_then(nodes_of);
-        let holders: Vec<_> = heirs.iter().filter(|heiress| holding(heiress).is_some()).collect();
+        let holders: Vec<_> = heirs.iter().filter(|heiress| heiress.holding(annotation).is_some()).collect();
         let telling = |fate, function, message| {
             Telling::new(annotation, fate, function, message)
                 .between(latches(self.step.before, old), None)
@@ -93,10 +96,12 @@ impl<'s> Draft<'_, 's> {
             course.consumed = true;
             tellings.push(telling(Fate::Consumed, old.function, message));
         } else {
-            self.add_survivals(&mut tellings, old, (node, within), &holders, &holding, &telling);
+            self.add_survivals(&mut tellings, old, (node, within), &holders, annotation, &telling);
             let lacking = |heiress: &&Heiress| {
                 holders.is_empty()
-                    || (heiress.heir.descent == Descent::VectorBody && within.is_none() && holding(heiress).is_none())
+                    || (heiress.heir.descent == Descent::VectorBody
+                        && within.is_none()
+                        && heiress.holding(annotation).is_none())
             };
             let lacking: Vec<_> =
                 heirs.iter().filter(lacking).filter(|heiress| heiress.heir.descent != Descent::Remainder).collect();
@@ -143,14 +148,14 @@ impl<'s> Draft<'_, 's> {
         old: LoopRef,
         (node, within): (NodeId, Option<NodeId>),
         holders: &[&Heiress],
-        holding: &dyn Fn(&Heiress) -> Option<(NodeId, Option<NodeId>)>,
+        annotation: AnnotationId,
         telling: &dyn Fn(Fate, GlobalId, String) -> Telling,
     ) {
         let (before, after) = (self.step.before, self.step.after);
         let subject = || capitalized(&before.describe_loop(old));
         for holder in holders {
             let (heir, new) = (holder.heir, holder.new);
-            let Some((new_node, new_within)) = holding(holder) else { continue };
+            let Some((new_node, new_within)) = holder.holding(annotation) else { continue };
             let telling = |fate, message| {
                 telling(fate, heir.function, message)
                     .between(None, latches(after, new))
@@ -219,122 +224,11 @@ impl<'s> Draft<'_, 's> {
     }
 
     /// A pass that finds a follow-up list gives its loops what that says, and nothing else.
-    fn uses_follow_up(&self, old: LoopRef, siblings: &[Placement]) -> bool {
+    pub fn uses_follow_up(&self, old: LoopRef, siblings: &[Placement]) -> bool {
         siblings.iter().any(|sibling| {
             self.book.entry(sibling.annotation).is_some_and(|entry| entry.role == Role::FollowUp)
                 && self.consumption(old, sibling.annotation, false).is_some()
         })
-    }
-
-    fn is_buried_in(&self, new: LoopRef, annotation: AnnotationId) -> bool {
-        latches(self.step.after, new)
-            .any(|branch| self.new_properties(branch).iter().any(|each| each.annotation == annotation))
-    }
-
-    fn is_fusion(&self, heiress: &Heiress) -> bool {
-        self.loops.sources(self.step, heiress.new).len() > 1
-    }
-
-    fn drop_reason(
-        &self,
-        old: LoopRef,
-        annotation: AnnotationId,
-        siblings: &[Placement],
-        heiress: &Heiress,
-    ) -> (Severity, String) {
-        let (before, after, new) = (self.step.before, self.step.after, heiress.new);
-        let warning = |message: &str| (Severity::Warning, message.to_owned());
-        if self.step.is_rule() {
-            return (Severity::Info, format!("The rule took it off {}.", after.describe_loop(new)));
-        }
-        if strips_on_purpose(self.step.pass) {
-            return (Severity::Info, "The loop lost it, by design: removing it is this pass's job.".into());
-        }
-        let ends: Vec<_> = new.facts.latches.iter().filter_map(|&latch| after.terminator(latch)).collect();
-        if new.facts.id_node.is_some() {
-            let has_acted = self.loops.deeds(self.step, old).next().is_some();
-            let is_addressed =
-                self.book.entry(annotation).is_some_and(|entry| entry.consumers.contains(&self.step.pass));
-            return if self.is_buried_in(new, annotation) {
-                warning(
-                    "Its follow-up list is a loop ID of its own, and the pass nested that in the new ID, where LLVM does not look.",
-                )
-            } else if self.uses_follow_up(old, siblings) {
-                (
-                    Severity::Info,
-                    "The loop lost it, by design: a follow-up list replaces all of a loop's properties.".into(),
-                )
-            } else if self.is_fusion(heiress) {
-                warning("Two loops became one, which has only the other loop's ID.")
-            } else if has_acted && is_addressed {
-                (
-                    Severity::Info,
-                    "The loop lost it, by design: the pass clears its own settings when it has acted.".into(),
-                )
-            } else if heiress.heir.descent == Descent::VectorBody {
-                warning("The vector loop does not have it.")
-            } else {
-                warning("The loop got another ID, which does not have it.")
-            };
-        }
-        let Some(bare) = ends.iter().find(|end| loop_id(after, end).is_none()) else {
-            return warning("The loop's latches now carry different IDs, so LLVM reads none of them.");
-        };
-        let was_switch =
-            latches(before, old).filter_map(|id| before.instruction(id)).all(|was| before.opcode(was) == "switch");
-        let still_carried =
-            latches(before, old).any(|was| self.new_properties(was).iter().any(|each| each.annotation == annotation));
-        let message = if ends.iter().any(|end| loop_id(after, end).is_some()) {
-            format!(
-                "The loop has a latch without its ID, {}, so LLVM reads the ID on none of its latches.",
-                after.describe(bare)
-            )
-        } else if still_carried {
-            format!(
-                "The loop has a new latch, {}, and its ID stayed on the old one, where LLVM does not read it.",
-                after.describe(bare)
-            )
-        } else if after.opcode(bare) == "switch" && !was_switch {
-            "The latch became a switch, which has no loop ID.".to_owned()
-        } else if was_switch && after.opcode(bare) == "br" {
-            "The latch's switch became a branch, which has no loop ID.".to_owned()
-        } else if latches(before, old).any(|was| was == bare.id) {
-            format!("The loop ID was taken off {}, which is still the latch.", after.describe(bare))
-        } else {
-            format!("The loop's latch is now {}, which has no loop ID.", after.describe(bare))
-        };
-        (Severity::Warning, message)
-    }
-
-    fn end_reason(&self, old: LoopRef) -> (Fate, Severity, String) {
-        let (before, after) = (self.step.before, self.step.after);
-        let depth_now = |block| after.loop_around(block).map_or(0, |each| each.depth);
-        let is_irreducible = old.parent().is_none()
-            && old.facts.blocks.iter().any(|&block| depth_now(block) == 0 && after.is_on_cycle(block));
-        let is_reachable = || {
-            after
-                .blocks(old.function)
-                .any(|block| !old.contains(block.id) && block.successors.iter().any(|&next| old.contains(next)))
-        };
-        let subject = before.describe_loop(old);
-        if is_irreducible && is_reachable() {
-            return (
-                Fate::Dropped,
-                Severity::Warning,
-                format!("{} got a second entry, so LLVM no longer sees a loop there.", capitalized(&subject)),
-            );
-        }
-        let is_unrolled = self
-            .step
-            .remarks
-            .iter()
-            .any(|remark| remark.name == "FullyUnrolled" && remark.block == Some(old.facts.header));
-        let message = match after.header(old.function) {
-            None => format!("It went with its function, {}.", before.global_name(old.function)),
-            Some(_) if is_unrolled => format!("{} was unrolled away, and it went too.", capitalized(&subject)),
-            Some(_) => format!("{} was removed, and it went too.", capitalized(&subject)),
-        };
-        (Fate::Deleted, Severity::Info, message)
     }
 
     /// Tells of properties that have come to govern a loop that does not descend from theirs.
@@ -378,70 +272,9 @@ impl<'s> Draft<'_, 's> {
             }
         }
     }
-
-    /// Finds what is newly stranded, and tells of properties that governed no loop before the step.
-    fn judge_inert(&mut self, function: GlobalId, formerly: &[InstId]) {
-        let step = self.step;
-        let now: Vec<InstId> = self.book.tagged.get(&function).into_iter().flatten().copied().collect();
-        // For each annotation, whether LLVM reads it anywhere, and its branches.
-        let gather = |branches: &[InstId], on: &dyn Fn(InstId) -> Vec<Placement>| {
-            let mut found: Map<AnnotationId, (bool, Vec<InstId>)> = Map::default();
-            for (branch, placement) in
-                branches.iter().flat_map(|&branch| on(branch).into_iter().map(move |each| (branch, each)))
-            {
-                let (is_read, carriers) = found.entry(placement.annotation).or_default();
-                *is_read |= !placement.inert;
-                carriers.push(branch);
-            }
-            found
-        };
-        let old = gather(formerly, &|branch| self.book.properties_on(branch).to_vec());
-        let new = gather(&now, &|branch| self.new_properties(branch).to_vec());
-
-        let mut annotations: Vec<_> =
-            old.iter().chain(&new).filter(|(_, (is_read, _))| !is_read).map(|(id, _)| *id).collect();
-        annotations.sort_unstable();
-        annotations.dedup();
-        for annotation in annotations {
-            let telling = |fate, message: &str| Telling::new(annotation, fate, function, message.to_owned());
-            match (old.get(&annotation), new.get(&annotation)) {
-                (Some((true, _)), Some((_, branches))) => self.outcome.stranded.push((annotation, branches[0])),
-                (None, Some((_, branches))) if self.is_newborn(annotation) => {
-                    self.outcome.stranded.push((annotation, branches[0]))
-                }
-                (None, Some((_, branches))) => {
-                    let message = "Its branch was copied into this function, where LLVM does not read it either.";
-                    self.tell(telling(Fate::Cloned, message).between(None, branches.clone()));
-                }
-                (Some((false, was)), Some((false, branches)))
-                    if branches.iter().any(|branch| !was.contains(branch)) =>
-                {
-                    let (fate, message) = match branches.len() > was.len() {
-                        true => (Fate::Cloned, "Its branch was copied, and LLVM reads it on neither."),
-                        false => (Fate::Moved, "It is on another branch, where LLVM does not read it either."),
-                    };
-                    self.tell(telling(fate, message).between(was.clone(), branches.clone()));
-                }
-                (Some((false, was)), None) => {
-                    let heirs = |&id: &InstId| self.lineage.from(id).iter().map(|tie| tie.to).chain([id]);
-                    let survivors: Vec<_> = was
-                        .iter()
-                        .flat_map(heirs)
-                        .filter(|&id| step.after.instruction(id).is_some_and(|new| new.function == function))
-                        .collect();
-                    let (fate, message) = match survivors.is_empty() {
-                        true => (Fate::Deleted, "LLVM was not reading it, and now its branch is gone."),
-                        false => (Fate::Dropped, "LLVM was not reading it, and now its branch has lost it."),
-                    };
-                    self.tell(telling(fate, message).between(was.clone(), survivors));
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
-fn latches<'a>(view: View<'a>, each: LoopRef<'a>) -> impl Iterator<Item = InstId> {
+pub fn latches<'a>(view: View<'a>, each: LoopRef<'a>) -> impl Iterator<Item = InstId> {
     each.facts.latches.iter().filter_map(move |&latch| view.terminator(latch)).map(|branch| branch.id)
 }
 

@@ -30,7 +30,8 @@ static void countProperties(const MDNode *Node, Counts &Found) {
       countProperties(Inner, Found);
 }
 
-template <typename Holder> static void countMetadata(const Holder &On, ArrayRef<StringRef> Kinds, Counts &Found) {
+template <typename Holder>
+static void countMetadata(const Holder &On, ArrayRef<StringRef> Kinds, Counts &Found) {
   SmallVector<std::pair<unsigned, MDNode *>> Attached;
   On.getAllMetadata(Attached);
   for (auto [Kind, Node] : Attached) {
@@ -99,8 +100,10 @@ static void attach(PassBuilder &Builder) {
     RanOthers.back() = true;
     RanOthers.push_back(false);
   });
-  Hooks.registerAfterPassCallback([=](StringRef Class, const Any &IR, const PreservedAnalyses &) { End(Class, &IR); });
-  Hooks.registerAfterPassInvalidatedCallback([=](StringRef Class, const PreservedAnalyses &) { End(Class, nullptr); });
+  Hooks.registerAfterPassCallback(
+      [=](StringRef Class, const Any &IR, const PreservedAnalyses &) { End(Class, &IR); });
+  Hooks.registerAfterPassInvalidatedCallback(
+      [=](StringRef Class, const PreservedAnalyses &) { End(Class, nullptr); });
 }
 
 extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
