@@ -20,7 +20,7 @@ pub struct Draft<'a, 's> {
     pub marks: Map<Carrier, Vec<Held>>,
     pub properties: Map<InstId, Vec<Placement>>,
     pub outcome: Outcome,
-    told: Map<(AnnotationId, Fate, GlobalId), usize>,
+    told: Map<(AnnotationId, Fate, GlobalId, Option<AnnotationId>), usize>,
 }
 
 /// An event before it has its step.
@@ -136,7 +136,9 @@ impl<'a, 's> Draft<'a, 's> {
             return;
         }
         let events = &mut self.book.events;
-        let at = *self.told.entry((event.annotation, event.fate, event.function)).or_insert(events.len());
+        // Each conversion is the only account of how its result came to be.
+        let result = event.became.filter(|_| event.fate == Fate::Converted);
+        let at = *self.told.entry((event.annotation, event.fate, event.function, result)).or_insert(events.len());
         let Some(joined) = events.get_mut(at) else {
             events.push(Event { step: self.step.id, ..event });
             return;
