@@ -12,7 +12,8 @@ use crate::clang::words::without_comments_or_strings;
 use crate::input::brief;
 
 /// Bounds on the work for one hint, and on the hints of one file, which macros can multiply.
-const FARTHEST: usize = 20_000;
+const LONGEST_BODY: usize = 20_000;
+const FARTHEST: usize = 2_000;
 const MOST_HINTS: usize = 2_000;
 const MOST_LOOKS_AHEAD: usize = 20_000;
 
@@ -150,7 +151,7 @@ impl<'a> Scanner<'a> {
     /// A loop's block, or the start of its one statement.
     fn body(&self, keyword: Range<usize>) -> Range<usize> {
         let start = self.after_arguments(keyword.end);
-        let rest = &self.code[start..self.code.len().min(start + FARTHEST)];
+        let rest = &self.code[start..self.code.len().min(start + LONGEST_BODY)];
         let is_block = rest.trim_start().starts_with('{');
         let length = if is_block { closing(rest, b'{', b'}') } else { rest.find([';', '{']) };
         start..start + length.unwrap_or(0)
