@@ -148,6 +148,8 @@ impl<'c> Scene<'c> {
         let Change { before, after, outline, .. } = self.change;
         let of = |side: &Side| match side.step.0 {
             0 => "The input".to_owned(),
+            // The pass may have been skipped, or have crashed.
+            step if self.change.is_empty() => format!("At step {step}"),
             step => format!("After {}, step {step}", outline.pass_name(side.step)),
         };
         match self.under {
