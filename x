@@ -71,7 +71,7 @@ bench)
   install default test
   build
   cd "$root"
-  exec cargo run --quiet --package passtrail-bench -- "$@"
+  PASSTRAIL_BINARY=$target/release/passtrail exec cargo run --quiet --package passtrail-bench -- "$@"
   ;;
 dist)
   install default

@@ -13,8 +13,11 @@ pub fn in_checkout(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// The `passtrail` binary that Cargo built for the running test.
+/// The `passtrail` binary that Cargo built for the running test, unless `PASSTRAIL_BINARY` names another.
 pub fn binary() -> PathBuf {
+    if let Some(chosen) = std::env::var_os("PASSTRAIL_BINARY") {
+        return chosen.into();
+    }
     let test = std::env::current_exe().expect("a test knows its own path");
     test.ancestors().nth(2).expect("tests run from Cargo's `deps` folder").join("passtrail")
 }

@@ -30,6 +30,15 @@ pub struct Access {
     pub stored: Option<Operand>,
     /// It covers several elements at once.
     pub wide: bool,
+    /// The size of an integer that it loads or stores; otherwise 0.
+    bits: u32,
+}
+
+impl Access {
+    /// Whether it could stand for several accesses like `other`.
+    pub fn could_gather(self, other: Access) -> bool {
+        !other.wide && (self.wide || (other.bits > 0 && self.bits > other.bits))
+    }
 }
 
 /// How many instructions a walk up an address may visit.
@@ -75,9 +84,16 @@ impl<'a> View<'a> {
         let (first, second, none) = (operand(0), operand(1), Access::default());
         let shape = self.shape(instruction);
         let is_wide = |text: &str| text.contains(['<', '{', '[']);
+        let bits = |text: &str| text.split(' ').find_map(|word| word.strip_prefix('i')?.parse().ok()).unwrap_or(0);
         Some(match shape.opcode.as_str() {
-            "load" => Access { reads: first, wide: is_wide(&shape.result), ..none },
-            "store" => Access { writes: second, stored: first, wide: is_wide(&shape.template), ..none },
+            "load" => Access { reads: first, wide: is_wide(&shape.result), bits: bits(&shape.result), ..none },
+            "store" => Access {
+                writes: second,
+                stored: first,
+                wide: is_wide(&shape.template),
+                bits: bits(&shape.template),
+                ..none
+            },
             "atomicrmw" | "cmpxchg" => Access { reads: first, writes: first, ..none },
             "call" => {
                 let name = self.callee(instruction)?.1.name.strip_prefix("llvm.")?;

@@ -80,7 +80,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose) {
                 let is_plausible =
                     |grounds: &Grounds| *grounds > Grounds::Overlap || access.wide || objects != [Object::RemadeSlot];
                 let is_covered =
-                    || access.wide || !new_access.wide || may_cover(step, side, access, (new, new_access), &arrivals);
+                    || !new_access.could_gather(access) || may_cover(step, side, access, (new, new_access), &arrivals);
                 if !graded.iter().any(|(_, other)| other.id == old.id) && is_covered() {
                     graded.extend(grounds.filter(is_plausible).map(|grounds| (grounds, old)));
                 }
@@ -110,7 +110,9 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
         return;
     }
     // A wide access gathers all the narrow ones beside it, though only the first has its very address.
-    let is_gathered = |old: &Placed| access.wide && !is_wide(step.before, old) && lineage.is_in_same_place(old, new);
+    let is_gathered = |old: &Placed| {
+        step.before.access(old).is_some_and(|old| access.could_gather(old)) && lineage.is_in_same_place(old, new)
+    };
     let gathers = is_new && graded.iter().any(|(_, old)| is_gathered(old));
     let chosen = graded.into_iter().filter(|(grounds, old)| *grounds == best || (gathers && is_gathered(old)));
     let mut olds: Vec<&Placed> = chosen.map(|(_, old)| old).collect();
@@ -172,9 +174,8 @@ fn grounds(
         // A load whose uses went elsewhere was answered by a plain value.
         _ if side == Side::Read && lineage.replacement(old.id).is_some() => None,
         (true, false) => Some(Grounds::SameAddress),
-        (false, false) => {
-            ((same_place && (old_access.wide || new_access.wide)) || out_of_loop).then_some(Grounds::Overlap)
-        }
+        (false, false) => ((same_place && (old_access.wide || new_access.could_gather(old_access))) || out_of_loop)
+            .then_some(Grounds::Overlap),
     }
 }
 
@@ -199,8 +200,10 @@ fn may_cover(
     let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
         return true;
     };
-    let rivals =
-        arrivals.iter().filter(|(other, access)| access.wide && other.block == new.block).take(MOST_CANDIDATES);
+    let rivals = arrivals
+        .iter()
+        .filter(|(other, access)| access.could_gather(old) && other.block == new.block)
+        .take(MOST_CANDIDATES);
     let mut starts = rivals.filter_map(|&(_, access)| place(step.after, access));
     base != new_base || (start <= element && !starts.any(|(other, at)| other == base && start < at && at <= element))
 }
@@ -230,10 +233,6 @@ fn forks_into(lineage: &Lineage, step: &Step, old: Operand, new: Operand) -> boo
 
 fn has_changed_place(step: &Step, new: &Placed) -> bool {
     step.before.instruction(new.id).is_some_and(|old| old.block != new.block)
-}
-
-fn is_wide(view: View, placed: &Placed) -> bool {
-    view.access(placed).is_some_and(|access| access.wide)
 }
 
 fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> {

@@ -12,7 +12,8 @@ use super::{Toolchain, short_hash};
 use crate::{Error, Result};
 
 const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/probe_sources.rs"));
-const FLAGS: &[&str] = &["-O2", "-shared", "-fPIC", "-fvisibility-inlines-hidden", "-fno-semantic-interposition", "-Wall", "-Wextra"];
+const FLAGS: &[&str] =
+    &["-O2", "-shared", "-fPIC", "-fvisibility-inlines-hidden", "-fno-semantic-interposition", "-Wall", "-Wextra"];
 const RETRY: Duration = Duration::from_secs(30);
 
 impl Toolchain {
