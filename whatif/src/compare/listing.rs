@@ -185,8 +185,8 @@ impl<'a> Listing<'a> {
         for attachment in attachments {
             let depth = match self.printer.tables.text(attachment.kind) {
                 "dbg" | "DIAssignID" => continue,
-                // Below its types' names, a tag has only their ancestors.
-                "tbaa" => 1,
+                // A tag is told by its types' names. Below them are whole structs.
+                "tbaa" => 0,
                 _ => 3,
             };
             _ = write!(text, ", !{} ", self.printer.tables.text(attachment.kind));
@@ -218,7 +218,10 @@ impl<'a> Listing<'a> {
             NodeOperand::Null => text.push_str("null"),
             NodeOperand::String(id) => _ = write!(text, "!\"{}\"", tables.text(id)),
             NodeOperand::Value(id) => text.push_str(&self.printer.template_text(&self.names, tables.text(id))),
-            NodeOperand::Node(id) if depth == 0 || id == holder => text.push('…'),
+            NodeOperand::Node(id) if depth == 0 || id == holder => match self.tuple(id) {
+                Some([NodeOperand::String(name), ..]) => _ = write!(text, "!{{!\"{}\"…}}", tables.text(*name)),
+                _ => text.push('…'),
+            },
             NodeOperand::Node(id) => self.write_node(id, depth - 1, end, text),
         }
     }
