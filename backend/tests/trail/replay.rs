@@ -53,10 +53,10 @@ fn check_version(llvm: u32) {
 
     let oddities = in_checkout("fixtures/replay/oddities.ll");
     check(&opt, &oddities, "default<O3>");
-    check(&opt, &oddities, "name-anon-globals,function(instnamer,reg2mem),mergefunc,globaldce");
+    check(&opt, &oddities, "name-anon-globals,function(instnamer,reg2mem),mergefunc,metarenamer,strip,globaldce");
 
     let folder = tempfile::tempdir().unwrap();
-    for (source, passes) in [("debug.c", "default<O2>,strip-nonlinetable-debuginfo"), ("classes.cpp", O2)] {
+    for (source, passes) in [("debug.c", "default<O2>,strip-nonlinetable-debuginfo,strip"), ("classes.cpp", O2)] {
         let input = folder.path().join("input.ll");
         let mut clang = llvm_tool(llvm, "clang");
         clang.args(["-O2", "-g", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o"]).arg(&input);
