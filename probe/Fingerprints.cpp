@@ -107,9 +107,7 @@ void Fingerprints::addState(Hasher &Hash, const Instruction &I) {
 }
 
 void Fingerprints::addValue(Hasher &Hash, const Value *V) {
-  if (LLVM_LIKELY(isa<Instruction>(V)))
-    Hash.add(V);
-  else if (const auto *C = dyn_cast<Constant>(V); C && !isa<ConstantData>(C) && !isa<GlobalValue>(C))
+  if (const auto *C = dyn_cast<Constant>(V); C && !isa<ConstantData>(C) && !isa<GlobalValue>(C))
     Hash.add(constant(C));
   else if (const auto *Wrapped = dyn_cast<MetadataAsValue>(V))
     addMetadata(Hash, Wrapped->getMetadata());
