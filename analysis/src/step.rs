@@ -3,9 +3,10 @@
 use model::ir::{GlobalDelta, Remark};
 use model::ledger::Pass;
 use model::probe::Facts;
-use model::{InstId, StepId};
+use model::{BlockId, InstId, StepId};
 
-use crate::ir::{Module, Past, View};
+use crate::ir::job::Job;
+use crate::ir::{Module, Past, Placed, View};
 use crate::lines::LineIndex;
 
 pub struct Step<'a> {
@@ -81,7 +82,7 @@ impl<'a> Step<'a> {
             return true;
         }
         if self.after.block(old.block).is_none() {
-            return false;
+            return self.was_speculated(old.block, new.block);
         }
         let old_end = self.before.terminator(old.block).map(|end| end.id);
         let end_is_in = old_end.and_then(|end| self.after.instruction(end)).map(|end| end.block);
@@ -94,5 +95,14 @@ impl<'a> Step<'a> {
         // A new block is a half of the old one if it took the old one's end away, or leads straight to it.
         let leads_back = self.after.block(new.block).is_some_and(|block| block.successors == [old.block]);
         end_is_in == Some(old.block) && !leads_back
+    }
+
+    /// A block that is gone was merged, unless the choice that led to it lives on as a select.
+    fn was_speculated(&self, gone: BlockId, into: BlockId) -> bool {
+        let leads_there = self.before.block(into).is_some_and(|block| block.successors.contains(&gone));
+        let choice = self.before.terminator(into).filter(|_| leads_there).and_then(|end| self.before.condition(end));
+        let selects_by_it =
+            |select: &Placed| self.after.job(select) == Job::Select && self.after.condition(select) == choice;
+        choice.is_some() && self.after.contents(into).any(|select| self.is_new(select.id) && selects_by_it(select))
     }
 }

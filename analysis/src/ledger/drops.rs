@@ -133,7 +133,8 @@ impl<'s> Draft<'_, 's> {
             && inputs
                 .iter()
                 .all(|(_, input)| input.is_some_and(|input| input.mark.says_the_same(held.mark, step.after)));
-        let is_elsewhere = old.block != new.block;
+        let has_stayed = step.before.instruction(new.id).is_some_and(|was| was.block == new.block);
+        let is_elsewhere = old.block != new.block && !has_stayed;
         let is_speculated = is_elsewhere && step.pass != "loop-vectorize";
 
         let entry = match (held.mark.slot, entry) {

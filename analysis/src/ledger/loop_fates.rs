@@ -216,10 +216,12 @@ impl<'s> Draft<'_, 's> {
     fn consumption(&self, old: LoopRef, annotation: AnnotationId, is_removed: bool) -> Option<String> {
         self.book.entry(annotation).filter(|entry| entry.is_consumed_by(self.step.pass))?;
         let deed = self.loops.deeds(self.step, old).find(|remark| is_removed || remark.name != "Peeled");
-        let lives = self.loops.heirs(old.id).is_none_or(|heirs| !heirs.is_empty());
+        // A pass that has acted writes a new ID. A loop with none at all lost it some other way.
+        let has_id = |heir: &Heir| self.heiress(*heir).is_some_and(|heiress| heiress.new.facts.id_node.is_some());
+        let has_new_id = self.loops.heirs(old.id).is_some_and(|heirs| heirs.iter().any(has_id));
         match deed {
             Some(remark) => Some(format!("The pass acted on it: {}.", remark.message.trim_end_matches('.'))),
-            None => (is_removed && lives).then(|| "The pass acted on it, and removed it.".to_owned()),
+            None => (is_removed && has_new_id).then(|| "The pass acted on it, and removed it.".to_owned()),
         }
     }
 
