@@ -124,7 +124,7 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
         .reads
         .and_then(|address| step.after.definition(address))
         .is_some_and(|join| step.is_new(join.id) && !step.after.alternatives(join).is_empty());
-    if best == Grounds::SameAddress && access.writes.is_none() && !is_joined && !access.wide {
+    if best == Grounds::SameAddress && access.writes.is_none() && !is_joined && !access.wide && !gathers {
         let unclaimed = olds.iter().filter(|old| lineage.from(old.id).is_empty());
         olds = unclaimed
             .clone()
