@@ -18,6 +18,7 @@ struct Row {
     plain: Cost,
     traced: Cost,
     size_ratio: f64,
+    dumps_capped: bool,
     trail: tempfile::NamedTempFile,
 }
 
@@ -31,8 +32,12 @@ pub fn corpus() {
         "\nWall ratio: geometric mean {mean:.2} (target 2), worst {:.2} (target 3).",
         ratios().fold(0.0, f64::max)
     );
-    let least = rows.iter().map(|row| row.size_ratio).fold(f64::MAX, f64::min);
-    println!("The dumps are at least {least:.0} times the saved trace (target 50).");
+    let met = rows.iter().filter(|row| row.size_ratio >= 50.0).count();
+    let open = rows.iter().filter(|row| row.size_ratio < 50.0 && row.dumps_capped).count();
+    println!(
+        "The dumps are 50 times the saved trace or more for {met} of {} files; for {open} the cap came first.",
+        rows.len()
+    );
 }
 
 pub fn sqlite() {
@@ -111,5 +116,5 @@ fn compare(source: &Path, runs: usize) -> Row {
         traced.wall / plain.wall,
         cells(dumped, dumped.printed as f64 / 1e6),
     );
-    Row { plain, traced, size_ratio, trail }
+    Row { plain, traced, size_ratio, dumps_capped: dumped.capped, trail }
 }

@@ -20,7 +20,7 @@ use crate::whatif::ScalarsView;
 
 /// Below this width two graphs do not fit side by side.
 const NARROW: f64 = 520.0;
-const METADATA_PAGE: u32 = 40;
+const METADATA_PAGE: u32 = 16;
 
 /// How the views are set. It outlasts steps and tabs.
 #[derive(Clone, Default, PartialEq)]
