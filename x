@@ -35,7 +35,8 @@ install() {
 
 build() { cargo build --release --manifest-path "$root/Cargo.toml" --package passtrail >&2; }
 
-export PATH=$target/release:$envs/default/bin:$PATH
+# Cargo looks for clippy and rustfmt in its own folder first, unless that is on the path already.
+export PATH=$target/release:$envs/default/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$envs/default/bin/x86_64-conda-linux-gnu-cc
 export PASSTRAIL_TOOLCHAINS=$envs/default:$envs/llvm19:$envs/llvm16${PASSTRAIL_TOOLCHAINS:+:$PASSTRAIL_TOOLCHAINS}
 export PASSTRAIL_CXX=${PASSTRAIL_CXX:-$envs/default/bin/g++}
