@@ -1,9 +1,7 @@
 // The entry point that `opt -load-pass-plugin` and `clang -fpass-plugin` look for.
 #include "Watcher.h"
 
-#if __has_include("scalars/Passes.h")
 #include "scalars/Passes.h"
-#endif
 
 #include "llvm/Config/llvm-config.h"
 #if LLVM_VERSION_MAJOR >= 22
@@ -15,9 +13,7 @@
 namespace passtrail {
 
 static void attach(llvm::PassBuilder &Builder) {
-#if __has_include("scalars/Passes.h")
   registerScalarPasses(Builder);
-#endif
   // Never freed: LLVM calls its value handles until the context is gone.
   static Watcher *Only = nullptr;
   if (!Only && Builder.getPassInstrumentationCallbacks() && Channel::isOpen())

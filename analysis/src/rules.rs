@@ -51,7 +51,8 @@ pub fn plan(rules: &[Rule], step: &Step, loops: &LoopLineage, book: &Book, outco
 
     let Planner { ids, acting, mut plan, .. } = planner;
     for ((function, id), operands) in ids {
-        let branches = step.after.nest(function).by_id(id).map(|each| latches(step, each)).unwrap_or_default();
+        let branches =
+            step.after.nest(function).by_id(id).into_iter().flat_map(|each| step.after.latch_ids(each)).collect();
         plan.edits.push(Edit::SetLoopId { branches, operands });
     }
     Plan { acting: acting.join(", "), ..plan }
@@ -162,7 +163,7 @@ impl<'s> Planner<'_, 's> {
         }
         if wanted {
             operands.push(node);
-            self.plan.restored.extend(latches(self.step, each).into_iter().map(|branch| ((branch, node), annotation)));
+            self.plan.restored.extend(after.latch_ids(each).map(|branch| ((branch, node), annotation)));
         } else {
             operands.retain(|&other| other != node);
         }
@@ -219,8 +220,4 @@ impl<'s> Planner<'_, 's> {
             self.acting.push(text);
         }
     }
-}
-
-fn latches(step: &Step, each: LoopRef) -> Vec<InstId> {
-    each.facts.latches.iter().filter_map(|&latch| step.after.terminator(latch)).map(|branch| branch.id).collect()
 }

@@ -105,7 +105,6 @@ impl<'s> Scene<'_, 's> {
     /// The branches that carry a loop's ID.
     fn latches(&self, function: GlobalId, id: model::LoopId) -> Vec<model::InstId> {
         let after = self.step.after;
-        let latches = after.nest(function).by_id(id).into_iter().flat_map(|each| &each.facts.latches);
-        latches.filter_map(|&latch| after.terminator(latch)).map(|branch| branch.id).collect()
+        after.nest(function).by_id(id).into_iter().flat_map(|each| after.latch_ids(each)).collect()
     }
 }

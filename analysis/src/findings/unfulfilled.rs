@@ -70,13 +70,7 @@ impl Requests {
                     annotation: Some(annotation),
                     loops: vec![each.id],
                     block: None,
-                    instructions: each
-                        .facts
-                        .latches
-                        .iter()
-                        .filter_map(|&latch| view.terminator(latch))
-                        .map(|branch| branch.id)
-                        .collect(),
+                    instructions: view.latch_ids(each).collect(),
                 });
             }
         }

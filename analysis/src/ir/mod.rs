@@ -227,6 +227,15 @@ impl<'a> View<'a> {
         self.instruction(*self.block(block)?.instructions.last()?)
     }
 
+    /// The branches that end a loop's latches, which is where LLVM looks for its ID.
+    pub fn latch_branches(self, each: LoopRef<'a>) -> impl Iterator<Item = &'a Placed> {
+        each.facts.latches.iter().filter_map(move |&latch| self.terminator(latch))
+    }
+
+    pub fn latch_ids(self, each: LoopRef<'a>) -> impl Iterator<Item = InstId> {
+        self.latch_branches(each).map(|branch| branch.id)
+    }
+
     pub fn shape(self, instruction: &Placed) -> &'a Shape {
         &self.module.tables.shapes[instruction.shape.index()]
     }

@@ -5,7 +5,7 @@ use model::{AnnotationId, Fate, Severity};
 
 use super::draft::Draft;
 use super::drops::strips_on_purpose;
-use super::loop_fates::{Heiress, latches};
+use super::loop_fates::Heiress;
 use super::loop_ids::loop_id;
 use crate::ir::nest::LoopRef;
 use crate::ir::words::capitalized;
@@ -13,7 +13,9 @@ use crate::lineage::Descent;
 
 impl Draft<'_, '_> {
     pub fn is_buried_in(&self, new: LoopRef, annotation: AnnotationId) -> bool {
-        latches(self.step.after, new)
+        self.step
+            .after
+            .latch_ids(new)
             .any(|branch| self.new_properties(branch).iter().any(|each| each.annotation == annotation))
     }
 
@@ -36,7 +38,7 @@ impl Draft<'_, '_> {
         if strips_on_purpose(self.step.pass) {
             return (Severity::Info, "The loop lost it, by design: removing it is this pass's job.".into());
         }
-        let ends: Vec<_> = new.facts.latches.iter().filter_map(|&latch| after.terminator(latch)).collect();
+        let ends: Vec<_> = after.latch_branches(new).collect();
         if new.facts.id_node.is_some() {
             let has_acted = self.loops.deeds(self.step, old).next().is_some();
             let is_addressed =
@@ -67,9 +69,9 @@ impl Draft<'_, '_> {
             return warning("The loop's latches now carry different IDs, so LLVM reads none of them.");
         };
         let was_switch =
-            latches(before, old).filter_map(|id| before.instruction(id)).all(|was| before.opcode(was) == "switch");
+            before.latch_ids(old).filter_map(|id| before.instruction(id)).all(|was| before.opcode(was) == "switch");
         let still_carried =
-            latches(before, old).any(|was| self.new_properties(was).iter().any(|each| each.annotation == annotation));
+            before.latch_ids(old).any(|was| self.new_properties(was).iter().any(|each| each.annotation == annotation));
         let message = if ends.iter().any(|end| loop_id(after, end).is_some()) {
             format!(
                 "The loop has a latch without its ID, {}, so LLVM reads the ID on none of its latches.",
@@ -84,7 +86,7 @@ impl Draft<'_, '_> {
             "The latch became a switch, which has no loop ID.".to_owned()
         } else if was_switch && after.opcode(bare) == "br" {
             "The latch's switch became a branch, which has no loop ID.".to_owned()
-        } else if latches(before, old).any(|was| was == bare.id) {
+        } else if before.latch_ids(old).any(|was| was == bare.id) {
             format!("The loop ID was taken off {}, which is still the latch.", after.describe(bare))
         } else {
             format!("The loop's latch is now {}, which has no loop ID.", after.describe(bare))

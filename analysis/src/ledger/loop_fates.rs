@@ -9,7 +9,6 @@ use model::{AnnotationId, Evidence, Fate, GlobalId, InstId, LoopId, NodeId, Seve
 use super::draft::{Draft, Telling};
 use super::{Course, governing, nodes_of};
 use crate::Set;
-use crate::ir::View;
 use crate::ir::nest::LoopRef;
 use crate::ir::words::capitalized;
 use crate::lineage::{Descent, Heir};
@@ -74,7 +73,7 @@ impl<'s> Draft<'_, 's> {
         let holders: Vec<_> = heirs.iter().filter(|heiress| heiress.holding(annotation).is_some()).collect();
         let telling = |fate, function, message| {
             Telling::new(annotation, fate, function, message)
-                .between(latches(self.step.before, old), None)
+                .between(self.step.before.latch_ids(old), None)
                 .loops([old.id])
         };
         let mut course = Course {
@@ -107,7 +106,7 @@ impl<'s> Draft<'_, 's> {
                 heirs.iter().filter(lacking).filter(|heiress| heiress.heir.descent != Descent::Remainder).collect();
             for heiress in &lacking {
                 let reach = |telling: Telling| {
-                    telling.between(None, latches(self.step.after, heiress.new)).loops([heiress.heir.id])
+                    telling.between(None, self.step.after.latch_ids(heiress.new)).loops([heiress.heir.id])
                 };
                 let equal = heiress.properties.iter().find(|new| nodes_of(new).is_some_and(|(other, _)| other == node));
                 if let Some(equal) = equal {
@@ -158,7 +157,7 @@ impl<'s> Draft<'_, 's> {
             let Some((new_node, new_within)) = holder.holding(annotation) else { continue };
             let telling = |fate, message| {
                 telling(fate, heir.function, message)
-                    .between(None, latches(after, new))
+                    .between(None, after.latch_ids(new))
                     .loops([heir.id])
                     .evidence(evidence(heir))
             };
@@ -178,7 +177,7 @@ impl<'s> Draft<'_, 's> {
                     holders.iter().filter(|other| other.heir.descent == Descent::Same && heir.function == old.function);
                 tellings.push(
                     telling(Fate::Cloned, message)
-                        .between(None, stays.flat_map(|other| latches(after, other.new)))
+                        .between(None, stays.flat_map(|other| after.latch_ids(other.new)))
                         .trigger(Some(trigger)),
                 );
             } else if within.is_some() && new_within.is_none() {
@@ -187,7 +186,7 @@ impl<'s> Draft<'_, 's> {
                     format!("It left its follow-up list, and now governs {}.", after.describe_loop(new)),
                 ));
             } else if holders.len() == 1
-                && latches(after, new).any(|branch| !latches(before, old).any(|was| was == branch))
+                && after.latch_ids(new).any(|branch| !before.latch_ids(old).any(|was| was == branch))
             {
                 let message = match new.facts.latches.first().and_then(|&latch| after.terminator(latch)) {
                     _ if heir.function != old.function => {
@@ -253,7 +252,7 @@ impl<'s> Draft<'_, 's> {
                 let whom = after.describe_loop(new);
                 let telling = |fate, message| {
                     Telling::new(annotation, fate, new.function, message)
-                        .between(None, latches(after, new))
+                        .between(None, after.latch_ids(new))
                         .loops([new.id])
                 };
                 if !had_a_loop {
@@ -274,10 +273,6 @@ impl<'s> Draft<'_, 's> {
             }
         }
     }
-}
-
-pub fn latches<'a>(view: View<'a>, each: LoopRef<'a>) -> impl Iterator<Item = InstId> {
-    each.facts.latches.iter().filter_map(move |&latch| view.terminator(latch)).map(|branch| branch.id)
 }
 
 fn evidence(heir: Heir) -> Evidence {

@@ -93,7 +93,7 @@ impl<'s> Draft<'_, 's> {
         let mut near = vec![branch.id];
         near.extend(self.lineage.to(branch.id).iter().map(|tie| tie.from));
         for old in loops.iter().flat_map(|&each| self.loops.sources(self.step, each)) {
-            near.extend(old.facts.latches.iter().filter_map(|&latch| before.terminator(latch)).map(|latch| latch.id));
+            near.extend(before.latch_ids(old));
         }
         // The very node, on any old branch, is better evidence than a like property nearby.
         let mut far: Vec<_> = formerly.iter().copied().filter(has_this_id).collect();

@@ -157,8 +157,7 @@ pub fn nodes_of(placement: &Placement) -> Option<(NodeId, Option<NodeId>)> {
 
 fn governing<'p>(view: View, each: LoopRef, on: impl Fn(InstId) -> &'p [Placement]) -> Vec<Placement> {
     let mut found: Vec<Placement> = Vec::new();
-    let latches = each.facts.latches.iter().filter(|_| each.facts.id_node.is_some());
-    for placement in latches.filter_map(|&latch| view.terminator(latch)).flat_map(|branch| on(branch.id)) {
+    for placement in view.latch_ids(each).filter(|_| each.facts.id_node.is_some()).flat_map(on) {
         if !placement.inert && !found.iter().any(|other| other.annotation == placement.annotation) {
             found.push(*placement);
         }

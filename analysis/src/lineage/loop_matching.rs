@@ -57,7 +57,7 @@ pub fn absorber<'a>(step: &Step<'a>, old: LoopRef<'a>, ids: &[LoopId]) -> Option
     let was = |new: LoopRef| old_nest.by_id(*ids.get(new.index)?);
     let was_around = |new: LoopRef| was(new).is_some_and(|outer| outer.encloses(old));
 
-    for latch in old.facts.latches.iter().filter_map(|&latch| step.before.terminator(latch)) {
+    for latch in step.before.latch_branches(old) {
         let Some(now) = step.after.instruction(latch.id) else { continue };
         let is_new_duty = |new: &LoopRef| was(*new).is_some_and(|was| !was.facts.latches.contains(&latch.block));
         let targets_header = now.operands.len() == latch.operands.len();
