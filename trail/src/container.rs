@@ -15,13 +15,16 @@ use crate::recent::Recent;
 use crate::{Error, Result};
 
 pub const MAGIC: &[u8; 8] = b"\x89TRAIL\r\n";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 const HEADER_LEN: usize = 28;
 const MAX_CHUNK: usize = 1 << 20;
 /// Short streams share a chunk up to this size: alone, they would hardly compress.
 const PACK: usize = 256 << 10;
 const LEVEL: i32 = 3;
+/// A tenth smaller than `LEVEL` at twice the time, which for a short chunk is under a millisecond.
+const SHORT_LEVEL: i32 = 9;
+const SHORT_CHUNK: usize = 64 << 10;
 /// A file may unpack to `FREE_SIZE` and `MAX_RATIO` times its own size, so a small one cannot fill
 /// the memory. The builder pads the rare trace that compresses better.
 const FREE_SIZE: u64 = 8 << 20;
@@ -50,6 +53,7 @@ pub struct Builder {
 
 pub struct Container {
     bytes: Arc<[u8]>,
+    version: u32,
     chunks: Vec<Chunk>,
     /// Each stream's pieces: a chunk, and a range of its unpacked bytes.
     streams: BTreeMap<Stream, Vec<(usize, Range<usize>)>>,
@@ -124,7 +128,7 @@ impl Builder {
 
 impl Container {
     pub fn open(bytes: Arc<[u8]>) -> Result<Self> {
-        let (index_frame, index_len) = read_header(&bytes)?;
+        let (version, index_frame, index_len) = read_header(&bytes)?;
         let mut allowance = (FREE_SIZE + MAX_RATIO * bytes.len() as u64)
             .checked_sub(index_len as u64)
             .ok_or_else(|| Error::damaged("its index claims an impossible size"))?;
@@ -149,11 +153,15 @@ impl Container {
             start = frame.end;
             chunks.push(Chunk { frame, unpacked_len });
         }
-        Ok(Container { bytes, chunks, streams, unpacked: Recent::new(CACHED_CHUNK_BYTES) })
+        Ok(Container { bytes, version, chunks, streams, unpacked: Recent::new(CACHED_CHUNK_BYTES) })
     }
 
     pub fn bytes(&self) -> &Arc<[u8]> {
         &self.bytes
+    }
+
+    pub(crate) fn version(&self) -> u32 {
+        self.version
     }
 
     pub fn unpacked_size(&self) -> u64 {
@@ -188,8 +196,8 @@ impl Container {
     }
 }
 
-/// Where the index is, and its unpacked length.
-fn read_header(bytes: &[u8]) -> Result<(Range<usize>, usize)> {
+/// The version, where the index is, and its unpacked length.
+fn read_header(bytes: &[u8]) -> Result<(u32, Range<usize>, usize)> {
     if !bytes.starts_with(MAGIC) {
         return Err(Error::NotATrail);
     }
@@ -198,11 +206,11 @@ fn read_header(bytes: &[u8]) -> Result<(Range<usize>, usize)> {
         let digits = bytes.get(range).ok_or_else(|| Error::damaged("it is cut short within its header"))?;
         Ok::<_, Error>(digits.iter().rev().fold(0, |number, &digit| number << 8 | u64::from(digit)))
     };
-    match number(8..12)? as u32 {
+    let version = match number(8..12)? as u32 {
         0 => return Err(Error::damaged("it claims format 0")),
-        VERSION => {}
+        version @ 1..=VERSION => version,
         found => return Err(Error::Newer { found, known: VERSION }),
-    }
+    };
     let expected = number(12..20)?;
     if found < expected {
         return Err(Error::Truncated { found, expected });
@@ -210,7 +218,7 @@ fn read_header(bytes: &[u8]) -> Result<(Range<usize>, usize)> {
     if found > expected {
         return Err(Error::damaged(format!("it has {found} bytes, and its header says {expected}")));
     }
-    Ok((HEADER_LEN..HEADER_LEN + number(20..24)? as usize, number(24..28)? as usize))
+    Ok((version, HEADER_LEN..HEADER_LEN + number(20..24)? as usize, number(24..28)? as usize))
 }
 
 fn compressor() -> zstd::bulk::Compressor<'static> {
@@ -220,6 +228,8 @@ fn compressor() -> zstd::bulk::Compressor<'static> {
 }
 
 fn compress(compressor: &mut zstd::bulk::Compressor, bytes: &[u8]) -> Vec<u8> {
+    let level = if bytes.len() <= SHORT_CHUNK { SHORT_LEVEL } else { LEVEL };
+    compressor.set_parameter(zstd::zstd_safe::CParameter::CompressionLevel(level)).expect("zstd has this level");
     compressor.compress(bytes).expect("zstd sizes its own buffer")
 }
 

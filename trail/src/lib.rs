@@ -13,6 +13,7 @@ mod demangle;
 mod error;
 mod global_state;
 mod module_state;
+mod outline;
 mod reader;
 mod recent;
 mod writer;

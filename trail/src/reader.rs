@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 
 use crate::container::{Container, Stream};
 use crate::module_state::ModuleRecord;
+use crate::outline::Columns;
 use crate::print::{self, Printer};
 use crate::recent::Recent;
 use crate::{Error, GlobalState, ModuleState, Result};
@@ -84,7 +85,11 @@ impl Trail {
     }
 
     pub fn outline(&self) -> Result<&Outline> {
-        once(&self.outline, || self.value(Stream::Outline))
+        once(&self.outline, || match self.container.version() {
+            1 => self.value(Stream::Outline),
+            _ => (self.value::<Columns>(Stream::Outline)?.into_outline())
+                .ok_or_else(|| unreadable(Stream::Outline, "its columns do not fit together")),
+        })
     }
 
     pub fn ledger(&self) -> Result<&Ledger> {

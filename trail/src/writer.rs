@@ -15,6 +15,7 @@ use serde::Serialize;
 use crate::Symbol;
 use crate::container::{Builder, Stream};
 use crate::module_state::ModuleRecord;
+use crate::outline::Columns;
 
 const MAX_WAITING: usize = 8 << 20;
 /// Below this, a second thread costs more than it saves.
@@ -55,7 +56,8 @@ impl Writer {
             self.write(Stream::Remarks, &(step, remark));
         }
         if self.waiting_len > MAX_WAITING {
-            self.compress_idle(MAX_WAITING / 2);
+            let idle = self.take_idle(MAX_WAITING / 2);
+            self.builder.add(idle);
         }
     }
 
@@ -66,22 +68,32 @@ impl Writer {
 
     pub fn finish(mut self, run: &Run, verdicts: &[Verdict], conclusions: Conclusions) -> Vec<u8> {
         let is_large = self.waiting_len > WORTH_A_THREAD;
-        let Conclusions { tables, outline, ledger } = &conclusions;
+        let Conclusions { tables, outline, ledger } = conclusions;
+        let outline = Columns::of(outline);
         let head = || {
-            let mut head = Builder::default();
-            head.add([
+            [
                 (Stream::Run, json(run)),
                 (Stream::Verdicts, json(verdicts)),
-                (Stream::Outline, postcard(outline, Vec::new())),
-                (Stream::Ledger, postcard(ledger, Vec::new())),
-            ]);
-            head
+                (Stream::Outline, postcard(&outline, Vec::new())),
+                (Stream::Ledger, postcard(&ledger, Vec::new())),
+            ]
+        };
+        self.write(Stream::Tables, &tables);
+        let rest = self.take_idle(0);
+        if !is_large {
+            // A small trace is then one chunk, in which the tables are told by the input's text.
+            self.builder.add(head().into_iter().chain(rest));
+            return self.builder.finish();
+        }
+        let compress_head = || {
+            let mut builder = Builder::default();
+            builder.add(head());
+            builder
         };
         let mut file = std::thread::scope(|scope| {
-            let helper = is_large.then(|| std::thread::Builder::new().spawn_scoped(scope, head).ok()).flatten();
-            self.write(Stream::Tables, tables);
-            self.compress_idle(0);
-            helper.and_then(|helper| helper.join().ok()).unwrap_or_else(head)
+            let helper = std::thread::Builder::new().spawn_scoped(scope, compress_head).ok();
+            self.builder.add(rest);
+            helper.and_then(|helper| helper.join().ok()).unwrap_or_else(compress_head)
         });
         file.append(self.builder);
         file.finish()
@@ -107,7 +119,8 @@ impl Writer {
         buffer.last_write = self.writes;
     }
 
-    fn compress_idle(&mut self, keep: usize) {
+    /// Empties the buffers that have been idle longest, until at most `keep` bytes wait.
+    fn take_idle(&mut self, keep: usize) -> Vec<(Stream, Vec<u8>)> {
         let mut by_age: Vec<_> = self.waiting.iter().map(|(&stream, buffer)| (buffer.last_write, stream)).collect();
         by_age.sort_unstable();
         let mut parts = Vec::new();
@@ -120,7 +133,7 @@ impl Writer {
             parts.push((stream, bytes));
         }
         parts.sort_unstable_by_key(|&(stream, _)| stream);
-        self.builder.add(parts);
+        parts
     }
 }
 

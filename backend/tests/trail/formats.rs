@@ -6,19 +6,25 @@ use serde_json::Value;
 use testkit::in_checkout;
 use trail::Trail;
 
+/// The samples hold one and the same trace.
 #[test]
-fn the_first_format_reads_as_it_did() {
+fn every_format_reads_as_the_first_did() {
     let sample = |name: &str| fs::read(in_checkout("fixtures/formats").join(name)).unwrap();
-    let trail = Trail::open(sample("trace-1.trail")).unwrap();
-    trail.verify().unwrap();
-
+    let first = Trail::open(sample("trace-1.trail")).unwrap();
     let then: Value = serde_json::from_slice(&sample("trace-1.json")).unwrap();
-    assert!(holds(&serde_json::json!(trail::report::report(&trail).unwrap()), &then));
-    assert!(trail.remarks().unwrap().iter().any(|(_, remark)| remark.message.contains("unrolled")));
-
-    let last = trail.module_text(trail.last_step().unwrap()).unwrap();
     let printed = String::from_utf8(sample("trace-1.ll")).unwrap();
-    assert!(crate::replay::is_the_same_text(&last, &printed), "{last}");
+    for version in 1..=trail::container::VERSION {
+        let bytes = sample(&format!("trace-{version}.trail"));
+        assert_eq!(bytes[8..12], version.to_le_bytes());
+        let trail = Trail::open(bytes).unwrap();
+        trail.verify().unwrap();
+
+        assert!(holds(&serde_json::json!(trail::report::report(&trail).unwrap()), &then), "format {version}");
+        assert!(trail.remarks().unwrap().iter().any(|(_, remark)| remark.message.contains("unrolled")));
+        assert_eq!(trail.outline(), first.outline(), "format {version}");
+        let last = trail.module_text(trail.last_step().unwrap()).unwrap();
+        assert!(crate::replay::is_the_same_text(&last, &printed), "{last}");
+    }
 }
 
 /// A report may gain fields, and may change nothing else.
