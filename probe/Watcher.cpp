@@ -26,6 +26,11 @@ static bool isManager(StringRef Class) {
   return Class.contains("PassManager") || Class.contains("PassAdaptor");
 }
 
+/// LLVM offers to skip some of these just before their first pass, which would turn off all that they hold.
+static bool holdsPasses(StringRef Class) {
+  return isManager(Class) || Class.contains("RepeatedPass") || Class == "ModuleInlinerWrapperPass";
+}
+
 static bool showsMetadata(StringRef Class) { return Class.contains("Print") || Class.contains("Bitcode"); }
 
 /// Older LLVMs note which class has which name only when they are to print the pipeline.
@@ -49,8 +54,9 @@ Watcher::Watcher(PassBuilder &Builder, Decoder Config) : Builder(Builder), Pipel
   PassInstrumentationCallbacks &Hooks = *Builder.getPassInstrumentationCallbacks();
   if (Hooks.getPassNameForClassName("VerifierPass").empty())
     learnPassNames(OwnNames);
-  Hooks.registerShouldRunOptionalPassCallback(
-      [this](StringRef, const Any &) { return !StepsToSkip.count(LastStep + 1); });
+  Hooks.registerShouldRunOptionalPassCallback([this](StringRef Class, const Any &) {
+    return !StepsToSkip.count(LastStep + 1) || holdsPasses(Class);
+  });
   Hooks.registerBeforeSkippedPassCallback(
       [this](StringRef Class, const Any &IR) { before(Class, IR, true); });
   Hooks.registerBeforeNonSkippedPassCallback(

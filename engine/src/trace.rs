@@ -98,7 +98,7 @@ impl Engine {
             Language::Ir => job.run(plan::for_ir(&job)?).map_err(|error| diagnose::explain_ir(error, &job))?,
             Language::C | Language::Cpp => clang::run(&job, language.is_none())?,
         };
-        Ok(ran.conclude(&job, TraceRequest { source: text, ..request.clone() }, notes))
+        ran.conclude(&job, TraceRequest { source: text, ..request.clone() }, notes)
     }
 
     fn disassemble(&self, toolchain: &Toolchain, bitcode: &[u8], control: &Control) -> Result<String> {
@@ -159,10 +159,13 @@ impl Job<'_> {
 }
 
 impl Ran {
-    fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Traced {
+    fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Result<Traced> {
         let Ran { account, watched: Watched { analysis, writer, output, halt }, court } = self;
         let completed = halt.is_none() && output.succeeded();
         let conclusions = analysis.finish(completed);
+        if let Some(error) = diagnose::not_turned_off(&request.skip, &conclusions.outline, completed) {
+            return Err(error);
+        }
         let limits = job.engine.config.limits;
         let failure =
             (!completed).then(|| diagnose::failure(&output, halt.as_ref(), &conclusions, job.toolchain, limits));
@@ -190,7 +193,7 @@ impl Ran {
             let message = format!("`{}`: {}", verdict.text, verdict.message);
             run.notes.push(input::note(NoteKind::PragmaIgnored, Some(verdict.line), message));
         }
-        Traced { trail: writer.finish(&run, &verdicts, conclusions), run, ir: completed.then_some(output.stdout) }
+        Ok(Traced { trail: writer.finish(&run, &verdicts, conclusions), run, ir: completed.then_some(output.stdout) })
     }
 }
 

@@ -91,4 +91,11 @@ impl TraceRequest {
     pub fn is_altered(&self) -> bool {
         !self.rules.is_empty() || !self.skip.is_empty()
     }
+
+    /// Turns every pass run back on if anything but `skip` differs from `original`. A step's number names a pass run
+    /// only while the steps before it are the same, and a rule adds steps too.
+    pub fn forget_stale_skips(&mut self, original: &TraceRequest) {
+        let skip = std::mem::replace(&mut self.skip, original.skip.clone());
+        self.skip = if self == original { skip } else { Vec::new() };
+    }
 }

@@ -23,6 +23,10 @@ impl Experiment {
         if event.fate != Fate::Dropped {
             return Err(Error::Refused(format!("only a drop can be restored, and this annotation was {}", event.fate)));
         }
+        if let Some(step) = trail.run().request.skip.first() {
+            let cause = format!("turn step {step} back on first: restoring adds steps, so another pass would be off");
+            return Err(Error::Refused(cause));
+        }
         let rule = Rule { keys: annotation.key.clone(), when: Trigger::Dropped, action: Action::Restore };
         let mut request = trail.run().request.clone();
         request.llvm = Some(toolchain_of(engine, trail.run(), "running this again")?.llvm);

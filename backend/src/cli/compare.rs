@@ -100,12 +100,14 @@ fn trails(args: &Args) -> Result<Sides<Trail>, Refusal> {
 }
 
 impl SecondRun {
-    fn vary(&self, mut request: TraceRequest) -> TraceRequest {
+    fn vary(&self, first: TraceRequest) -> TraceRequest {
+        let mut request = first.clone();
         request.llvm = self.vs_llvm.or(request.llvm);
         request.passes = self.vs_passes.clone().or(request.passes);
         request.rules.extend_from_slice(&self.vs_rule);
         request.options.extend_from_slice(&self.vs_option);
         request.flags.extend_from_slice(&self.vs_flag);
+        request.forget_stale_skips(&first);
         request
     }
 }

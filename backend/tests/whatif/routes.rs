@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use model::StepId;
 use model::whatif::{Comparison, Difference, Independence, Reduction, Restoration, Resumption, Scalars};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -116,6 +117,66 @@ fn restoring_a_drop_tells_whether_the_code_changes() {
     let restored: Restoration = hint.post("restore", &hint.drop_of("llvm.loop.unroll.count"));
     assert_eq!((restored.difference, &restored.caution), (Difference::Code, &None));
     assert!(restored.message.contains("`skip` changes"), "{}", restored.message);
+}
+
+#[test]
+fn the_step_that_is_off_is_the_one_that_was_named() {
+    let server = Server::start();
+    let source = fs::read_to_string(case("fates/switch-latch-drops-loop-hint")).unwrap();
+    for llvm in [22, 16] {
+        let outline = |skip: &[StepId]| {
+            let answer = server.post("/api/v1/traces", &json!({"source": source, "llvm": llvm, "skip": skip}));
+            let report: Value = answer.json().unwrap();
+            let Some(id) = report["id"].as_str() else { return Err(report["detail"].to_string()) };
+            let saved = server.get(&format!("/page/traces/{id}/trail")).bytes().unwrap();
+            Ok(trail::Trail::open(&saved[..]).unwrap().outline().unwrap().clone())
+        };
+        let stock = outline(&[]).unwrap();
+        let nesting = |step| &stock.pass_of(step).unwrap().nesting;
+        // The first pass inside a wrapper is the one that can be mistaken for it.
+        let steps =
+            (2..stock.steps.len()).map(StepId::after).filter(|step| nesting(*step) != nesting(StepId(step.0 - 1)));
+        let mut turned_off = Vec::new();
+        for step in steps {
+            match outline(&[step]) {
+                Ok(altered) => {
+                    assert_eq!(altered.pass_name(step), stock.pass_name(step), "step {step} on LLVM {llvm}");
+                    turned_off.push(stock.pass_name(step));
+                }
+                Err(refusal) => {
+                    assert!(refusal.contains(&format!("`{}` as required", stock.pass_name(step))), "{refusal}")
+                }
+            }
+        }
+        assert!(turned_off.contains(&"inline"), "{turned_off:?}");
+    }
+}
+
+#[test]
+fn no_run_claims_a_step_to_be_off_that_is_not() {
+    let server = Server::start();
+    let source = fs::read_to_string(case("fates/switch-latch-drops-loop-hint")).unwrap();
+    let passes = "function(simplifycfg,dce,verify,adce)";
+    let refusal = |request: Value| {
+        let response = server.post("/api/v1/traces", &request);
+        assert_eq!(response.status(), 422);
+        response.text().unwrap()
+    };
+    for (step, cause) in [(0, "it is the input"), (3, "marks `verify` as required"), (9, "ends at step 5")] {
+        let told = refusal(json!({"source": source, "passes": passes, "skip": [step]}));
+        assert!(told.contains(&format!("step {step} cannot be turned off")) && told.contains(cause), "{told}");
+    }
+    let rules = ["llvm.loop.*:dropped=restore"];
+    assert!(refusal(json!({"source": source, "passes": passes, "skip": [2], "rules": rules})).contains("a rule's"));
+
+    // A rule's step would move the switch from `adce` to the pass before it.
+    let off = Traced::new(&server, &json!({"source": source, "passes": passes, "skip": [4]}));
+    let restored = server.post(&off.path("restore"), &off.drop_of("llvm.loop.unroll.disable"));
+    assert!(restored.text().unwrap().contains("step 4 back on first"));
+    let saved = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&saved, server.get(&off.path("trail")).bytes().unwrap()).unwrap();
+    let told = testkit::stdout_of(testkit::passtrail().arg("compare").arg(saved.path()).args(["--vs-rule", rules[0]]));
+    assert!(told.contains("step 4 off") && told.contains("all passes on"), "{told}");
 }
 
 #[test]

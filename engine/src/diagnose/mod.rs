@@ -4,8 +4,9 @@ mod failure;
 mod invalid_ir;
 mod message;
 
-use model::NoteKind;
+use model::ledger::{Outline, Pass};
 use model::run::{FailureKind, Note};
+use model::{NoteKind, StepId, StepState};
 use sandbox::End;
 
 pub(crate) use failure::{failure, too_large};
@@ -62,6 +63,21 @@ pub(crate) fn load_failure(stderr: &str, toolchain: &Toolchain) -> Option<Error>
     Some(Error::system(format!(
         "LLVM {llvm} cannot load a plugin, which must be built for this very LLVM: {complaint}"
     )))
+}
+
+/// A step that was to be turned off, and was not. Its trace would claim that the pass makes no difference.
+pub(crate) fn not_turned_off(skip: &[StepId], outline: &Outline, completed: bool) -> Option<Error> {
+    skip.iter().find_map(|&id| {
+        let cause = match (outline.steps.get(id.index()), outline.pass_name(id)) {
+            (Some(step), _) if step.state == StepState::Skipped => return None,
+            (None, _) if !completed => return None,
+            (None, _) => format!("the run ends at step {}", outline.steps.len().saturating_sub(1)),
+            (_, Pass::INPUT) => "it is the input".into(),
+            (_, Pass::RULE) => "it is a rule's doing; remove the rule".into(),
+            (_, pass) => format!("LLVM marks `{pass}` as required; take it out of the pipeline"),
+        };
+        Some(Error::input(format!("step {id} cannot be turned off: {cause}")))
+    })
 }
 
 pub(crate) fn warnings(stderr: &str, job: &Job) -> Vec<Note> {

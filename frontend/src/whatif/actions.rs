@@ -1,7 +1,7 @@
 //! What can be tried on one event, or on one step.
 
 use model::ledger::Event;
-use model::run::TraceRequest;
+use model::run::{Run, TraceRequest};
 use model::whatif::{Difference, EventRef, Policy, Reduction, Restoration, Resumption, UNSOUND_CAUTION, policies};
 use model::{Fate, Trigger, catalog};
 use yew::prelude::*;
@@ -99,12 +99,15 @@ fn can_rerun(store: &Store) -> bool {
     store.run().is_some_and(|run| !run.request.source.is_empty())
 }
 
-/// Runs the request in view again, changed, and compares the two.
+/// Runs the request in view again on the same LLVM, changed, and compares the two.
 fn rerun(store: &Store, change: impl Fn(&mut TraceRequest) + 'static) -> Callback<MouseEvent> {
     let head = store.head.clone();
     store.on(move || {
-        let mut request = head.as_ref().map(|head| head.run.request.clone()).unwrap_or_default();
+        let pinned = |run: &Run| TraceRequest { llvm: super::rerun::as_run(run).llvm, ..run.request.clone() };
+        let original = head.as_ref().map(|head| pinned(&head.run)).unwrap_or_default();
+        let mut request = original.clone();
         change(&mut request);
+        request.forget_stale_skips(&original);
         Action::RunAndCompare(request)
     })
 }

@@ -33,10 +33,7 @@ pub fn RerunForm() -> Html {
     let on_rules = Callback::from(move |rules| setter.set(Some(TraceRequest { rules, ..with_rules.clone() })));
     let onsubmit = {
         let (store, mut request) = (store.clone(), request.clone());
-        // A step's number names a pass run only while the runs before it are the same.
-        if (request.llvm, &request.passes, &request.source) != (original.llvm, &original.passes, &original.source) {
-            request.skip.clear();
-        }
+        request.forget_stale_skips(&original);
         move |event: SubmitEvent| {
             event.prevent_default();
             store.dispatch(Action::RunAndCompare(request.clone()));
@@ -76,7 +73,7 @@ pub fn RerunForm() -> Html {
 }
 
 /// The request with the version and pipeline that it turned out to mean.
-fn as_run(run: &Run) -> TraceRequest {
+pub(super) fn as_run(run: &Run) -> TraceRequest {
     let llvm = run.llvm.split('.').next().and_then(|major| major.parse().ok());
     TraceRequest { llvm, passes: run.request.passes.clone().or(Some(run.passes.clone())), ..run.request.clone() }
 }
