@@ -1,5 +1,6 @@
 //! Passtrail's page. It draws what the server concluded, and decides no fate.
 
+mod ahead;
 mod api;
 mod app;
 mod browser;

@@ -1,16 +1,25 @@
 //! Provides a store, and makes the requests that its state calls for.
 
 use std::cell::Cell;
+use std::pin::pin;
 use std::rc::Rc;
 
+use futures_util::future::select;
+use gloo_timers::future::TimeoutFuture;
 use model::api::{Progress, RunStatus};
-use model::overview::{Head, Query};
+use model::overview::{Head, Motion, Query};
+use model::place::Place;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::api::{Call, Problem};
-use crate::state::{Action, Job, Store, use_new_store};
+use crate::api::{Call, Problem, Task, parse_any};
+use crate::state::{Action, Job, State, Store, use_new_store};
 use crate::ui::{button, counted};
+
+/// How long a motion waits for the views' answers. After that, each view follows when its own has come.
+const PATIENCE_MS: u32 = 120;
+/// Reading ahead leaves the browser this long to draw the step in view.
+const DRAWING_MS: u32 = 30;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -40,9 +49,16 @@ pub fn Session(props: &Props) -> Html {
     use_effect_with((store.motion_serial, motion), {
         let store = store.clone();
         move |&(serial, motion)| {
-            let seek =
-                motion.and_then(|motion| store.ask(&Query::Seek { place: store.place, motion, scope: store.scope() }));
-            task(store, move |_| async move { Some(seek?.json().await.map(|place| Action::Moved(serial, place))) })
+            let task = Task::start(async move {
+                match motion {
+                    Some(motion) => {
+                        let Some(place) = travel(&store, motion).await else { return };
+                        store.dispatch(place.map_or_else(Action::Fail, |place| Action::Moved(serial, place)));
+                    }
+                    None => read_ahead(&store).await,
+                }
+            });
+            move || drop(task)
         }
     });
 
@@ -63,10 +79,49 @@ pub fn Session(props: &Props) -> Html {
     }
 }
 
-impl Store {
+impl State {
     /// A question about the whole trace.
     pub fn ask(&self, query: &Query) -> Option<Call> {
         self.route("overview").map(|url| Call::post(url, query))
+    }
+}
+
+impl Store {
+    /// A handler for the press of a button whose click will make this motion.
+    pub fn expect(&self, motion: Motion) -> Callback<PointerEvent> {
+        let store = self.clone();
+        Callback::from(move |_| {
+            let store = store.clone();
+            spawn_local(async move { prepare(&store, motion).await });
+        })
+    }
+}
+
+async fn seek(state: &State, motion: Motion) -> Option<Result<Place, Problem>> {
+    let call = state.ask(&Query::Seek { place: state.place, motion, scope: state.scope() })?;
+    state.ahead.ask(call, parse_any::<Place>).await.map(|place| place.downcast_ref().copied()).transpose()
+}
+
+/// Finds where a motion leads. If the user will stop there, it also gives the views a moment to get ready.
+async fn travel(state: &State, motion: Motion) -> Option<Result<Place, Problem>> {
+    let place = seek(state, motion).await?;
+    if let Some(&place) = place.as_ref().ok().filter(|_| motion != Motion::Stay && state.motions.len() == 1) {
+        select(pin!(state.ahead.prepare(&state.moved(place))), TimeoutFuture::new(PATIENCE_MS)).await;
+    }
+    Some(place)
+}
+
+/// Gets ready for the last motion to be made again.
+async fn read_ahead(state: &State) {
+    if let Some(stride) = state.stride {
+        TimeoutFuture::new(DRAWING_MS).await;
+        prepare(state, stride).await;
+    }
+}
+
+async fn prepare(state: &State, motion: Motion) {
+    if let Some(Ok(place)) = seek(state, motion).await {
+        state.ahead.prepare(&state.moved(place)).await;
     }
 }
 

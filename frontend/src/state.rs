@@ -10,6 +10,7 @@ use model::verdict::Outcome;
 use model::{GlobalId, StepId};
 use yew::prelude::*;
 
+use crate::ahead::Ahead;
 use crate::api::Problem;
 
 /// A key that is held down must not run on long after it is let go.
@@ -26,6 +27,11 @@ pub struct State {
     pub motions: Vec<Motion>,
     /// Changes whenever the first motion does, so that an overtaken answer can be told apart.
     pub motion_serial: u32,
+    /// The motion that led here, if it is one that people repeat.
+    pub stride: Option<Motion>,
+    pub ahead: Rc<Ahead>,
+    /// Counts the actions that a view may need to show. A motion is not one until it has led somewhere.
+    revision: u32,
     /// The steps, the trail and the keys cover every function, not only the one in view.
     pub whole_module: bool,
     /// Where to go once the trace has loaded, if no place was given.
@@ -149,7 +155,13 @@ impl State {
         self.head.is_some() && self.motions.is_empty() && self.job.is_none()
     }
 
+    /// The state once a motion has led to a place.
+    pub fn moved(&self, Place { step, function, .. }: Place) -> State {
+        State { place: Place { step, function, ..self.place }, ..self.clone() }
+    }
+
     fn apply(&mut self, action: Action) {
+        self.revision += u32::from(!matches!(action, Action::GoToStep(_) | Action::Move(_)));
         match action {
             Action::Go(place) => self.go(place, place.function.is_none()),
             Action::GoToStep(step) => self.queue(Motion::To(step)),
@@ -182,10 +194,15 @@ impl State {
                 (self.whole_module, self.head) = (head.whole_module, Some(head));
                 self.land();
             }
-            Action::Moved(serial, Place { step, base, function, .. }) => {
+            Action::Moved(serial, place) => {
                 if serial == self.motion_serial && !self.motions.is_empty() {
-                    self.place = Place { step, base: self.place.base.min(base), function, ..self.place };
-                    self.motions.remove(0);
+                    self.place = self.moved(place).place;
+                    if self.motions[0] == Motion::Stay {
+                        self.place.base = self.place.base.min(place.base);
+                    }
+                    let is_stride =
+                        |motion: &Motion| matches!(motion, Motion::Step(_) | Motion::Change(_) | Motion::Event(_));
+                    self.stride = Some(self.motions.remove(0)).filter(is_stride);
                     self.motion_serial += 1;
                 }
             }
@@ -194,7 +211,7 @@ impl State {
 
     fn go(&mut self, place: Place, needs_checking: bool) {
         (self.place, self.motions) = (place, needs_checking.then_some(Motion::Stay).into_iter().collect());
-        self.motion_serial += 1;
+        (self.stride, self.motion_serial) = (None, self.motion_serial + 1);
     }
 
     fn queue(&mut self, motion: Motion) {
@@ -239,7 +256,7 @@ impl State {
     }
 }
 
-/// Gives [`Store`] a pointer to compare, since Yew's own handle always reads the newest state.
+/// Gives [`Store`] a state to keep, since Yew's own handle always reads the newest one.
 struct Current(Rc<State>);
 
 impl Reducible for Current {
@@ -262,6 +279,6 @@ impl std::ops::Deref for Store {
 
 impl PartialEq for Store {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.state, &other.state)
+        self.revision == other.revision
     }
 }

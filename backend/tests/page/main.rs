@@ -5,6 +5,7 @@ mod answers;
 mod editing;
 mod exploring;
 mod sharing;
+mod stepping;
 
 use std::fs;
 

@@ -52,8 +52,8 @@ pub fn LiveChart() -> Html {
                 <span class="aside">{format!("{}step {}", if chart.logarithmic { "log scale · " } else { "" }, chart.steps[shown])}</span>
             </figcaption>
             <div ref={node} class="plot" role="img" aria-label="Live annotations by key across the pipeline" {onclick}
-                onmousemove={move |event| enter.set(sample_at(&event))} onmouseleave={move |_| leave.set(None)}
-                style={format!("--at:{shown};--samples:{samples}")}>
+                onmousemove={move |event| enter.set(sample_at(&event))} onmouseleave={move |_| leave.set(None)}>
+                <div class="cursor" style={format!("--at:{shown};--samples:{samples}")} />
                 {Html::from_html_unchecked(chart.svg.clone().into())}
             </div>
             <ul class="series">{for chart.series.iter().enumerate().map(legend)}</ul>

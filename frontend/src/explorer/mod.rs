@@ -1,6 +1,7 @@
 //! The explorer of the trace in the nearest session.
 
 mod chart;
+mod columns;
 mod export;
 mod inspector;
 mod keys;
@@ -16,9 +17,10 @@ use std::ops::Range;
 
 pub use keys::key_table;
 use model::overview::{Inspection, Page, Query};
+use model::place::{Place, Tab};
 use yew::prelude::*;
 
-use crate::api::use_fetch;
+use crate::ahead::use_view;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Dialog, Icon, icon_button, problem_box, setting};
 use crate::whatif::ComparePage;
@@ -81,8 +83,9 @@ fn Loaded() -> Html {
     let was_checked = use_mut_ref(|| false);
     *was_checked.borrow_mut() |= is_checked;
     let is_ready = *was_checked.borrow();
-    let place = model::place::Place { tab: Default::default(), base: None, ..store.place };
-    let inspection = use_fetch::<Inspection>(store.ask(&Query::Inspect(place)).filter(|_| is_ready));
+    let inspection = use_view::<Inspection, _>(&store, move |state| {
+        state.ask(&Query::Inspect(Place { tab: Tab::default(), base: None, ..state.place })).filter(|_| is_ready)
+    });
     use_effect_with(inspection.data.as_ref().map(std::rc::Rc::as_ptr), |_| {
         // On a phone the whole page would scroll.
         if crate::browser::size().0 > PHONE_WIDTH {

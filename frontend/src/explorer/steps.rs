@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::lines::tone_icon;
 use super::use_page;
-use crate::api::use_fetch;
+use crate::ahead::use_view;
 use crate::browser;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Icon, VirtualList, fate_icon, icon, icon_button, number, setting};
@@ -18,9 +18,12 @@ pub fn Steps() -> Html {
     let store = use_store();
     let (all, text) = (use_state(|| false), use_state(String::new));
     let (page, on_range) = use_page();
-    let (scope, current, selection) = (store.scope(), store.place.step, store.place.selection);
-    let query = StepsQuery { scope, all: *all, text: (*text).clone(), current, selection, page };
-    let list = use_fetch::<StepList>(store.ask(&Query::Steps(query))).data;
+    let filter = StepsQuery { all: *all, text: (*text).clone(), page, ..StepsQuery::default() };
+    let list = use_view::<StepList, _>(&store, move |state| {
+        let (scope, current, selection) = (state.scope(), state.place.step, state.place.selection);
+        state.ask(&Query::Steps(StepsQuery { scope, current, selection, ..filter.clone() }))
+    })
+    .data;
     let (count, reveal) = list.as_ref().map_or((0, None), |list| (list.total, list.focus));
     let row = {
         let store = store.clone();
@@ -73,7 +76,8 @@ fn row(store: &Store, row: &StepRow) -> Html {
     );
     html! {
         <button class={classes!("step-row", format!("is-{}", row.state), row.tone.as_str(), row.lit.then_some("lit"))}
-            aria-current={is_current.then_some("step")} tabindex={if is_current { "0" } else { "-1" }} {title} {onclick}>
+            aria-current={is_current.then_some("step")} tabindex={if is_current { "0" } else { "-1" }} {title} {onclick}
+            onpointerdown={store.expect(Motion::To(step))}>
             <span class="number">{step.0}</span>
             <span class="ellipsis spacer"><span class="pass">{&row.pass}</span><span class="unit">{&row.unit}</span></span>
             {state.map(|state| html! { <span class="state">{state}</span> })}

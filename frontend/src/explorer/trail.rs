@@ -1,11 +1,14 @@
 //! The trail: annotations as rows, and changing passes as columns.
 
+use std::rc::Rc;
+
 use model::Fate;
 use model::overview::{Column, Grouping, Mark, Query, TRAIL_ROW_HEIGHT, TrailQuery, TrailRow, TrailView};
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::chart::LiveChart;
+use super::columns::{CurrentColumn, Cursor, column};
 use super::lines::{tone_icon, visit};
 use super::use_page;
 use crate::api::use_fetch;
@@ -57,39 +60,33 @@ pub fn Trail(props: &Props) -> Html {
     let query = TrailQuery { scope, selection, width: room, page, ..(*filter).clone() };
     let fetched = use_fetch::<TrailView>(store.ask(&Query::Trail(query)).filter(|_| props.open && *width > 0));
 
-    let columns = fetched.data.as_ref().map_or(&[][..], |view| &view.columns);
-    let current = columns.iter().rfind(|column| column.first <= store.place.step);
-    // A step without a column is shown as the edge after the last one that has one.
-    let cursor = current
-        .map_or((0, 0), |at| if store.place.step <= at.last { (at.left, at.width) } else { (at.left + at.width, 2) });
-    use_effect_with(cursor, move |&(left, width)| {
-        let Some(list) = browser::find(".trail .virtual") else { return };
-        let (left, right, room) = (left as i32, (left + width) as i32, list.client_width() - label_width as i32);
-        if left < list.scroll_left() || right > list.scroll_left() + room {
-            list.set_scroll_left(left - room / 2);
-        }
+    // The rows are the same at every step, and too many to draw again for each.
+    let tracks = use_memo((fetched.data.as_ref().map(Rc::as_ptr), store.place.tab, label_width), |_| {
+        let view = fetched.data.clone()?;
+        let (count, reveal, store, edit) = (view.rows.total, view.rows.focus, store.clone(), edit.clone());
+        let columns: Rc<[Column]> = view.columns.as_slice().into();
+        let header = html! {
+            <div class="columns">
+                {for view.columns.iter().map(|each| column(&store, each, false))}<CurrentColumn columns={columns.clone()} />
+            </div>
+        };
+        let backdrop = html! { <Cursor {columns} {label_width} rows={count} /> };
+        let row = move |index| view.rows.get(index).map_or(html! { <div /> }, |each| row(&store, &edit, each));
+        Some(html! {
+            <VirtualList label="Annotations" row_height={TRAIL_ROW_HEIGHT as usize} {count} {row} {reveal} {on_range} {header} {backdrop} />
+        })
     });
-
-    let body = match (fetched.data.clone(), &fetched.problem) {
+    let body = match (&fetched.data, &fetched.problem) {
         (_, Some(problem)) => problem_box(problem),
         (Some(view), _) if view.rows.total == 0 => {
             let is_filtered = !filter.text.is_empty() || filter.fate.is_some();
             html! { <p class="empty">{if is_filtered { "No annotation fits the filter." } else { "No annotations here." }}</p> }
         }
-        (Some(view), _) => {
-            let header =
-                html! { <div class="columns">{for view.columns.iter().map(|each| column(&store, each))}</div> };
-            let (count, reveal, store, edit) = (view.rows.total, view.rows.focus, store.clone(), edit.clone());
-            let row = move |index| view.rows.get(index).map_or(html! { <div /> }, |each| row(&store, &edit, each));
-            html! { <VirtualList label="Annotations" row_height={TRAIL_ROW_HEIGHT as usize} {count} {row} {reveal} {on_range} {header} /> }
-        }
-        (None, None) => html! {},
+        _ => Option::clone(&tracks).unwrap_or_default(),
     };
     let style = format!(
-        "--labels:{label_width}px;--track:{}px;--cursor:{}px;--cursor-width:{}px;--rows:{};{}",
+        "--labels:{label_width}px;--track:{}px;--rows:{};{}",
         fetched.data.as_ref().map_or(0, |view| view.width),
-        cursor.0,
-        cursor.1,
         store.head.as_ref().map_or(0, |head| head.annotations),
         height.map(|height| format!("--height:{height}px")).unwrap_or_default(),
     );
@@ -130,23 +127,6 @@ fn toolbar(store: &Store, props: &Props, filter: &TrailQuery, edit: &Edit) -> Ht
             }
             <div class="segmented scope" role="group" aria-label="Scope">{scope("Function", false)}{scope("Module", true)}</div>
         </div>
-    }
-}
-
-fn column(store: &Store, column: &Column) -> Html {
-    let (step, is_current) = (column.step, (column.first..=column.last).contains(&store.place.step));
-    let among = if column.first < column.last {
-        format!(", among steps {} to {}", column.first, column.last)
-    } else {
-        String::new()
-    };
-    let tier = column.tier.or(is_current.then_some(1));
-    html! {
-        <button class={classes!("column", column.tone.as_str(), tier.map(|tier| format!("tier-{tier}")))} tabindex="-1"
-            aria-current={is_current.then_some("step")} title={format!("Step {step}: {}{among}", column.name)}
-            style={format!("--left:{}px;width:{}px", column.left, column.width)} onclick={store.on(move || Action::GoToStep(step))}>
-            {tier.map(|_| html! { <span>{&column.name}</span> })}
-        </button>
     }
 }
 

@@ -18,7 +18,7 @@ pub fn columns(width: f64) -> u32 {
 }
 
 #[component]
-pub(super) fn IrView(ViewProps { answer, controls }: &ViewProps) -> Html {
+pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let place = controls.options.browsing.place;
     let visited = use_state(|| None);
     let empty = Ir::default();

@@ -1,12 +1,11 @@
-//! The views that are plain lists: loops, metadata and remarks.
+//! The views that are plain lists: loops and remarks.
 
-use model::step_view::{Answer, Line, Loops, Mark, Metadata, Section};
+use model::step_view::{Answer, Line, Loops, Mark, Section};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
-use super::lines::{line, lines, tokens};
+use super::lines::{lines, tokens};
 use super::{Controls, toolbar};
-use crate::ui::{Icon, counted, icon, number};
 
 pub fn loops(answer: &Answer, loops: &Loops) -> Html {
     let captions = captions(answer, loops.nests.len());
@@ -14,7 +13,7 @@ pub fn loops(answer: &Answer, loops: &Loops) -> Html {
         html! {
             <section aria-label={caption.clone()}>
                 <h3 class="caption">{caption}</h3>
-                if nest.is_empty() { <p class="muted">{"No loops."}</p> } else { {scroller(answer, "loop-nest", lines(nest))} }
+                if nest.is_empty() { <p class="muted">{"No loops."}</p> } else { {scroller(answer, "loop-nest", Callback::noop(), lines(nest))} }
             </section>
         }
     };
@@ -56,49 +55,6 @@ pub fn loops(answer: &Answer, loops: &Loops) -> Html {
     </> }
 }
 
-pub fn metadata(answer: &Answer, metadata: &Metadata, controls: &Controls) -> Html {
-    let captions = captions(answer, 2);
-    let entry = |entry: &Section| {
-        let side = |(side, caption): (&Vec<Line>, &String)| {
-            html! { <div>if entry.sides.len() > 1 { <h4 class="caption">{caption}</h4> }{lines(side)}</div> }
-        };
-        html! {
-            <section class={classes!("item", entry.title.lit.then_some("lit"))}>
-                <header>
-                    {line(&entry.title)}
-                    if let Some(docs) = &entry.docs {
-                        <a href={docs.clone()} target="_blank" rel="noreferrer">{"LLVM docs "}{icon(Icon::External)}</a>
-                    }
-                </header>
-                <div class="about">{lines(&entry.about)}</div>
-                <div class="sides">{for entry.sides.iter().zip(&captions).map(side)}</div>
-            </section>
-        }
-    };
-    let summary = match (metadata.changed as usize, metadata.unchanged as usize) {
-        (0, 0) => String::new(),
-        (0, same) => format!("{}, none changed", counted(same, "annotation")),
-        (changed, 0) => format!("{} changed", counted(changed, "annotation")),
-        (changed, same) => format!("{} changed, {} not", counted(changed, "annotation"), number(same)),
-    };
-    let which = usize::from(controls.options.unchanged);
-    let start = html! {
-        if metadata.changed > 0 {
-            {controls.segmented("Annotations", &["Changed", "All"], which, |options, index| options.unchanged = index == 1)}
-        }
-    };
-    let pager = controls.clone();
-    let onclick = move |_| pager.change(|options| options.browsing.further_pages += 1);
-    let list = html! { <>
-        {for metadata.entries.iter().map(entry)}
-        if metadata.entries.is_empty() { <p class="empty">{"This function has no annotations here."}</p> }
-        if metadata.more > 0 {
-            <button type="button" {onclick}>{format!("Show more of the other {}", number(metadata.more as usize))}</button>
-        }
-    </> };
-    html! { <>{toolbar(answer, &summary, start, Html::default())}{scroller(answer, "step-scroll metadata", list)}</> }
-}
-
 pub fn remarks(remarks: &[Line], controls: &Controls) -> Html {
     let all = controls.options.all_steps;
     let choices = ["This step", "All steps on this function"];
@@ -118,7 +74,7 @@ pub fn remarks(remarks: &[Line], controls: &Controls) -> Html {
     </> }
 }
 
-fn captions(answer: &Answer, sides: usize) -> Vec<String> {
+pub fn captions(answer: &Answer, sides: usize) -> Vec<String> {
     match sides {
         2 if answer.step.0 - answer.base.0 == 1 => vec!["Before".to_owned(), "After".to_owned()],
         2 => vec![format!("At step {}", answer.base), format!("At step {}", answer.step)],
@@ -126,15 +82,16 @@ fn captions(answer: &Answer, sides: usize) -> Vec<String> {
     }
 }
 
-fn scroller(answer: &Answer, class: &'static str, children: Html) -> Html {
+pub fn scroller(answer: &Answer, class: &'static str, onscroll: Callback<Event>, children: Html) -> Html {
     let showing = format!("{:?}", (answer.function, answer.step, answer.selection));
-    html! { <Scroller {class} {showing}>{children}</Scroller> }
+    html! { <Scroller {class} {showing} {onscroll}>{children}</Scroller> }
 }
 
 #[derive(PartialEq, Properties)]
 struct ScrollerProps {
     class: &'static str,
     showing: String,
+    onscroll: Callback<Event>,
     children: Html,
 }
 
@@ -152,5 +109,5 @@ fn Scroller(props: &ScrollerProps) -> Html {
             None => list.set_scroll_top(0),
         }
     });
-    html! { <div ref={node} class={props.class}>{props.children.clone()}</div> }
+    html! { <div ref={node} class={props.class} onscroll={&props.onscroll}>{props.children.clone()}</div> }
 }

@@ -5,6 +5,7 @@ mod hooks;
 mod ir;
 pub mod lines;
 mod lists;
+mod metadata;
 
 use std::rc::Rc;
 
@@ -13,7 +14,8 @@ use model::step_view::{Answer, Body, Detail, IrOptions, Query, View};
 use model::{GlobalId, LoopId, StepId};
 use yew::prelude::*;
 
-use crate::api::{Call, use_fetch};
+use crate::ahead::use_view;
+use crate::api::Call;
 use crate::state::{Action, use_store};
 use crate::ui::problem_box;
 use crate::whatif::ScalarsView;
@@ -57,22 +59,32 @@ struct Controls {
 struct ViewProps {
     answer: Rc<Answer>,
     controls: Controls,
+    /// The panel's, for a view that needs it.
+    #[prop_or_default]
+    height: usize,
 }
 
 #[component]
 pub fn StepPanel() -> Html {
     let store = use_store();
     let node = use_node_ref();
-    let width = hooks::use_size(&node).map(|[width, _]| width);
+    let size = hooks::use_size(&node);
+    let (width, height) = (size.map(|[width, _]| width), size.map_or(0, |[_, height]| height as usize));
     // A lab asks students to read instructions and point at them.
     let detail = if use_context::<crate::labs::InLab>().is_some() { Detail::Code } else { Detail::default() };
     let stored = use_state(|| Options { detail, ..Options::default() });
     let options = Options::clone(&stored).at(&store.trace, store.place);
 
     let Place { function, step, base, selection, tab } = store.place;
-    let view = width.and_then(|width| options.view(tab, width));
-    let query = view.map(|view| Query { function, step, base, selection, concealed: store.concealed, view });
-    let fetched = use_fetch::<Answer>(store.route("step").zip(query).map(|(url, query)| Call::post(url, &query)));
+    let fetched = use_view::<Answer, _>(&store, {
+        let options = options.clone();
+        move |state| {
+            let Place { function, step, base, selection, tab } = state.place;
+            let view = options.clone().at(&state.trace, state.place).view(tab, width?)?;
+            let query = Query { function, step, base, selection, concealed: state.concealed, view };
+            Some(Call::post(state.route("step")?, &query))
+        }
+    });
 
     let controls = Controls { options, set: stored.setter() };
     let onclick = {
@@ -106,7 +118,7 @@ pub fn StepPanel() -> Html {
             Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
             Body::Ir(_) => html! { <ir::IrView {answer} {controls} /> },
             Body::Loops(loops) => lists::loops(&answer, loops),
-            Body::Metadata(metadata) => lists::metadata(&answer, metadata, &controls),
+            Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} {height} /> },
             Body::Remarks(remarks) => lists::remarks(remarks, &controls),
         },
     };
@@ -196,6 +208,6 @@ impl Controls {
 
 impl PartialEq for ViewProps {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls
+        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls && self.height == other.height
     }
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
+use wasm_bindgen_futures::spawn_local;
 use web_sys::{Element, ResizeObserver};
 use yew::prelude::*;
 
 /// Rows drawn beyond each edge. The range also moves in strides of this many, to spare redraws.
-const MARGIN: usize = 8;
+const MARGIN: usize = 6;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -26,22 +27,33 @@ pub struct Props {
     /// Stays above the rows, and scrolls sideways with them.
     #[prop_or_default]
     pub header: Html,
+    /// Lies under the rows, and scrolls with them.
+    #[prop_or_default]
+    pub backdrop: Html,
     #[prop_or_default]
     pub class: Classes,
+}
+
+/// The list as it was last measured, in pixels.
+#[derive(Clone, Copy)]
+struct Viewport {
+    top: i32,
+    height: i32,
+    header: i32,
 }
 
 /// Its parent must bound its height.
 #[component]
 pub fn VirtualList(props: &Props) -> Html {
-    let node = use_node_ref();
-    let drawn = use_state_eq(|| 0..5 * MARGIN);
-    let height = props.row_height;
+    let (node, redraw, height) = (use_node_ref(), use_force_update(), props.row_height);
+    let viewport = use_mut_ref(|| Viewport { top: 0, height: 24 * height as i32, header: 0 });
     let measure = {
-        let (node, drawn) = (node.clone(), drawn.setter());
+        let (node, viewport) = (node.clone(), viewport.clone());
         move || {
-            let Some(list) = node.cast::<Element>() else { return };
-            let first = list.scroll_top().max(0) as usize / height / MARGIN * MARGIN;
-            drawn.set(first.saturating_sub(MARGIN)..first + list.client_height() as usize / height + 2 * MARGIN);
+            let Some(now) = node.cast::<Element>().map(|list| Viewport::of(&list)) else { return };
+            if viewport.replace(now).rows(height) != now.rows(height) {
+                redraw.force_update();
+            }
         }
     };
     use_resize(
@@ -51,19 +63,22 @@ pub fn VirtualList(props: &Props) -> Html {
             move |()| measure()
         }),
     );
-    let (list, after_reveal) = (node.clone(), measure.clone());
-    use_effect_with((props.reveal, props.count), move |&(row, _)| {
-        if let Some((row, list)) = row.zip(list.cast::<Element>()) {
-            let header = list.first_element_child().map_or(0, |header| header.client_height());
-            let (top, view) = ((row * height) as i32, list.client_height() - header);
-            if top < list.scroll_top() || top + height as i32 > list.scroll_top() + view {
-                list.set_scroll_top(top - (view / height as i32 - 1).max(0) / 2 * height as i32);
+    use_memo((props.reveal, props.count), |&(row, count)| {
+        // The rows to draw are those in view after the scroll, or they would be drawn twice.
+        viewport.borrow_mut().reveal(row, count, height);
+        // An effect can come a frame late, and that frame would be blank. This runs before the next.
+        let (list, after_reveal) = (node.clone(), measure.clone());
+        spawn_local(async move {
+            if let Some(list) = list.cast::<Element>() {
+                let mut viewport = Viewport::of(&list);
+                viewport.reveal(row, count, height).then(|| list.set_scroll_top(viewport.top));
             }
-        }
-        after_reveal();
+            after_reveal();
+        });
     });
+    let drawn = viewport.borrow().rows(height);
     let on_range = props.on_range.clone();
-    use_effect_with((*drawn).clone(), move |range| on_range.emit(range.clone()));
+    use_effect_with(drawn.clone(), move |range| on_range.emit(range.clone()));
 
     let rows = drawn.start.min(props.count)..drawn.end.min(props.count);
     let style = format!("--row:{height}px;height:{}px;padding-top:{}px", props.count * height, rows.start * height);
@@ -71,8 +86,31 @@ pub fn VirtualList(props: &Props) -> Html {
         <div ref={node} class={classes!("virtual", props.class.clone())} role="group" aria-label={&props.label}
             tabindex="0" onscroll={move |_| measure()}>
             <div class="virtual-header">{props.header.clone()}</div>
+            {props.backdrop.clone()}
             <div class="virtual-rows" {style}>{for rows.map(|index| props.row.emit(index))}</div>
         </div>
+    }
+}
+
+impl Viewport {
+    fn of(list: &Element) -> Self {
+        let header = list.first_element_child().map_or(0, |header| header.client_height());
+        Viewport { top: list.scroll_top().max(0), height: list.client_height(), header }
+    }
+
+    fn rows(self, row_height: usize) -> Range<usize> {
+        let first = self.top as usize / row_height / MARGIN * MARGIN;
+        first.saturating_sub(MARGIN)..first + self.height as usize / row_height + 2 * MARGIN
+    }
+
+    /// Puts a row that is out of view in the middle, and says whether it did.
+    fn reveal(&mut self, row: Option<usize>, count: usize, row_height: usize) -> bool {
+        let (height, room) = (row_height as i32, self.height - self.header);
+        let is_hidden = |top: &i32| *top < self.top || top + height > self.top + room;
+        let wanted = row.map(|row| row as i32 * height).filter(is_hidden);
+        let top = wanted.map_or(self.top, |top| top - (room / height - 1).max(0) / 2 * height);
+        self.top = top.min(count as i32 * height - room).max(0);
+        wanted.is_some()
     }
 }
 

@@ -26,7 +26,7 @@ const HELP: &str = "Control-flow graph. Arrow keys move between blocks, Enter go
                     a loop, and Shift with an arrow pans.";
 
 #[component]
-pub(super) fn CfgView(ViewProps { answer, controls }: &ViewProps) -> Html {
+pub(super) fn CfgView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let store = use_store();
     let node = use_node_ref();
     let size = use_size(&node);

@@ -1,0 +1,96 @@
+//! Asks for what the views will need at a place before they are shown it, so that a step is drawn once and whole.
+//!
+//! A trace never changes, so an early answer is as good as a fresh one.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
+
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, Shared};
+use serde::de::DeserializeOwned;
+
+use yew::prelude::*;
+
+use crate::api::{Answer, Call, Fetched, Parser, Task, parse_any, use_answer};
+use crate::state::{State, Store};
+
+/// Enough for the step in view and a few on either side.
+const KEPT_ANSWERS: usize = 20;
+
+pub type Early = Shared<LocalBoxFuture<'static, Answer>>;
+type Question = Box<dyn Fn(&State) -> Option<Call>>;
+type View = RefCell<Option<(Question, Parser)>>;
+
+/// One session's views, and its early answers.
+#[derive(Default)]
+pub struct Ahead {
+    views: RefCell<Vec<Weak<View>>>,
+    /// The newest first.
+    answers: RefCell<VecDeque<Entry>>,
+}
+
+struct Entry {
+    call: Call,
+    early: Early,
+    /// Keeps the request going while nothing waits for it.
+    _task: Task,
+}
+
+/// As [`crate::api::use_fetch`], for a call that depends on the place.
+#[hook]
+pub fn use_view<T, Q>(store: &Store, question: Q) -> Fetched<T>
+where
+    T: DeserializeOwned + 'static,
+    Q: Fn(&State) -> Option<Call> + 'static,
+{
+    use_any_view(store, Box::new(question), parse_any::<T>).downcast()
+}
+
+#[hook]
+fn use_any_view(store: &Store, question: Question, parser: Parser) -> Fetched<dyn std::any::Any> {
+    let (call, view) = (question(store), use_mut_ref(|| None));
+    if view.replace(Some((question, parser))).is_none() {
+        store.ahead.views.borrow_mut().push(Rc::downgrade(&view));
+    }
+    let early = call.as_ref().and_then(|call| store.ahead.find(call));
+    use_answer(call, parser, early)
+}
+
+impl Ahead {
+    /// Makes the call, unless it was made lately and did not fail.
+    pub fn ask(&self, call: Call, parser: Parser) -> Early {
+        let early = self.find(&call).unwrap_or_else(|| {
+            let call = call.clone();
+            async move { parser(call.text().await) }.boxed_local().shared()
+        });
+        let mut answers = self.answers.borrow_mut();
+        answers.retain(|entry| entry.call != call);
+        answers.push_front(Entry { call, early: early.clone(), _task: Task::start(early.clone().map(drop)) });
+        answers.truncate(KEPT_ANSWERS);
+        early
+    }
+
+    /// Ends when every view has its answer for this state. Older requests that no view waits for are given up.
+    pub async fn prepare(&self, state: &State) {
+        let mut asked = Vec::new();
+        self.views.borrow_mut().retain(|view| {
+            let Some(view) = view.upgrade() else { return false };
+            if let Some((question, parser)) = &*view.borrow() {
+                asked.extend(question(state).map(|call| self.ask(call, *parser)));
+            }
+            true
+        });
+        let is_wanted = |early: &Early| early.peek().is_some() || asked.iter().any(|other| other.ptr_eq(early));
+        self.answers.borrow_mut().retain(|entry| is_wanted(&entry.early));
+        for early in asked {
+            early.await.ok();
+        }
+    }
+
+    fn find(&self, call: &Call) -> Option<Early> {
+        let answers = self.answers.borrow();
+        let early = &answers.iter().find(|entry| entry.call == *call)?.early;
+        early.peek().is_none_or(Result::is_ok).then(|| early.clone())
+    }
+}
