@@ -3,22 +3,24 @@
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use testkit::server::Server;
-use testkit::{corpus, llvm_tool, passtrail};
+use testkit::{build_plugin, corpus, in_checkout, llvm_tool, passtrail};
 
 use crate::measure::{self, Cost};
 
 const UNCAPPED: Duration = Duration::from_secs(3600);
 const DUMP_CAP: Duration = Duration::from_secs(8);
-const HEAD: &str = "| input | lines | opt: wall s, CPU s, MB, output kB | trace: wall s, CPU s, MB, saved kB | wall ratio | dumps: wall s, CPU s, MB, output MB | dumps / trace |\n| --- | --: | --- | --- | --: | --- | --: |";
+const SIZE_TARGET: f64 = 50.0;
+const DUMP_FLAGS: &[&str] = &["-print-before-all", "-print-after-all"];
+const HEAD: &str = "| input | lines | opt: wall s, CPU s, MB, output kB | trace: wall s, CPU s, MB, saved kB | wall ratio | dumps: wall s, CPU s, MB | dumps, MB | dumps / trace |\n| --- | --: | --- | --- | --: | --- | --: | --: |";
 
 struct Row {
     plain: Cost,
     traced: Cost,
     size_ratio: f64,
-    dumps_capped: bool,
+
     trail: tempfile::NamedTempFile,
 }
 
@@ -32,12 +34,8 @@ pub fn corpus() {
         "\nWall ratio: geometric mean {mean:.2} (target 2), worst {:.2} (target 3).",
         ratios().fold(0.0, f64::max)
     );
-    let met = rows.iter().filter(|row| row.size_ratio >= 50.0).count();
-    let open = rows.iter().filter(|row| row.size_ratio < 50.0 && row.dumps_capped).count();
-    println!(
-        "The dumps are 50 times the saved trace or more for {met} of {} files; for {open} the cap came first.",
-        rows.len()
-    );
+    let least = rows.iter().map(|row| row.size_ratio).fold(f64::INFINITY, f64::min);
+    println!("The dumps are at least {least:.0} times the saved trace (target {SIZE_TARGET}).");
 }
 
 pub fn sqlite() {
@@ -98,7 +96,7 @@ fn compare(source: &Path, runs: usize) -> Row {
     let mut trace = passtrail();
     trace.arg("trace").arg(input.path()).arg("--output").arg(trail.path());
 
-    let dumped = measure::run(&mut opt(&["-print-before-all", "-print-after-all"]), DUMP_CAP);
+    let dumped = measure::run(&mut opt(DUMP_FLAGS), DUMP_CAP);
     let (mut plain, mut traced): (Vec<_>, Vec<_>) =
         (0..runs).map(|_| (measure::run(&mut opt(&[]), UNCAPPED), measure::run(&mut trace, UNCAPPED))).unzip();
     let median = |costs: &mut Vec<Cost>| *costs.select_nth_unstable_by(runs / 2, |a, b| a.wall.total_cmp(&b.wall)).1;
@@ -106,15 +104,32 @@ fn compare(source: &Path, runs: usize) -> Row {
 
     let bytes = |path: &Path| std::fs::metadata(path).expect("an output").len() as f64;
     let cells = |cost: Cost, size: f64| format!("{:.2}, {:.2}, {:.0}, {size:.0}", cost.wall, cost.cpu, cost.memory);
-    let (size_ratio, over) = (dumped.printed as f64 / bytes(trail.path()), if dumped.capped { "over " } else { "" });
+    let saved = bytes(trail.path());
+    let (printed, is_bound) = if dumped.capped { weigh_dumps(opt(DUMP_FLAGS), saved) } else { (dumped.printed, false) };
+    let (size_ratio, over) = (printed as f64 / saved, |is_bound| if is_bound { "over " } else { "" });
     println!(
-        "| {} | {} | {} | {} | {:.2} | {over}{} | {over}{size_ratio:.0} |",
+        "| {} | {} | {} | {} | {:.2} | {}{:.2}, {:.2}, {:.0} | {bound}{:.1} | {bound}{size_ratio:.0} |",
         source.file_name().unwrap_or_default().display(),
         ir.lines().count(),
         cells(plain, bytes(output.path()) / 1e3),
-        cells(traced, bytes(trail.path()) / 1e3),
+        cells(traced, saved / 1e3),
         traced.wall / plain.wall,
-        cells(dumped, dumped.printed as f64 / 1e6),
+        over(dumped.capped),
+        dumped.wall,
+        dumped.cpu,
+        dumped.memory,
+        printed as f64 / 1e6,
+        bound = over(is_bound),
     );
-    Row { plain, traced, size_ratio, dumps_capped: dumped.capped, trail }
+    Row { plain, traced, size_ratio, trail }
+}
+
+/// The size of dumps that take too long as LLVM writes them, and whether that is only a bound. Buffered, they are run
+/// to their end, or until they have passed both the time cap and the target.
+fn weigh_dumps(mut opt: Command, saved: f64) -> (u64, bool) {
+    let library = tempfile::Builder::new().suffix(".so").tempfile().expect("a temporary file").into_temp_path();
+    build_plugin(22, &in_checkout("bench/Buffered.cpp"), &library);
+    let start = Instant::now();
+    let enough = |printed| start.elapsed() > DUMP_CAP && printed as f64 > (SIZE_TARGET + 10.0) * saved;
+    measure::printed_by(opt.arg("-load").arg(&library), enough)
 }

@@ -1,6 +1,7 @@
 //! Measures one run of a program, with the processes that it starts.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -39,6 +40,23 @@ pub fn run(command: &mut Command, cap: Duration) -> Cost {
         let memory = kilobytes.max(usage.ru_maxrss) as f64 / 1024.0;
         Cost { wall, cpu: seconds(usage.ru_utime) + seconds(usage.ru_stime), memory, printed, capped }
     })
+}
+
+/// The bytes that a program writes to stderr, and whether it was stopped because they were `enough`.
+pub fn printed_by(command: &mut Command, enough: impl Fn(u64) -> bool) -> (u64, bool) {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().expect("the program starts");
+    let (mut stderr, mut buffer, mut printed) = (child.stderr.take().expect("a pipe"), vec![0; 1 << 16], 0);
+    while !enough(printed) {
+        match stderr.read(&mut buffer).expect("a readable pipe") {
+            0 => {
+                assert!(child.wait().expect("our child").success(), "{command:?} failed");
+                return (printed, false);
+            }
+            read => printed += read as u64,
+        }
+    }
+    child.kill().and_then(|()| child.wait()).expect("our child");
+    (printed, true)
 }
 
 /// The value below which `share` of the values lie.

@@ -1,24 +1,31 @@
 //! The page, in a real browser.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use serde_json::json;
-use testkit::browser::Browser;
+use serde_json::{Value, json};
+use testkit::browser::{Browser, Key};
 use testkit::corpus;
 use testkit::server::Server;
 
 use crate::measure::quantile;
 
-/// Records the time from each key press to the frame after the new step is in the document.
+/// For each key press or click, records the time to the end of the frame after the page's last change.
 const STOPWATCH: &str = "
     window.times = [];
-    let pressed;
-    addEventListener('keydown', () => { pressed = performance.now(); }, true);
+    const drawn = () => document.querySelector('.step-panel')?.dataset.step;
+    let start, before, index = -1;
+    for (const type of ['keydown', 'click']) {
+        addEventListener(type, () => { [start, before] = [performance.now(), drawn()]; index++; }, true);
+    }
     new MutationObserver(() => {
-        const start = pressed;
-        pressed = undefined;
-        if (start) requestAnimationFrame(() => setTimeout(() => times.push(performance.now() - start)));
-    }).observe(document.body, { subtree: true, attributeFilter: ['data-step'] });";
+        if (!start || !drawn() || drawn() == before) return;
+        requestAnimationFrame(() => setTimeout(() => { times[index] = performance.now() - start; }));
+    }).observe(document.body, { subtree: true, attributes: true, childList: true, characterData: true });";
+
+/// A click with no press before it, so that the page has had no warning.
+const JUMP: &str = "document.querySelector('.step-row[aria-current] + .step-row').click()";
+/// The least time between steps. The next also waits until the page is idle.
+const PAUSE: Duration = Duration::from_millis(100);
 
 const TRANSFERRED: &str = "
     const entries = [...performance.getEntriesByType('navigation'), ...performance.getEntriesByType('resource')];
@@ -42,28 +49,38 @@ pub fn steps() {
     println!("The first visit, with its example, transfers {:.0} kB (target 600).\n", bytes / 1e3);
 
     let source = corpus::unoptimized_ir(&corpus::zlib_file("inflate.c"), 22, "O2");
-    let id = server.trace(&json!({ "source": source, "track": ["trip-counts", "blocks"] }));
-    println!("| tab | steps of `inflate` | median ms | 95th percentile ms (target 50) |\n| --- | --: | --: | --: |");
+    let request = json!({ "source": source, "track": ["trip-counts", "blocks"] });
+    println!("| tab | steps of `inflate` | by key: median ms, 95th percentile ms (target 50) | by a jump |");
+    println!("| --- | --: | --- | --- |");
     for (key, tab) in [("1", "CFG"), ("2", "Loops"), ("3", "Metadata"), ("4", "IR")] {
-        browser.open(&server.url(&format!("/t/{id}")));
-        browser.wait_for(".step-panel[data-step]");
-        browser.press("/");
-        browser.type_into("dialog input", "inflate");
-        browser.settle();
-        browser.press("\u{e007}");
-        for keys in [key, "g"] {
-            browser.settle();
-            browser.press(keys);
-        }
-        browser.settle();
-        browser.eval(STOPWATCH);
-        const STEPS: usize = 50;
-        let recorded = || serde_json::from_value::<Vec<f64>>(browser.eval("return times")).expect("numbers");
-        for done in 0..STEPS {
-            browser.press("j");
-            browser.wait_until("the step is drawn", || recorded().len() > done);
-            browser.settle();
-        }
-        println!("| {tab} | {STEPS} | {:.0} | {:.0} |", quantile(recorded(), 0.5), quantile(recorded(), 0.95));
+        let by_key = time_steps(&browser, &request, key, || browser.press("j"));
+        let by_jump = time_steps(&browser, &request, key, || drop(browser.eval(JUMP)));
+        let cell = |times: &[f64]| format!("{:.0}, {:.0}", quantile(times.into(), 0.5), quantile(times.into(), 0.95));
+        println!("| {tab} | {} | {} | {} |", by_key.len(), cell(&by_key), cell(&by_jump));
     }
+}
+
+/// Goes through every step that changed `inflate`, in the tab of this key. The server is new, so it has nothing cached.
+fn time_steps(browser: &Browser, request: &Value, tab: &str, advance: impl Fn()) -> Vec<f64> {
+    let server = Server::start();
+    browser.open(&server.url(&format!("/t/{}", server.trace(request))));
+    browser.wait_for(".step-panel[data-step]");
+    browser.press("/");
+    browser.type_into("dialog input", "inflate");
+    for keys in [&*Key::Enter, tab, "g"] {
+        browser.settle();
+        browser.press(keys);
+    }
+    let position = browser.wait_for_text(".steps .position", "0 of ");
+    let steps: usize = position.rsplit(' ').next().and_then(|count| count.parse().ok()).expect("a number of steps");
+    browser.settle();
+    browser.eval(STOPWATCH);
+    let recorded = || serde_json::from_value::<Vec<f64>>(browser.eval("return times")).expect("numbers");
+    for done in 0..steps {
+        advance();
+        std::thread::sleep(PAUSE);
+        browser.wait_until("the step is drawn", || recorded().len() > done);
+        browser.settle();
+    }
+    recorded()
 }

@@ -34,6 +34,14 @@ pub fn llvm_tool(llvm: u32, name: &str) -> Command {
     Command::new(Path::new(bin.unwrap_or_else(|| panic!("no LLVM {llvm}; run the tests with ./x test"))).join(name))
 }
 
+/// Compiles one C++ file into a library that this LLVM's `opt` can load.
+pub fn build_plugin(llvm: u32, source: &Path, library: &Path) {
+    let flags = stdout_of(llvm_tool(llvm, "llvm-config").arg("--cxxflags")).replace("-I/", "-isystem/");
+    let mut compiler = Command::new(std::env::var("PASSTRAIL_CXX").unwrap_or("g++".into()));
+    compiler.args(flags.split_whitespace()).args(["-Og", "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]);
+    stdout_of(compiler.arg(source).arg("-o").arg(library));
+}
+
 /// Runs a command that must succeed, and gives what it printed.
 pub fn stdout_of(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?} did not start: {error}"));

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Mutex;
 
 use sha2::{Digest, Sha256};
-use testkit::{in_checkout, llvm_tool, stdout_of};
+use testkit::{build_plugin, in_checkout, llvm_tool};
 
 pub type Counts = BTreeMap<String, i64>;
 
@@ -61,11 +60,8 @@ fn counter(llvm: u32) -> PathBuf {
     let name: String = digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect();
     let plugin = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("counter-{llvm}-{name}.so"));
     if !plugin.exists() {
-        let flags = stdout_of(llvm_tool(llvm, "llvm-config").arg("--cxxflags")).replace("-I/", "-isystem/");
-        let mut compiler = Command::new(std::env::var("PASSTRAIL_CXX").unwrap_or("g++".into()));
-        compiler.args(flags.split_whitespace()).args(["-Og", "-shared", "-fPIC", "-Wall", "-Wextra", "-Werror"]);
         let partial = plugin.with_extension("partial");
-        stdout_of(compiler.arg(source).arg("-o").arg(&partial));
+        build_plugin(llvm, &source, &partial);
         std::fs::rename(partial, &plugin).unwrap();
     }
     plugin
