@@ -104,14 +104,14 @@ fn compare(source: &Path, runs: usize) -> Row {
 
     let bytes = |path: &Path| std::fs::metadata(path).expect("an output").len() as f64;
     let cells = |cost: Cost, size: f64| format!("{:.2}, {:.2}, {:.0}, {size:.0}", cost.wall, cost.cpu, cost.memory);
-    let saved = bytes(trail.path());
+    let (written, saved) = (bytes(output.path()), bytes(trail.path()));
     let (printed, is_bound) = if dumped.capped { weigh_dumps(opt(DUMP_FLAGS), saved) } else { (dumped.printed, false) };
     let (size_ratio, over) = (printed as f64 / saved, |is_bound| if is_bound { "over " } else { "" });
     println!(
         "| {} | {} | {} | {} | {:.2} | {}{:.2}, {:.2}, {:.0} | {bound}{:.1} | {bound}{size_ratio:.0} |",
         source.file_name().unwrap_or_default().display(),
         ir.lines().count(),
-        cells(plain, bytes(output.path()) / 1e3),
+        cells(plain, written / 1e3),
         cells(traced, saved / 1e3),
         traced.wall / plain.wall,
         over(dumped.capped),
@@ -124,12 +124,12 @@ fn compare(source: &Path, runs: usize) -> Row {
     Row { plain, traced, size_ratio, trail }
 }
 
-/// The size of dumps that take too long as LLVM writes them, and whether that is only a bound. Buffered, they are run
-/// to their end, or until they have passed both the time cap and the target.
+/// The size of dumps that take too long as LLVM writes them, and whether that is only a bound. Buffered, they get the
+/// same time again, and more while the target is in doubt.
 fn weigh_dumps(mut opt: Command, saved: f64) -> (u64, bool) {
     let library = tempfile::Builder::new().suffix(".so").tempfile().expect("a temporary file").into_temp_path();
     build_plugin(22, &in_checkout("bench/Buffered.cpp"), &library);
     let start = Instant::now();
-    let enough = |printed| start.elapsed() > DUMP_CAP && printed as f64 > (SIZE_TARGET + 10.0) * saved;
+    let enough = |printed| start.elapsed() > DUMP_CAP * if printed as f64 > SIZE_TARGET * saved { 1 } else { 3 };
     measure::printed_by(opt.arg("-load").arg(&library), enough)
 }
