@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 
+use futures_util::FutureExt;
 use futures_util::future::select;
 use gloo_timers::future::TimeoutFuture;
 use model::api::{Progress, RunStatus};
@@ -104,8 +105,13 @@ async fn seek(state: &State, motion: Motion) -> Option<Result<Place, Problem>> {
 
 /// Finds where a motion leads. If the user will stop there, it also gives the views a moment to get ready.
 async fn travel(state: &State, motion: Motion) -> Option<Result<Place, Problem>> {
+    let will_stop = motion != Motion::Stay && state.motions.len() == 1;
+    if let (Motion::To(step), true) = (motion, will_stop) {
+        // The function mostly stays the same, so the views' requests need not wait to hear that.
+        state.ahead.prepare(&state.moved(Place { step, ..state.place })).now_or_never();
+    }
     let place = seek(state, motion).await?;
-    if let Some(&place) = place.as_ref().ok().filter(|_| motion != Motion::Stay && state.motions.len() == 1) {
+    if let Some(&place) = place.as_ref().ok().filter(|_| will_stop) {
         select(pin!(state.ahead.prepare(&state.moved(place))), TimeoutFuture::new(PATIENCE_MS)).await;
     }
     Some(place)

@@ -135,6 +135,10 @@ fn whatever_is_in_sight_is_drawn() {
         assert_eq!(in_sight(".metadata", ".item .far"), 0, "scrolled to {share}");
     }
 
+    assert_eq!(browser.count(".step-news .entry"), 6);
+    browser.click(".step-news .unfold");
+    browser.wait_for_count(".step-news .entry", 30);
+
     // Each step scrolls the IR to its first change.
     browser.press("4");
     for &step in &steps[2..] {

@@ -1,22 +1,27 @@
 //! The inspector: the selection with its history, and the step with its news.
 
+use model::StepId;
 use model::overview::{Card, Inspection, Line};
 use yew::prelude::*;
 
 use super::lines::{cure_button, tag_chip, tone_icon, visit};
 use crate::api::Fetched;
 use crate::state::{Action, Store};
-use crate::ui::{Icon, icon, icon_button, number, problem_box, prose};
+use crate::ui::{Icon, button, icon, icon_button, number, problem_box, prose, setting};
 use crate::whatif::{EventActions, StepActions};
 
-pub fn inspector(store: &Store, inspection: &Fetched<Inspection>) -> Html {
+/// About what fits beside the graph. The rest of a step's news is a click away.
+const NEWS_IN_VIEW: usize = 6;
+
+/// `unfolded` is the step whose news is listed in full.
+pub fn inspector(store: &Store, inspection: &Fetched<Inspection>, unfolded: &UseStateHandle<Option<StepId>>) -> Html {
     let selection = inspection.data.as_ref().and_then(|found| found.selection.as_ref());
     let step = inspection.data.as_ref().map(|found| &found.step).filter(|_| !store.concealed);
     html! {
         <aside class="inspector" aria-label="Inspector" tabindex="0">
             {inspection.problem.as_ref().map(problem_box)}
             {selection.map(|card| selection_card(store, card))}
-            {step.map(|card| step_card(store, card))}
+            {step.map(|card| step_card(store, card, unfolded))}
             if store.place.selection.is_none() {
                 <p class="hint">{"Select an annotation, loop, block or instruction to follow it."}</p>
             }
@@ -48,15 +53,22 @@ fn selection_card(store: &Store, card: &Card) -> Html {
     }
 }
 
-fn step_card(store: &Store, card: &Card) -> Html {
+fn step_card(store: &Store, card: &Card, unfolded: &UseStateHandle<Option<StepId>>) -> Html {
     let is_selected = |line: &&Line| line.place.selection.is_some() && line.place.selection == store.place.selection;
-    let lines = card.lines.iter().filter(|line| !is_selected(line));
+    let mut lines: Vec<_> = card.lines.iter().filter(|line| !is_selected(line)).collect();
+    let step = Some(store.place.step);
+    let rest = if lines.len() > NEWS_IN_VIEW + 1 && **unfolded != step {
+        let label = format!("and {} more", number(lines.split_off(NEWS_IN_VIEW).len() + card.more as usize));
+        Some(html! { <li>{button("link unfold", None, &label, setting(unfolded, step))}</li> })
+    } else {
+        more(card)
+    };
     html! {
         <section class={classes!("card", "this-step", card.tone.as_str())}>
             <div class="bar"><span class="caption">{&card.kind}</span></div>
             <h2>{tone_icon(card.tone)}{&card.title}</h2>
             if !card.text.is_empty() { <p>{prose(&card.text)}</p> }
-            <ul class="step-news">{for lines.map(|line| entry(store, line, false, None))}{more(card)}</ul>
+            <ul class="step-news">{for lines.into_iter().map(|line| entry(store, line, false, None))}{rest}</ul>
             {facts(card)}
             <StepActions />
         </section>

@@ -68,7 +68,7 @@ fn problem_strip(store: &Store) -> Html {
 #[component]
 fn Loaded() -> Html {
     let store = use_store();
-    let popup = use_state(|| None);
+    let (popup, unfolded) = (use_state(|| None), use_state(|| None));
     let is_in_lab = use_context::<crate::labs::InLab>().is_some();
     let trail_is_open = use_state(|| !is_in_lab || crate::browser::size().1 >= HEIGHT_FOR_TRAIL_IN_LAB);
     let on_popup = {
@@ -106,7 +106,7 @@ fn Loaded() -> Html {
             <div class={classes!("panes", store.concealed.then_some("concealed"))}>
                 if !store.concealed { <steps::Steps /> }
                 <stage::Stage {function} {on_popup} />
-                {inspector::inspector(&store, &inspection)}
+                {inspector::inspector(&store, &inspection, &unfolded)}
             </div>
             {match *popup {
                 Some(Popup::Search) => html! { <search::Search {on_close} /> },

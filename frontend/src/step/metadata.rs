@@ -10,23 +10,24 @@ use super::{ViewProps, toolbar};
 use crate::ui::{Icon, counted, icon, number};
 
 const LINE_HEIGHT: usize = 19;
+const LEAST_LETTER_WIDTH: usize = 6;
 /// An entry's heading, borders and gap.
 const FRAME_HEIGHT: usize = 45;
 /// Entries are drawn this far below the view, and in strides of this much.
 const MARGIN: usize = 150;
 
 #[component]
-pub(super) fn MetadataView(ViewProps { answer, controls, height }: &ViewProps) -> Html {
+pub(super) fn MetadataView(ViewProps { answer, controls, size: [width, height] }: &ViewProps) -> Html {
     let scrolled = use_state_eq(|| 0);
     let Body::Metadata(metadata) = &answer.body else { return Html::default() };
     let setter = scrolled.setter();
     let onscroll = move |event: Event| {
         setter.set((event.target_unchecked_into::<Element>().scroll_top().max(0) as usize).next_multiple_of(MARGIN));
     };
-    // Wrapped lines only push an entry further down, so none that is in view is taken for one below it.
+    // No height is overestimated, so no entry that is in view is taken for one below it.
     let mut top = 0;
     let mut place = |entry| {
-        let bottom = top + FRAME_HEIGHT + least_height(entry);
+        let bottom = top + FRAME_HEIGHT + least_height(entry, *width);
         std::mem::replace(&mut top, bottom)
     };
     let placed: Vec<(usize, &Section)> = metadata.entries.iter().map(|entry| (place(entry), entry)).collect();
@@ -49,7 +50,7 @@ pub(super) fn MetadataView(ViewProps { answer, controls, height }: &ViewProps) -
     let pager = controls.clone();
     let onclick = move |_| pager.change(|options| options.browsing.further_pages += 1);
     let list = html! { <>
-        {for placed.iter().map(|&(top, each)| entry(each, &captions, top < reach))}
+        {for placed.iter().map(|&(top, each)| entry(each, &captions, (top >= reach).then(|| least_height(each, *width))))}
         if metadata.entries.is_empty() { <p class="empty">{"This function has no annotations here."}</p> }
         if metadata.more > 0 {
             <button type="button" {onclick}>{format!("Show more of the other {}", number(metadata.more as usize))}</button>
@@ -60,7 +61,8 @@ pub(super) fn MetadataView(ViewProps { answer, controls, height }: &ViewProps) -
     </> }
 }
 
-fn entry(entry: &Section, captions: &[String], is_near: bool) -> Html {
+/// `far` is the room to leave in place of its body.
+fn entry(entry: &Section, captions: &[String], far: Option<usize>) -> Html {
     let side = |(side, caption): (&Vec<Line>, &String)| {
         html! { <div>if entry.sides.len() > 1 { <h4 class="caption">{caption}</h4> }{lines(side)}</div> }
     };
@@ -72,17 +74,23 @@ fn entry(entry: &Section, captions: &[String], is_near: bool) -> Html {
                     <a href={docs.clone()} target="_blank" rel="noreferrer">{"LLVM docs "}{icon(Icon::External)}</a>
                 }
             </header>
-            if is_near {
+            if let Some(height) = far {
+                <div class="far" style={format!("height:{height}px")} />
+            } else {
                 <div class="about">{lines(&entry.about)}</div>
                 <div class="sides">{for entry.sides.iter().zip(captions).map(side)}</div>
-            } else {
-                <div class="far" style={format!("height:{}px", least_height(entry))} />
             }
         </section>
     }
 }
 
-/// Of what is under its heading, if no line wraps.
-fn least_height(entry: &Section) -> usize {
-    LINE_HEIGHT * (entry.about.len() + entry.sides.iter().map(Vec::len).max().unwrap_or(0))
+/// Of what is under its heading, in a panel of this width.
+fn least_height(entry: &Section, width: usize) -> usize {
+    let side_width = if width as f64 >= super::NARROW { width / entry.sides.len().max(1) } else { width };
+    let rows = |line: &Line| {
+        let letters: usize = line.tokens.iter().map(|token| token.text.chars().count()).sum();
+        (letters * LEAST_LETTER_WIDTH).div_ceil(side_width.max(1)).max(1)
+    };
+    let tallest = entry.sides.iter().map(|side| side.iter().map(rows).sum::<usize>()).max();
+    LINE_HEIGHT * (entry.about.len() + tallest.unwrap_or(0))
 }

@@ -59,9 +59,9 @@ struct Controls {
 struct ViewProps {
     answer: Rc<Answer>,
     controls: Controls,
-    /// The panel's, for a view that needs it.
+    /// The panel's width and height, for a view that needs them.
     #[prop_or_default]
-    height: usize,
+    size: [usize; 2],
 }
 
 #[component]
@@ -69,7 +69,7 @@ pub fn StepPanel() -> Html {
     let store = use_store();
     let node = use_node_ref();
     let size = hooks::use_size(&node);
-    let (width, height) = (size.map(|[width, _]| width), size.map_or(0, |[_, height]| height as usize));
+    let (width, size) = (size.map(|[width, _]| width), size.unwrap_or_default().map(|length| length as usize));
     // A lab asks students to read instructions and point at them.
     let detail = if use_context::<crate::labs::InLab>().is_some() { Detail::Code } else { Detail::default() };
     let stored = use_state(|| Options { detail, ..Options::default() });
@@ -118,7 +118,7 @@ pub fn StepPanel() -> Html {
             Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
             Body::Ir(_) => html! { <ir::IrView {answer} {controls} /> },
             Body::Loops(loops) => lists::loops(&answer, loops),
-            Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} {height} /> },
+            Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} {size} /> },
             Body::Remarks(remarks) => lists::remarks(remarks, &controls),
         },
     };
@@ -208,6 +208,6 @@ impl Controls {
 
 impl PartialEq for ViewProps {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls && self.height == other.height
+        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls && self.size == other.size
     }
 }
