@@ -20,7 +20,6 @@ struct Row {
     plain: Cost,
     traced: Cost,
     size_ratio: f64,
-
     trail: tempfile::NamedTempFile,
 }
 

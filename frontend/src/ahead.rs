@@ -9,7 +9,6 @@ use std::rc::{Rc, Weak};
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, Shared};
 use serde::de::DeserializeOwned;
-
 use yew::prelude::*;
 
 use crate::api::{Answer, Call, Fetched, Parser, Task, parse_any, use_answer};

@@ -86,6 +86,12 @@ pub enum FailureKind {
     Size,
 }
 
+impl Run {
+    pub fn major_version(&self) -> Option<u32> {
+        self.llvm.split('.').next()?.parse().ok()
+    }
+}
+
 impl TraceRequest {
     /// Whether rules or switched-off passes make the run differ from stock LLVM's.
     pub fn is_altered(&self) -> bool {

@@ -40,13 +40,9 @@ impl From<sandbox::Error> for Error {
     }
 }
 
-pub fn major_version(run: &Run) -> Option<u32> {
-    run.llvm.split('.').next()?.parse().ok()
-}
-
 /// The LLVM that made a trace, since another may not read its IR or may answer differently.
 fn toolchain_of(engine: &Engine, run: &Run, purpose: &str) -> Result<Arc<Toolchain>> {
-    let toolchain = major_version(run).and_then(|major| engine.toolchain(Some(major)).ok());
+    let toolchain = run.major_version().and_then(|major| engine.toolchain(Some(major)).ok());
     toolchain.ok_or_else(|| Error::Refused(format!("{purpose} needs LLVM {}, which is not installed here", run.llvm)))
 }
 

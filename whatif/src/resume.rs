@@ -6,7 +6,7 @@ use model::whatif::Resumption;
 use model::{Language, StepId};
 use trail::Trail;
 
-use crate::{Result, major_version};
+use crate::Result;
 
 pub fn resume(trail: &Trail, step: StepId) -> Result<Resumption> {
     let source = trail.module_text(step)?;
@@ -27,7 +27,7 @@ pub fn resume(trail: &Trail, step: StepId) -> Result<Resumption> {
     let request = TraceRequest {
         source,
         passes: Some(passes),
-        llvm: major_version(run),
+        llvm: run.major_version(),
         language: Some(Language::Ir),
         track: run.request.track.clone(),
         rules: run.request.rules.clone(),

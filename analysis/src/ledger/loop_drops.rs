@@ -68,8 +68,7 @@ impl Draft<'_, '_> {
         let Some(bare) = ends.iter().find(|end| loop_id(after, end).is_none()) else {
             return warning("The loop's latches now carry different IDs, so LLVM reads none of them.");
         };
-        let was_switch =
-            before.latch_ids(old).filter_map(|id| before.instruction(id)).all(|was| before.opcode(was) == "switch");
+        let was_switch = before.latch_branches(old).all(|was| before.opcode(was) == "switch");
         let still_carried =
             before.latch_ids(old).any(|was| self.new_properties(was).iter().any(|each| each.annotation == annotation));
         let message = if ends.iter().any(|end| loop_id(after, end).is_some()) {

@@ -92,7 +92,7 @@ fn trails(args: &Args) -> Result<Sides<Trail>, Refusal> {
             Some(saved) => saved.run().clone(),
             None => left.run().clone(),
         };
-        let request = args.second.vary(TraceRequest { llvm: whatif::major_version(&run), ..run.request });
+        let request = args.second.vary(TraceRequest { llvm: run.major_version(), ..run.request });
         let traced = files::engine_to_rerun(engine, file).trace(&request, &Control::default());
         traced.map_err(|error| Refusal { file: file.clone(), error })?
     };

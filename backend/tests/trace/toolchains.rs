@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
 use engine::{Config, Control, Engine, Plugin};
 use model::Fate;
 use model::run::TraceRequest;
 use serde_json::Value;
-use testkit::{in_checkout, llvm_tool, passtrail, stdout_of};
+use testkit::{build_plugin, in_checkout, passtrail};
 
 use crate::{LOOP, assert_says, bin_folder, finish, report, trace};
 
@@ -67,10 +66,7 @@ fn a_probe_that_cannot_be_built_says_why() {
 fn a_users_plugin_runs_in_opt_in_clang_and_in_the_jail() {
     let folder = tempfile::tempdir().unwrap();
     let plugin = folder.path().join("forget.so");
-    let flags = stdout_of(llvm_tool(16, "llvm-config").arg("--cxxflags"));
-    let mut compiler = Command::new(std::env::var_os("PASSTRAIL_CXX").unwrap_or("g++".into()));
-    compiler.args(flags.split_whitespace()).args(["-w", "-shared", "-fPIC", "-o"]).arg(&plugin);
-    stdout_of(compiler.arg(in_checkout("fixtures/plugin/Forget.cpp")));
+    build_plugin(16, &in_checkout("fixtures/plugin/Forget.cpp"), &plugin);
 
     let arguments = format!("--llvm 16 --plugin 16={}", plugin.display());
     let in_opt = report(LOOP, &format!("{arguments} --passes forget,globaldce"));

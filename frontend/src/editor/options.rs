@@ -90,7 +90,7 @@ impl Choices {
 pub fn llvm_picker(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html {
     let mut majors: Vec<_> = tools.toolchains.iter().map(|tool| tool.llvm).collect();
     let mut names: Vec<_> = majors.iter().map(|major| format!("LLVM {major}")).collect();
-    let ran_on = shown.and_then(|run| run.llvm.split('.').next()?.parse().ok());
+    let ran_on = shown.and_then(Run::major_version);
     let current = draft.request.llvm.or(ran_on.filter(|_| !draft.is_edited));
     if let Some(absent) = current.filter(|major| !majors.contains(major)) {
         majors.push(absent);

@@ -26,12 +26,13 @@ pub(super) fn MetadataView(ViewProps { answer, controls, size: [width, height] }
     };
     // No height is overestimated, so no entry that is in view is taken for one below it.
     let mut top = 0;
-    let mut place = |entry| {
-        let bottom = top + FRAME_HEIGHT + least_height(entry, *width);
-        std::mem::replace(&mut top, bottom)
-    };
-    let placed: Vec<(usize, &Section)> = metadata.entries.iter().map(|entry| (place(entry), entry)).collect();
-    let first_lit = placed.iter().find(|(_, entry)| entry.title.lit).map_or(0, |(top, _)| *top);
+    let mut placed = Vec::new();
+    for entry in &metadata.entries {
+        let body = least_height(entry, *width);
+        placed.push((entry, top, body));
+        top += FRAME_HEIGHT + body;
+    }
+    let first_lit = placed.iter().find(|(entry, ..)| entry.title.lit).map_or(0, |&(_, top, _)| top);
     let reach = first_lit.max(*scrolled) + height + MARGIN;
 
     let captions = captions(answer, 2);
@@ -50,7 +51,7 @@ pub(super) fn MetadataView(ViewProps { answer, controls, size: [width, height] }
     let pager = controls.clone();
     let onclick = move |_| pager.change(|options| options.browsing.further_pages += 1);
     let list = html! { <>
-        {for placed.iter().map(|&(top, each)| entry(each, &captions, (top >= reach).then(|| least_height(each, *width))))}
+        {for placed.iter().map(|&(each, top, body)| entry(each, &captions, (top >= reach).then_some(body)))}
         if metadata.entries.is_empty() { <p class="empty">{"This function has no annotations here."}</p> }
         if metadata.more > 0 {
             <button type="button" {onclick}>{format!("Show more of the other {}", number(metadata.more as usize))}</button>

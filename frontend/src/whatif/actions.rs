@@ -103,7 +103,7 @@ fn can_rerun(store: &Store) -> bool {
 fn rerun(store: &Store, change: impl Fn(&mut TraceRequest) + 'static) -> Callback<MouseEvent> {
     let head = store.head.clone();
     store.on(move || {
-        let pinned = |run: &Run| TraceRequest { llvm: super::rerun::as_run(run).llvm, ..run.request.clone() };
+        let pinned = |run: &Run| TraceRequest { llvm: run.major_version(), ..run.request.clone() };
         let original = head.as_ref().map(|head| pinned(&head.run)).unwrap_or_default();
         let mut request = original.clone();
         change(&mut request);
@@ -154,7 +154,7 @@ fn reduced(store: &Store, reduction: &OnDemand<Reduction>) -> Html {
             let verdict = if reduced.minimal { "" } else { " Time ran out, so it could be smaller still." };
             let (before, after) = (reduced.lines_before, reduced.lines_after);
             let summary = format!("From {before} lines to {after}: a lit test for stock `opt`.{verdict}");
-            let llvm = store.run().and_then(|run| run.llvm.split('.').next()?.parse().ok());
+            let llvm = store.run().and_then(Run::major_version);
             let request = TraceRequest { source: reduced.test.clone(), llvm, ..TraceRequest::default() };
             let (saved, runner, close) = (reduced.clone(), store.clone(), reduction.stop.clone());
             let trace = move |_| {

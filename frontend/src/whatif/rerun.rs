@@ -73,7 +73,7 @@ pub fn RerunForm() -> Html {
 }
 
 /// The request with the version and pipeline that it turned out to mean.
-pub(super) fn as_run(run: &Run) -> TraceRequest {
-    let llvm = run.llvm.split('.').next().and_then(|major| major.parse().ok());
+fn as_run(run: &Run) -> TraceRequest {
+    let llvm = run.major_version();
     TraceRequest { llvm, passes: run.request.passes.clone().or(Some(run.passes.clone())), ..run.request.clone() }
 }
