@@ -33,7 +33,7 @@ install() {
   done
 }
 
-build() { cargo build --release --manifest-path "$root/Cargo.toml" --package passtrail >&2; }
+build() { cargo build --locked --release --manifest-path "$root/Cargo.toml" --package passtrail >&2; }
 
 # Cargo looks for clippy and rustfmt in its own folder first, unless that is on the path already.
 export PATH=$target/release:$envs/default/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
@@ -72,7 +72,7 @@ bench)
   install default test
   build
   cd "$root"
-  PASSTRAIL_BINARY=$target/release/passtrail exec cargo run --quiet --package passtrail-bench -- "$@"
+  PASSTRAIL_BINARY=$target/release/passtrail exec cargo run --locked --quiet --package passtrail-bench -- "$@"
   ;;
 dist)
   install default

@@ -22,7 +22,7 @@ fn main() -> Result<()> {
     let mut files = static_files(&root.join("static"))?;
     if env::var_os("CARGO_FEATURE_PAGE").is_some() {
         // The gallery is made of the last two.
-        for folder in ["frontend", "layout", "model", "fixtures/gallery", "fixtures/cases"] {
+        for folder in ["frontend", "crates/api", "crates/ir", "crates/model", "fixtures/gallery", "fixtures/cases"] {
             println!("cargo::rerun-if-changed=../{folder}");
         }
         files.extend(build_page(&root, &out, release)?);
@@ -61,7 +61,15 @@ fn build_page(root: &Path, out: &Path, release: bool) -> Result<Vec<(String, Vec
     let target = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target folder")?.join("wasm");
     let (profile, folder) = if release { ("page", "page") } else { ("dev", "debug") };
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(root).args(["build", "--package=passtrail-frontend", "--target", WASM, "--profile", profile]);
+    cargo.current_dir(root).args([
+        "build",
+        "--locked",
+        "--package=passtrail-frontend",
+        "--target",
+        WASM,
+        "--profile",
+        profile,
+    ]);
     for hosts_own in ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"] {
         cargo.env_remove(hosts_own);
     }

@@ -11,7 +11,7 @@ use futures_util::future::{LocalBoxFuture, Shared};
 use serde::de::DeserializeOwned;
 use yew::prelude::*;
 
-use crate::api::{Answer, Call, Fetched, Parser, Task, parse_any, use_answer};
+use crate::fetch::{Answer, Call, Fetched, Parser, Task, parse_any, use_answer};
 use crate::state::{State, Store};
 
 /// Enough for the step in view and a few on either side.
@@ -36,7 +36,7 @@ struct Entry {
     _task: Task,
 }
 
-/// As [`crate::api::use_fetch`], for a call that depends on the place.
+/// As [`crate::fetch::use_fetch`], for a call that depends on the place.
 #[hook]
 pub fn use_view<T, Q>(store: &Store, question: Q) -> Fetched<T>
 where

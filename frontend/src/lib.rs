@@ -1,11 +1,11 @@
 //! Passtrail's page. It draws what the server concluded, and decides no fate.
 
 mod ahead;
-mod api;
 mod app;
 mod browser;
 mod editor;
 mod explorer;
+mod fetch;
 mod labs;
 mod session;
 mod state;

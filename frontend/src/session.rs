@@ -4,16 +4,16 @@ use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 
+use api::overview::{Head, Motion, Query};
+use api::place::Place;
+use api::{Progress, RunStatus};
 use futures_util::FutureExt;
 use futures_util::future::select;
 use gloo_timers::future::TimeoutFuture;
-use model::api::{Progress, RunStatus};
-use model::overview::{Head, Motion, Query};
-use model::place::Place;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::api::{Call, Problem, Task, parse_any};
+use crate::fetch::{Call, Problem, Task, parse_any};
 use crate::state::{Action, Job, State, Store, use_new_store};
 use crate::ui::{button, counted};
 

@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use model::overview::gallery::{Claim, Example};
-use model::overview::{Head, Motion};
-use model::place::{Place, Selection, Tab};
+use api::overview::gallery::{Claim, Example};
+use api::overview::{Head, Motion};
+use api::place::{Place, Selection, Tab};
 use model::run::{Run, TraceRequest};
 use model::verdict::Outcome;
 use model::{GlobalId, StepId};
 use yew::prelude::*;
 
 use crate::ahead::Ahead;
-use crate::api::Problem;
+use crate::fetch::Problem;
 
 /// A key that is held down must not run on long after it is let go.
 const MAX_WAITING_MOTIONS: usize = 12;

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use api::whatif::{AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, Sides};
 use engine::Control;
 use model::rule::Rule;
 use model::run::TraceRequest;
-use model::whatif::{AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, Sides};
 use trail::Trail;
 use whatif::compare::Bounds;
 use whatif::counted;

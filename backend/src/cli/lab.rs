@@ -94,7 +94,7 @@ impl labs::Tracer for Local<'_> {
         let ran = self.engine.trace(request, &Control::default()).map_err(|error| match error.kind {
             ErrorKind::Input | ErrorKind::Stopped(_) => labs::Error::Input { line: error.line, message: error.message },
             ErrorKind::Cancelled | ErrorKind::System => {
-                labs::Error::Unavailable(Box::new(model::api::Problem { detail: error.message, ..Default::default() }))
+                labs::Error::Unavailable(Box::new(api::Problem { detail: error.message, ..Default::default() }))
             }
         })?;
         let traced = labs::Traced { id: done.len().to_string(), trail: Arc::new(Trail::open(ran.trail)?) };

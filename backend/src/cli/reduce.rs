@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use api::whatif::EventRef;
 use engine::Control;
 use model::Fate;
 use model::ledger::{Event, Pass};
 use model::rule::glob_matches;
-use model::whatif::EventRef;
 use trail::Trail;
 use whatif::reduce::{Progress, Reducer};
 

@@ -8,9 +8,9 @@ mod store;
 mod student;
 mod teacher;
 
+use api::lab::LabTitle;
 use axum::Router;
 use axum::routing::{get, post};
-use model::lab::LabTitle;
 use model::run::TraceRequest;
 use tokio::runtime::Handle;
 

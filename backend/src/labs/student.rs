@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use api::lab::{Deed, Join, Move, Seat, Shelf, Turn};
 use axum::extract::State;
 use labs::{Lab, Sitting, course};
-use model::lab::{Deed, Join, Move, Seat, Shelf, Turn};
 
 use super::store::{self, Class, Student};
 use super::{code, with_tracer};

@@ -1,10 +1,10 @@
 //! What a teacher asks for. Whoever has a class's secret link is its teacher.
 
+use api::lab::{Created, Dashboard, NewClass};
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use labs::{Fault, Lab, course};
-use model::lab::{Created, Dashboard, NewClass};
 
 use super::results::Results;
 use super::store::{self, Class};

@@ -5,7 +5,6 @@ use std::fmt::Display;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use engine::ErrorKind;
-use model::api;
 
 pub const CONTENT_TYPE: &str = "application/problem+json";
 

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Instant;
 
+use api::Progress;
 use engine::{Control, ErrorKind};
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
-use model::api::Progress;
 use model::run::{FailureKind, TraceRequest};
 use trail::Trail;
 

@@ -7,6 +7,7 @@ use sqlx::AnyPool;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
 use trail::Trail;
+use views::overview::Overview;
 
 use super::config::Config;
 use super::observe::Metrics;
@@ -33,7 +34,7 @@ struct Shared {
     queue: Queue,
     runs: Runs,
     tickets: Tickets,
-    trails: Recent<Arc<Trail>>,
+    trails: Recent<Arc<Overview>>,
     readers: Arc<Semaphore>,
     rate: Rate,
     metrics: Metrics,
@@ -84,19 +85,22 @@ impl AppState {
         spawn_blocking(move || (work(), turn).0).await?
     }
 
-    /// The store is asked each time, as another replica or the operator may have removed the trace.
     pub async fn trail(&self, id: &str) -> Result<Arc<Trail>, Problem> {
+        Ok(self.overview(id).await?.trail().clone())
+    }
+
+    /// The store is asked each time, as another replica or the operator may have removed the trace.
+    pub async fn overview(&self, id: &str) -> Result<Arc<Overview>, Problem> {
         let gone = || Problem::not_found("There is no such trace. One that is not shared expires; run it again.");
         if !self.store().use_trace(id).await? {
             return Err(gone());
         }
-        if let Some(trail) = self.0.trails.get(id) {
-            return Ok(trail);
+        if let Some(open) = self.0.trails.get(id) {
+            return Ok(open);
         }
         let bytes = self.store().trace_file(id).await?.ok_or_else(gone)?;
         let trail = Arc::new(self.read(|| Ok(Trail::open(bytes)?)).await?);
-        self.keep_open(id, &trail);
-        Ok(trail)
+        Ok(self.keep_open(id, &trail))
     }
 
     /// Stores a trail until it expires, and gives its id.
@@ -186,9 +190,11 @@ impl AppState {
         &self.0.metrics
     }
 
-    fn keep_open(&self, id: &str, trail: &Arc<Trail>) {
+    fn keep_open(&self, id: &str, trail: &Arc<Trail>) -> Arc<Overview> {
+        let open = Arc::new(Overview::new(trail.clone()));
         // One that outweighs the cache must not be pushed out by each small one, and reopened for every step.
-        self.0.trails.put(id, trail.clone(), trail.unpacked_size().clamp(LEAST_TRAIL, OPEN_TRAILS / 2));
+        self.0.trails.put(id, open.clone(), trail.unpacked_size().clamp(LEAST_TRAIL, OPEN_TRAILS / 2));
+        open
     }
 }
 

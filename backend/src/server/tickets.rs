@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use api::{self, RunStatus};
 use futures_util::FutureExt;
-use model::api::{self, RunStatus};
 use model::run::TraceRequest;
 use tokio::time::{sleep, timeout};
 

@@ -1,14 +1,14 @@
-//! The routes of comparisons, reductions and live queries. `model::whatif` lists them.
+//! The routes of comparisons, reductions and live queries. `api::whatif` lists them.
 
 pub mod files;
 
 use std::sync::Arc;
 
+use api::whatif::{Comparison, EventRef, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides};
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use model::StepId;
-use model::whatif::{Comparison, EventRef, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides};
 use whatif::compare::Bounds;
 use whatif::reduce::Reducer;
 use whatif::restore::Experiment;

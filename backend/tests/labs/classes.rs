@@ -1,8 +1,8 @@
 //! The routes of labs and classes.
 
+use api::lab::{Answer, Deed, Form, Seat};
+use api::place::Place;
 use labs::draft;
-use model::lab::{Answer, Deed, Form, Seat};
-use model::place::Place;
 use serde_json::{Value, json};
 use testkit::in_checkout;
 use testkit::postgres::Postgres;

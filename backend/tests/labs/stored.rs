@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::lab::{Deed, Form};
+use api::lab::{Deed, Form};
 use serde_json::json;
 use tempfile::TempDir;
 use testkit::server::{Server, wait_until};

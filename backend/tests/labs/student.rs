@@ -1,7 +1,7 @@
 //! A student who talks to the server as the page does.
 
-use model::lab::{Answer, Deed, Edit, Move, Part, Seat, TaskView, Turn};
-use model::place::Place;
+use api::lab::{Answer, Deed, Edit, Move, Part, Seat, TaskView, Turn};
+use api::place::Place;
 use serde_json::{Value, json};
 use testkit::server::Server;
 

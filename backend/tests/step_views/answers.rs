@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use model::place::Selection;
-use model::step_view::{Body, Cfg, Detail, IrOptions, Line, Loops, Mark, Metadata, Query, ShapeKind, Style, View};
+use api::place::Selection;
+use api::step_view::{Body, Cfg, Detail, IrOptions, Line, Loops, Mark, Metadata, Query, ShapeKind, Style, View};
 use model::{Fate, GlobalId, StepId, StepState};
 use trail::Trail;
 
@@ -42,7 +42,7 @@ impl Traced {
     }
 
     fn body(&self, view: View) -> Body {
-        trail::step_view::answer(&self.trail, &Query { view, ..self.query.clone() }).unwrap().body
+        views::step_view::answer(&self.trail, &Query { view, ..self.query.clone() }).unwrap().body
     }
 
     fn cfg(&self, overlay: bool) -> Cfg {
@@ -94,7 +94,7 @@ impl Traced {
 
 /// A line's text, with its notes and chips in brackets.
 fn words(line: &Line) -> String {
-    let word = |token: &model::step_view::Token| match token.style {
+    let word = |token: &api::step_view::Token| match token.style {
         Style::Note | Style::Chip | Style::Good | Style::Warning => format!(" [{}]", token.text),
         _ => token.text.clone(),
     };
@@ -151,7 +151,7 @@ fn a_concealed_answer_holds_no_fate() {
 fn a_selection_lights_its_copies_and_its_origin() {
     let mut traced = trace(case("fates/unswitch-clones-loop")).at("simple-loop-unswitch");
     let lit = |traced: &Traced| -> Vec<Vec<String>> {
-        let names = |pane: model::step_view::Pane| {
+        let names = |pane: api::step_view::Pane| {
             pane.shapes.into_iter().filter(|shape| shape.lit).map(|shape| shape.text).collect()
         };
         traced.cfg(false).panes.into_iter().map(names).collect()

@@ -1,8 +1,8 @@
 //! A trail from a stranger can be well formed and still make no sense. No view may panic on it.
 
+use api::place::Selection;
+use api::step_view::{Detail, IrOptions, Query, View};
 use model::ledger::{Conclusions, Ledger, Revision, StepRecord};
-use model::place::Selection;
-use model::step_view::{Detail, IrOptions, Query, View};
 use model::{AnnotationId, BlockId, InstId, LoopId};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -65,7 +65,7 @@ fn ids_that_name_the_wrong_thing_cause_no_panic() {
             for view in views {
                 let query =
                     Query { step: step.get(&revisions).step, selection: Some(selection), view, ..sound.query.clone() };
-                answered.set(answered.get() + usize::from(trail::step_view::answer(&damaged, &query).is_ok()));
+                answered.set(answered.get() + usize::from(views::step_view::answer(&damaged, &query).is_ok()));
             }
             Ok(())
         });

@@ -1,17 +1,19 @@
 //! A trail may come from a stranger. Whatever is done to one, reading it gives an answer or an error.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
-use model::overview::{self, Grouping, Motion, Page, StepsQuery, TrailQuery};
-use model::place::{Place, Selection};
-use model::step_view::{self, Detail, IrOptions, View};
-use model::whatif::Sides;
+use api::overview::{self, Grouping, Motion, Page, StepsQuery, TrailQuery};
+use api::place::{Place, Selection};
+use api::step_view::{self, Detail, IrOptions, View};
+use api::whatif::Sides;
 use model::{AnnotationId, BlockId, GlobalId, InstId, LoopId, StepId};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use testkit::in_checkout;
 use trail::Trail;
 use trail::container::{Builder, Container, Stream};
+use views::overview::Overview;
 use whatif::compare::Bounds;
 
 use crate::trace;
@@ -42,7 +44,7 @@ fn damage_behind_valid_checksums_causes_no_panic() {
         let (sound, mut random) = (&samples[round as usize % samples.len()], random(round));
         let Ok(trail) = Trail::open(with_damaged_stream(sound, &mut random)) else { continue };
         readable += u64::from(trail.verify().is_ok());
-        if catch_unwind(AssertUnwindSafe(|| read_every_way(&trail, sound, &mut random))).is_err() {
+        if catch_unwind(AssertUnwindSafe(|| read_every_way(&Arc::new(trail), sound, &mut random))).is_err() {
             panics.push(round);
         }
     }
@@ -106,12 +108,13 @@ fn with_damaged_stream(sound: &Trail, random: &mut TestRng) -> Vec<u8> {
     builder.finish()
 }
 
-fn read_every_way(trail: &Trail, sound: &Trail, random: &mut TestRng) {
+fn read_every_way(trail: &Arc<Trail>, sound: &Trail, random: &mut TestRng) {
     _ = trail::report::report(trail);
     _ = whatif::check::warnings(trail, &Default::default());
     _ = whatif::compare::compare(Sides { left: sound, right: trail }, Bounds::PAGE);
     _ = whatif::compare::compare(Sides { left: trail, right: sound }, Bounds::PAGE);
-    _ = trail::overview::answer(trail, &overview::Query::Head);
+    let whole = Overview::new(trail.clone());
+    _ = whole.answer(&overview::Query::Head);
 
     let steps = sound.outline().unwrap().steps.iter().zip(0..);
     let changes: Vec<_> = steps.flat_map(|(step, at)| step.changed.iter().map(move |&id| (StepId(at), id))).collect();
@@ -130,11 +133,11 @@ fn read_every_way(trail: &Trail, sound: &Trail, random: &mut TestRng) {
         let place = Place { step, base, function: Some(function), selection, ..Place::default() };
         _ = whatif::resume::resume(trail, step);
         for query in overview_queries(place, random.random::<bool>().then_some(function), random) {
-            _ = trail::overview::answer(trail, &query);
+            _ = whole.answer(&query);
         }
         for view in step_views(random) {
             let query = step_view::Query { function: Some(function), step, base, selection, concealed: false, view };
-            _ = trail::step_view::answer(trail, &query);
+            _ = views::step_view::answer(trail, &query);
         }
     }
 }

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use model::whatif::{Comparison, Difference, Sides};
+use api::whatif::{Comparison, Difference, Sides};
 use testkit::{passtrail, stdout_of};
 
 use crate::{case, json_of, outcome};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use api::whatif::{Comparison, Difference, Independence, Reduction, Restoration, Resumption, Scalars};
 use model::StepId;
-use model::whatif::{Comparison, Difference, Independence, Reduction, Restoration, Resumption, Scalars};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use testkit::server::Server;

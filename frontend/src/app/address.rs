@@ -3,16 +3,16 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use model::api::Snapshot;
-use model::overview::gallery;
-use model::place::Place;
+use api::Snapshot;
+use api::overview::gallery;
+use api::place::Place;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::api::Call;
 use crate::browser;
 use crate::editor::stored_draft;
+use crate::fetch::Call;
 use crate::state::{Action, Store};
 use crate::ui::use_window_event;
 

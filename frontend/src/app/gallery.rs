@@ -1,6 +1,6 @@
 //! The gallery of examples.
 
-use model::overview::gallery::{self, Claim, Example, FIRST, SECTIONS};
+use api::overview::gallery::{self, Claim, Example, FIRST, SECTIONS};
 use yew::prelude::*;
 
 use crate::browser;

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use model::api::{NewSnapshot, ServerInfo, Snapshot, SnapshotLink};
+use api::{NewSnapshot, ServerInfo, Snapshot, SnapshotLink};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::api::{Call, Problem};
 use crate::editor::{Draft, Tools};
+use crate::fetch::{Call, Problem};
 use crate::state::{Action, Store, use_store};
 use crate::ui::{CopyButton, Dialog, Icon, button, counted, icon, picker, problem_box};
 

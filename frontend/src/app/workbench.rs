@@ -1,19 +1,19 @@
 //! The explorer with all that surrounds it: header, editor, address and sharing.
 
+use api::ServerInfo;
+use api::overview::Head;
+use api::overview::gallery::blank_request;
 use model::Language;
-use model::api::ServerInfo;
-use model::overview::Head;
-use model::overview::gallery::blank_request;
 use model::run::TraceRequest;
 use wasm_bindgen::JsCast;
 use web_sys::ClipboardEvent;
 use yew::prelude::*;
 
 use super::{address, brand, gallery, share, theme_button};
-use crate::api::{Call, use_fetch};
 use crate::browser;
 use crate::editor::{self, Draft, use_draft, use_tools};
 use crate::explorer::{Explorer, key_table};
+use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Dialog, Icon, button, counted, icon, icon_button, number, setting, use_shortcuts, use_window_event};
 

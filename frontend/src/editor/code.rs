@@ -1,7 +1,7 @@
 //! A code editor: a real text area with clear text, over the coloured lines that are in view.
 
+use api::overview::syntax;
 use model::Language;
-use model::overview::syntax;
 use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 

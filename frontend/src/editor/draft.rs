@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use model::overview::gallery;
+use api::overview::gallery;
 use model::run::TraceRequest;
 use yew::prelude::*;
 

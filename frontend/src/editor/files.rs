@@ -1,15 +1,15 @@
 //! Opens a file that was dropped or chosen: text, bitcode or a saved trace.
 
+use api::Uploaded;
+use api::overview::gallery;
 use model::Language;
-use model::api::Uploaded;
-use model::overview::gallery;
 use model::run::TraceRequest;
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::File;
 
 use super::Draft;
-use crate::api::{Call, Problem, problem};
 use crate::browser;
+use crate::fetch::{Call, Problem, problem};
 use crate::state::{Action, Store};
 
 /// Far above what a server takes by default, and below what would hang the page.

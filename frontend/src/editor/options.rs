@@ -8,7 +8,7 @@ use model::{Language, Track};
 use yew::prelude::*;
 
 use super::Draft;
-use crate::api::{Call, use_fetch};
+use crate::fetch::{Call, use_fetch};
 use crate::ui::{Choice, Completer, picker};
 use crate::whatif::RulesField;
 

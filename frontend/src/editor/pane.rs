@@ -1,6 +1,6 @@
 //! The pane that holds the editor and its options.
 
-use model::overview::gallery;
+use api::overview::gallery;
 use model::run::TraceRequest;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;

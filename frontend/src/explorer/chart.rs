@@ -1,10 +1,10 @@
 //! The chart of live annotations, which the server draws.
 
-use model::overview::{Chart, Query};
+use api::overview::{Chart, Query};
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::api::use_fetch;
+use crate::fetch::use_fetch;
 use crate::state::{Action, use_store};
 use crate::ui::number;
 

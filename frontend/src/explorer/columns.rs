@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use model::overview::{Column, TRAIL_ROW_HEIGHT};
+use api::overview::{Column, TRAIL_ROW_HEIGHT};
 use yew::prelude::*;
 
 use crate::state::{Action, Store, use_store};

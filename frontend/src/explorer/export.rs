@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use crate::api::Call;
+use crate::fetch::Call;
 use crate::state::Store;
 use crate::ui::{CopyButton, Dialog, Icon, icon};
 

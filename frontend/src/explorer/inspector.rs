@@ -1,11 +1,11 @@
 //! The inspector: the selection with its history, and the step with its news.
 
+use api::overview::{Card, Inspection, Line};
 use model::StepId;
-use model::overview::{Card, Inspection, Line};
 use yew::prelude::*;
 
 use super::lines::{cure_button, tag_chip, tone_icon, visit};
-use crate::api::Fetched;
+use crate::fetch::Fetched;
 use crate::state::{Action, Store};
 use crate::ui::{Icon, button, icon, icon_button, number, problem_box, prose, setting};
 use crate::whatif::{EventActions, StepActions};

@@ -1,6 +1,6 @@
 //! The keyboard.
 
-use model::overview::Motion;
+use api::overview::Motion;
 use yew::prelude::*;
 
 use super::Popup;

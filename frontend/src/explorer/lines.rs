@@ -1,7 +1,7 @@
 //! The parts that every piece of news shares.
 
-use model::overview::{Line, Tone};
-use model::place::{Place, Tab};
+use api::overview::{Line, Tone};
+use api::place::{Place, Tab};
 use yew::prelude::*;
 
 use crate::state::{Action, Store};

@@ -15,9 +15,9 @@ mod trail;
 
 use std::ops::Range;
 
+use api::overview::{Inspection, Page, Query};
+use api::place::{Place, Tab};
 pub use keys::key_table;
-use model::overview::{Inspection, Page, Query};
-use model::place::{Place, Tab};
 use yew::prelude::*;
 
 use crate::ahead::use_view;
@@ -79,7 +79,7 @@ fn Loaded() -> Html {
     keys::use_keys(store.clone(), on_popup.clone(), toggle_trail.clone());
 
     // A place from an address is checked first, and may be mended.
-    let is_checked = store.motions.first() != Some(&model::overview::Motion::Stay);
+    let is_checked = store.motions.first() != Some(&api::overview::Motion::Stay);
     let was_checked = use_mut_ref(|| false);
     *was_checked.borrow_mut() |= is_checked;
     let is_ready = *was_checked.borrow();

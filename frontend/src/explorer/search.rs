@@ -1,11 +1,11 @@
 //! Finds a function or a pass by name.
 
-use model::overview::{Line, Query};
+use api::overview::{Line, Query};
 use yew::prelude::*;
 
 use super::lines::tag_chip;
-use crate::api::use_fetch;
 use crate::browser;
+use crate::fetch::use_fetch;
 use crate::state::{Action, use_store};
 use crate::ui::Dialog;
 

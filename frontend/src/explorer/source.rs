@@ -1,8 +1,8 @@
 //! The user's text, with a verdict beside each pragma and links from each line.
 
+use api::overview::{Line, Query, SourceRow, SourceView};
+use api::place::{Place, Tab};
 use model::Language;
-use model::overview::{Line, Query, SourceRow, SourceView};
-use model::place::{Place, Tab};
 use yew::prelude::*;
 
 use super::lines::{cure_button, jump, plain, tag_chip};

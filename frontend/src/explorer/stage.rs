@@ -1,6 +1,6 @@
 //! The middle of the explorer: the tabs, the function in view, and the view itself.
 
-use model::place::Tab;
+use api::place::Tab;
 use yew::prelude::*;
 
 use super::Popup;

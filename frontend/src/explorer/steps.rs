@@ -1,6 +1,6 @@
 //! The list of steps.
 
-use model::overview::{Motion, Query, StepList, StepRow, StepsQuery, Tone};
+use api::overview::{Motion, Query, StepList, StepRow, StepsQuery, Tone};
 use model::{StepId, StepState};
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The answer first: what happened in plain words, worst first.
 
-use model::overview::{Head, Line, Tally, Tone};
+use api::overview::{Head, Line, Tally, Tone};
 use model::run::{Note, TraceRequest};
 use model::{Fate, NoteKind};
 use yew::prelude::*;

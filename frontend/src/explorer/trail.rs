@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
+use api::overview::{Column, Grouping, Mark, Query, TRAIL_ROW_HEIGHT, TrailQuery, TrailRow, TrailView};
 use model::Fate;
-use model::overview::{Column, Grouping, Mark, Query, TRAIL_ROW_HEIGHT, TrailQuery, TrailRow, TrailView};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -11,8 +11,8 @@ use super::chart::LiveChart;
 use super::columns::{CurrentColumn, Cursor, column};
 use super::lines::{tone_icon, visit};
 use super::use_page;
-use crate::api::use_fetch;
 use crate::browser;
+use crate::fetch::use_fetch;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Icon, VirtualList, fate_icon, icon, picker, problem_box, use_resize};
 

@@ -1,13 +1,13 @@
 //! A teacher's view of a class, which follows the results as they come in.
 
+use api::lab::Dashboard;
 use gloo_timers::callback::Interval;
-use model::lab::Dashboard;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use super::{back, button, set, sheet, trouble};
-use crate::api::{Call, Problem, use_fetch};
 use crate::browser;
+use crate::fetch::{Call, Problem, use_fetch};
 use crate::ui::{CopyButton, Dialog, Icon, counted, icon};
 
 const REFRESH_MILLISECONDS: u32 = 3000;

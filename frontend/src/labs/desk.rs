@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use model::lab::{Deed, Lesson, Move, Part, Seat, Shown, Turn};
+use api::lab::{Deed, Lesson, Move, Part, Seat, Shown, Turn};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use super::seat;
-use crate::api::{Call, Problem};
 use crate::browser;
+use crate::fetch::{Call, Problem};
 use crate::state::{Action, Store, use_store};
 
 /// Cloning it shares it. It never equals another, so components that take one always redraw.

@@ -1,6 +1,6 @@
 //! The form of an edit task: its goals, and the parts of the run that may be changed.
 
-use model::lab::{Answer, Deed, Edit, Form};
+use api::lab::{Answer, Deed, Edit, Form};
 use yew::prelude::*;
 
 use super::task::Props;

@@ -1,15 +1,15 @@
 //! A lab's text, with the explorer beside it.
 
+use api::lab::{Deed, InputView, Lesson, Part, Term};
 use model::Language;
-use model::lab::{Deed, InputView, Lesson, Part, Term};
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::desk::{Desk, task_of, use_desk};
 use super::task::Task;
 use super::{GLOSSARY, InLab, back, button, markup, scroll_to, seat, set, trouble};
-use crate::api::{Call, use_fetch};
 use crate::explorer::Explorer;
+use crate::fetch::{Call, use_fetch};
 use crate::state::{Store, use_store};
 use crate::ui::{Icon, Link, highlighted, icon, icon_button};
 

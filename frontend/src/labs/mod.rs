@@ -9,10 +9,10 @@ mod seat;
 mod shelf;
 mod task;
 
-use model::lab::Term;
+use api::lab::Term;
 use yew::prelude::*;
 
-use crate::api::{Call, use_fetch};
+use crate::fetch::{Call, use_fetch};
 use crate::session::Session;
 use crate::ui::{Icon, Link, icon};
 
@@ -76,7 +76,7 @@ fn markup(html: &str) -> Html {
     html! { <div class="lab-prose">{Html::from_html_unchecked(html.to_owned().into())}</div> }
 }
 
-fn trouble(problem: Option<&crate::api::Problem>) -> Html {
+fn trouble(problem: Option<&crate::fetch::Problem>) -> Html {
     problem.map(crate::ui::problem_box).unwrap_or_default()
 }
 

@@ -1,14 +1,14 @@
 //! Where a teacher picks labs, uploads or writes one, previews it and creates a class.
 
-use model::lab::{Created, LabCard, NewClass, Seat, Shelf};
+use api::lab::{Created, LabCard, NewClass, Seat, Shelf};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::{button, field, on_submit, seat, set, sheet, trouble};
-use crate::api::{Call, Problem, use_fetch};
 use crate::browser;
 use crate::editor::CodeEditor;
+use crate::fetch::{Call, Problem, use_fetch};
 use crate::ui::{Icon, icon, prose};
 
 const DRAFT: &str = "passtrail.labs.draft";

@@ -1,9 +1,9 @@
 //! A student's codes in this browser: one for the course, and one for each class.
 
-use model::lab::{Join, Seat};
+use api::lab::{Join, Seat};
 
-use crate::api::{Call, Problem};
 use crate::browser;
+use crate::fetch::{Call, Problem};
 
 thread_local! {
     /// Stands in for a browser that stores nothing.
@@ -30,7 +30,7 @@ pub fn shelf_url(class: &Option<String>) -> String {
 }
 
 pub fn lab_url(class: &Option<String>, lab: &str) -> String {
-    class.as_ref().map_or_else(|| format!("/labs/course/{lab}"), |class| format!("/labs/join/{class}/{lab}"))
+    class.as_ref().map_or_else(|| format!("/crates/labs/course/{lab}"), |class| format!("/labs/join/{class}/{lab}"))
 }
 
 fn key(class: &Option<String>) -> String {

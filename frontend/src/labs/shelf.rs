@@ -1,12 +1,12 @@
 //! The list of labs, for the course or for a class, and the ways to join and to resume.
 
-use model::lab::{LabCard, Seat, Shelf};
+use api::lab::{LabCard, Seat, Shelf};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use super::{button, field, on_submit, scroll_to, seat, set, trouble};
-use crate::api::{Call, Problem, use_fetch};
 use crate::browser;
+use crate::fetch::{Call, Problem, use_fetch};
 use crate::ui::{CopyButton, Icon, Link, icon, prose};
 
 #[derive(PartialEq, Properties)]

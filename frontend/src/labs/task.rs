@@ -1,6 +1,6 @@
 //! One task: its question, the means to answer, the reply and the hints.
 
-use model::lab::{Answer, Deed, Form, TaskView};
+use api::lab::{Answer, Deed, Form, TaskView};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
@@ -24,7 +24,7 @@ pub fn Task(Props { desk, task }: &Props) -> Html {
     let answer = |answer| Deed::Answer(task.id.clone(), answer);
     let is_mine = |deed: &Deed| task_of(deed) == Some(&task.id);
     let show = desk.on(Deed::ShowTask(task.id.clone()));
-    let in_view = |shown: &model::lab::Shown| shown.input == task.input && !shown.edited;
+    let in_view = |shown: &api::lab::Shown| shown.input == task.input && !shown.edited;
     let in_view = state.shown.as_ref().is_some_and(in_view);
 
     let (kind, form) = match &task.form {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use model::step_view::{Body, Ir};
+use api::step_view::{Body, Ir};
 use yew::prelude::*;
 
 use super::hooks::use_keys;

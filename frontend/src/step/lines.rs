@@ -1,7 +1,7 @@
 //! Draws [`Line`]s. What a click does is written in `data-` attributes, and one handler on the panel reads them.
 
-use model::place::Selection;
-use model::step_view::{Line, Mark, Style, Token};
+use api::place::Selection;
+use api::step_view::{Line, Mark, Style, Token};
 use model::{AnnotationId, BlockId, Fate, InstId, LoopId};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};

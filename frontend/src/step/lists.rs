@@ -1,6 +1,6 @@
 //! The views that are plain lists: loops and remarks.
 
-use model::step_view::{Answer, Line, Loops, Mark, Section};
+use api::step_view::{Answer, Line, Loops, Mark, Section};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 

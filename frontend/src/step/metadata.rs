@@ -1,6 +1,6 @@
 //! The metadata diff. An entry below the fold has only its heading until the list is scrolled near it.
 
-use model::step_view::{Body, Line, Section};
+use api::step_view::{Body, Line, Section};
 use web_sys::Element;
 use yew::prelude::*;
 

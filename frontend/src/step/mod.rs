@@ -9,13 +9,13 @@ mod metadata;
 
 use std::rc::Rc;
 
-use model::place::{Place, Tab};
-use model::step_view::{Answer, Body, Detail, IrOptions, Query, View};
+use api::place::{Place, Tab};
+use api::step_view::{Answer, Body, Detail, IrOptions, Query, View};
 use model::{GlobalId, LoopId, StepId};
 use yew::prelude::*;
 
 use crate::ahead::use_view;
-use crate::api::Call;
+use crate::fetch::Call;
 use crate::state::{Action, use_store};
 use crate::ui::problem_box;
 use crate::whatif::ScalarsView;

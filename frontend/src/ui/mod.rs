@@ -13,8 +13,8 @@ use model::Fate;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::api::{Call, Problem};
 use crate::browser;
+use crate::fetch::{Call, Problem};
 
 /// A sentence in which backticks enclose code.
 pub fn prose(text: &str) -> Html {
@@ -31,7 +31,7 @@ pub fn prose(text: &str) -> Html {
 /// A line of IR, C or C++ in its colours.
 pub fn highlighted(line: &str, is_c: bool, in_comment: bool) -> Html {
     let token = |(colour, text): (&'static str, &str)| html! { <span class={colour}>{text}</span> };
-    model::overview::syntax::tokens(line, is_c, in_comment).into_iter().map(token).collect()
+    api::overview::syntax::tokens(line, is_c, in_comment).into_iter().map(token).collect()
 }
 
 /// A drop-down list of texts. It gives the index of the one chosen.

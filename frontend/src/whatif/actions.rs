@@ -1,14 +1,14 @@
 //! What can be tried on one event, or on one step.
 
+use api::whatif::{Difference, EventRef, Policy, Reduction, Restoration, Resumption, UNSOUND_CAUTION, policies};
 use model::ledger::Event;
 use model::run::{Run, TraceRequest};
-use model::whatif::{Difference, EventRef, Policy, Reduction, Restoration, Resumption, UNSOUND_CAUTION, policies};
 use model::{Fate, Trigger, catalog};
 use yew::prelude::*;
 
 use super::{OnDemand, notice, use_on_demand};
-use crate::api::Call;
 use crate::browser;
+use crate::fetch::Call;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{CopyButton, Dialog, Icon, icon, problem_box, prose};
 

@@ -1,16 +1,16 @@
 //! Two runs side by side: the baseline on the left, and the trace in view on the right.
 
-use model::Severity;
-use model::place::{Place, Selection, Tab};
-use model::whatif::{
+use api::place::{Place, Selection, Tab};
+use api::whatif::{
     AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, FinalLoop, History, Moment,
     RunSummary, StepRef,
 };
+use model::Severity;
 use yew::prelude::*;
 
 use super::notice;
 use super::rerun::RerunForm;
-use crate::api::{Call, use_fetch};
+use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Icon, counted, fate_icon, highlighted, icon, problem_box, prose};
 

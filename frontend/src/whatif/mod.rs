@@ -13,7 +13,7 @@ pub use scalars::ScalarsView;
 use serde::de::DeserializeOwned;
 use yew::prelude::*;
 
-use crate::api::{Call, Fetched, use_fetch};
+use crate::fetch::{Call, Fetched, use_fetch};
 use crate::ui::{Icon, icon, prose};
 
 /// A request that is made only when the user asks, and forgotten when it no longer applies.

@@ -6,9 +6,9 @@ use model::toolchain::ToolchainInfo;
 use yew::prelude::*;
 
 use super::RulesField;
-use crate::api::{Call, use_fetch};
 use crate::browser::value_of;
 use crate::editor::CodeEditor;
+use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, use_store};
 use crate::ui::{Icon, icon};
 

@@ -1,7 +1,7 @@
 //! The rules of a run: a list, presets, and a field for one's own.
 
+use api::whatif::{UNSOUND_CAUTION, presets};
 use model::rule::{Rule, glob_matches};
-use model::whatif::{UNSOUND_CAUTION, presets};
 use model::{Action, catalog};
 use web_sys::HtmlSelectElement;
 use yew::prelude::*;

@@ -1,13 +1,13 @@
 //! The Scalars tab: each value's evolution, and what each block takes from others. It asks LLVM afresh.
 
+use api::place::{Place, Selection};
+use api::step_view::{Line, Mark, Style, Token};
+use api::whatif::{BlockScalars, Independence, Scalar, Scalars, ScalarsQuery, TakenScalar};
 use model::StepId;
-use model::place::{Place, Selection};
-use model::step_view::{Line, Mark, Style, Token};
-use model::whatif::{BlockScalars, Independence, Scalar, Scalars, ScalarsQuery, TakenScalar};
 use yew::prelude::*;
 
-use crate::api::{Call, use_fetch};
 use crate::browser::value_of;
+use crate::fetch::{Call, use_fetch};
 use crate::state::use_store;
 use crate::step::lines::{line, lines};
 use crate::ui::{counted, number, problem_box};

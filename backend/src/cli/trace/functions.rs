@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use model::ir::GlobalKind;
+use ir::GlobalKind;
 use model::ledger::Outline;
 use model::report::Report;
 use model::rule::glob_matches;

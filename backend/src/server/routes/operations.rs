@@ -1,11 +1,11 @@
 //! What the server tells of itself.
 
+use api::{self, ServerInfo};
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::get;
-use model::api::{self, ServerInfo};
 use model::toolchain::{Offer, ToolchainInfo};
 use tokio::task::spawn_blocking;
 use utoipa::OpenApi;

@@ -1,10 +1,10 @@
 //! The page's runs, with progress and cancellation.
 
+use api::RunStatus;
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::routing::{get, post};
-use model::api::RunStatus;
 use model::run::TraceRequest;
 
 use crate::server::{AppState, Json, Problem, tickets};

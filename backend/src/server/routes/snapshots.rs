@@ -1,11 +1,11 @@
 //! Making and reading snapshots. Nothing here runs LLVM.
 
+use api::{self, NewSnapshot, SnapshotLink};
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use model::api::{self, NewSnapshot, SnapshotLink};
 use model::report::Report;
 use model::run::TraceRequest;
 use serde::Serialize;

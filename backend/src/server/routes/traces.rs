@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use api::{self, Uploaded};
+use api::{overview, step_view};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{Path, Request, State};
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use model::api::{self, Uploaded};
+use model::StepId;
 use model::report::Report;
 use model::run::TraceRequest;
-use model::{StepId, overview, step_view};
 use serde::Serialize;
 use trail::Trail;
 
@@ -77,7 +78,8 @@ async fn overview(
     Path(id): Path<String>,
     Json(query): Json<overview::Query>,
 ) -> Result<Response, Problem> {
-    answer(&state, &id, move |trail| trail::overview::answer(trail, &query).map(Json)).await
+    let overview = state.overview(&id).await?;
+    state.read(move || Ok(Json(overview.answer(&query)?).into_response())).await
 }
 
 async fn step(
@@ -85,7 +87,7 @@ async fn step(
     Path(id): Path<String>,
     Json(query): Json<step_view::Query>,
 ) -> Result<Response, Problem> {
-    answer(&state, &id, move |trail| trail::step_view::answer(trail, &query).map(Json)).await
+    answer(&state, &id, move |trail| views::step_view::answer(trail, &query).map(Json)).await
 }
 
 async fn run(State(state): State<AppState>, Path(id): Path<String>) -> Result<Response, Problem> {

@@ -1,6 +1,6 @@
 //! Where each pane's graph lies on the screen, and how it holds still from step to step.
 
-use model::step_view::{Cfg, Pane, Rect, Shape, ShapeKind};
+use api::step_view::{Cfg, Pane, Rect, Shape, ShapeKind};
 
 /// x and y.
 pub type Point = [f64; 2];

@@ -1,6 +1,6 @@
 //! Saves the whole graph as one SVG file that needs nothing else.
 
-use model::step_view::Cfg;
+use api::step_view::Cfg;
 use web_sys::Element;
 
 use super::camera::{Camera, TOP};

@@ -5,9 +5,9 @@ mod export;
 mod svg;
 mod viewer;
 
+use api::step_view::Detail;
 use gloo_events::{EventListener, EventListenerOptions};
 use model::LoopId;
-use model::step_view::Detail;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;

@@ -5,8 +5,8 @@
 
 use std::fmt::{self, Display, Write};
 
+use api::step_view::{Arrow, Cfg, ICON_WIDTH, Mark, Pane, Rect, Shape, ShapeKind, TEXT_INSET, TITLE_HEIGHT, Wire};
 use model::Fate;
-use model::step_view::{Arrow, Cfg, ICON_WIDTH, Mark, Pane, Rect, Shape, ShapeKind, TEXT_INSET, TITLE_HEIGHT, Wire};
 
 use super::camera::{Camera, TOP};
 use crate::step::lines::{mark_words, pick};
@@ -135,8 +135,7 @@ fn write_shape(out: &mut String, shape: &Shape) -> fmt::Result {
 
     let is_badge = matches!(shape.kind, ShapeKind::Badge | ShapeKind::Inert);
     let (mut left, middle) = (x + shape.indent + if is_badge { 5 } else { TEXT_INSET }, y + line_height / 2);
-    if let (ShapeKind::Loop | ShapeKind::Collapsed, Some(model::place::Selection::Loop(id))) =
-        (shape.kind, shape.target)
+    if let (ShapeKind::Loop | ShapeKind::Collapsed, Some(api::place::Selection::Loop(id))) = (shape.kind, shape.target)
     {
         let (verb, chevron) =
             if shape.kind == ShapeKind::Loop { ("Collapse", "M4 6l4 4 4-4") } else { ("Expand", "M6 4l4 4-4 4") };

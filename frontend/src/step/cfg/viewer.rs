@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use api::place::Selection;
+use api::step_view::{Answer, Body, Cfg, Mark, Rect, Shape};
 use model::LoopId;
-use model::place::Selection;
-use model::step_view::{Answer, Body, Cfg, Mark, Rect, Shape};
 
 use super::camera::{Camera, Point};
 use super::svg::MAP_SCALE;

@@ -1,0 +1,148 @@
+//! Gives each property on each branch to its annotation.
+//!
+//! A loop ID is not an identity: loops share IDs, and passes rebuild them. So a property descends from
+//! the nearest old placement of the same node, or else of the same key, and "nearest" goes by the
+//! lineage of the branch and of its loops.
+
+use model::ledger::{Carrier, Content, Placement};
+use model::{AnnotationId, Class, Fate, GlobalId, InstId, LoopId, NodeId};
+
+use super::draft::{Draft, Telling};
+use super::nodes_of;
+use super::properties::{self, Property};
+use crate::Map;
+use crate::program::nest::LoopRef;
+use crate::program::{Placed, View};
+
+/// The annotations opened in this step, so that the latches of one loop share them.
+type Opened = Map<(Option<LoopId>, NodeId, NodeId, Option<NodeId>), AnnotationId>;
+
+pub fn loop_id(view: View, branch: &Placed) -> Option<NodeId> {
+    view.attachment(branch, "llvm.loop")
+}
+
+impl<'s> Draft<'_, 's> {
+    /// Gives the functions whose loops or loop IDs changed, each with its branches that had an ID before.
+    pub fn place_loop_properties(&mut self) -> Vec<(GlobalId, Vec<InstId>)> {
+        let step = self.step;
+        let mut changes: Map<GlobalId, Vec<(InstId, bool)>> =
+            self.loops.ids.keys().map(|&id| (id, Vec::new())).collect();
+        for &id in step.touched {
+            for (view, is_tagged) in [(step.before, false), (step.after, true)] {
+                if let Some(branch) = view.instruction(id).filter(|branch| loop_id(view, branch).is_some()) {
+                    changes.entry(branch.function).or_default().push((id, is_tagged));
+                }
+            }
+        }
+
+        let mut functions = Vec::new();
+        for function in step.deltas.iter().map(|delta| delta.id) {
+            let Some(changes) = changes.remove(&function) else { continue };
+            let mut tagged = self.book.tagged.remove(&function).unwrap_or_default();
+            let formerly: Vec<_> = tagged.iter().copied().collect();
+            for (id, is_tagged) in changes {
+                if is_tagged {
+                    tagged.insert(id);
+                } else {
+                    tagged.remove(&id);
+                    self.properties.entry(id).or_default();
+                }
+            }
+            let mut opened = Opened::default();
+            for branch in tagged.iter().filter_map(|&id| step.after.instruction(id)) {
+                let placements = self.place_on(branch, &formerly, &mut opened);
+                self.properties.insert(branch.id, placements);
+            }
+            if !tagged.is_empty() {
+                self.book.tagged.insert(function, tagged);
+            }
+            functions.push((function, formerly));
+        }
+        functions
+    }
+
+    fn place_on(&mut self, branch: &Placed, formerly: &[InstId], opened: &mut Opened) -> Vec<Placement> {
+        let view = self.step.after;
+        let Some(id) = loop_id(view, branch) else { return Vec::new() };
+        let is_end = view.shape(branch).terminator;
+        let latched: Vec<_> = view.nest(branch.function).latched_by(branch.block).filter(|_| is_end).collect();
+        let is_read = latched.iter().any(|each| each.facts.id_node == Some(id));
+        let home = latched.first().copied().or_else(|| view.loop_around(branch.block));
+        let forebears =
+            self.forebears(branch, id, if latched.is_empty() { home.as_slice() } else { &latched }, formerly);
+
+        let mut placements: Vec<Placement> = Vec::new();
+        for property in properties::read(view, id) {
+            let key = (home.map(|each| each.id), id, property.node, property.within);
+            let known = self.descent(property, &forebears, &placements).or_else(|| opened.get(&key).copied());
+            let annotation = known.unwrap_or_else(|| self.open_property(branch, id, property, home));
+            opened.entry(key).or_insert(annotation);
+            let content = Content::Property { node: property.node, within: property.within };
+            placements.push(Placement { annotation, content, inert: !is_read || property.buried });
+        }
+        placements
+    }
+
+    /// The old placements that a branch's properties can descend from, nearest first.
+    fn forebears(&self, branch: &Placed, id: NodeId, loops: &[LoopRef], formerly: &[InstId]) -> Vec<Placement> {
+        let before = self.step.before;
+        let has_this_id = |old: &InstId| before.instruction(*old).and_then(|old| loop_id(before, old)) == Some(id);
+        if has_this_id(&branch.id) {
+            return self.book.properties_on(branch.id).to_vec();
+        }
+        let mut near = vec![branch.id];
+        near.extend(self.lineage.to(branch.id).iter().map(|tie| tie.from));
+        for old in loops.iter().flat_map(|&each| self.loops.sources(self.step, each)) {
+            near.extend(before.latch_ids(old));
+        }
+        // The very node, on any old branch, is better evidence than a like property nearby.
+        let mut far: Vec<_> = formerly.iter().copied().filter(has_this_id).collect();
+        far.sort_by_key(|&old| !self.step.is_gone(old));
+        let same_node = near.iter().copied().filter(has_this_id).chain(far);
+        same_node.chain(near.iter().copied()).flat_map(|old| self.book.properties_on(old)).copied().collect()
+    }
+
+    fn descent(&self, property: Property, forebears: &[Placement], taken: &[Placement]) -> Option<AnnotationId> {
+        let view = self.step.after;
+        let key = view.first_string(property.node);
+        let tests: [&dyn Fn(NodeId, Option<NodeId>) -> bool; 4] = [
+            &|node, within| node == property.node && within == property.within,
+            &|node, within| node == property.node && within.is_some(),
+            &|node, _| node == property.node,
+            &|node, within| view.first_string(node) == key && within.is_some() == property.within.is_some(),
+        ];
+        let is_free = |old: &&Placement| !taken.iter().any(|new| new.annotation == old.annotation);
+        let found = tests.iter().find_map(|test| {
+            forebears.iter().filter(is_free).find(|old| nodes_of(old).is_some_and(|(node, within)| test(node, within)))
+        });
+        found.map(|old| old.annotation)
+    }
+
+    fn open_property(
+        &mut self,
+        branch: &Placed,
+        id: NodeId,
+        property: Property,
+        home: Option<LoopRef>,
+    ) -> AnnotationId {
+        let view = self.step.after;
+        let whom = home.map_or_else(|| view.describe(branch), |each| view.describe_loop(each));
+        let (annotation, message) = match self.book.expected.get(&(branch.id, property.node)) {
+            Some(&annotation) => (annotation, format!("The rule put it on {whom}.")),
+            None => {
+                let key = view.first_string(property.node).unwrap_or_default().to_owned();
+                let parameters = view.node_text(&key, property.node, 1);
+                let annotation = self.open(key, Class::LoopProperty, parameters, Carrier::Instruction(branch.id));
+                let loop_line = home.and_then(|each| self.family.entry(each.id)?.line);
+                let entry = &mut self.book.annotations[annotation.index()];
+                entry.line = self.step.lines.of_loop_id(view, id).or(entry.line).or(loop_line);
+                (entry.in_loop, entry.depth) = (home.map(|each| each.id), home.map_or(0, |each| each.depth));
+                entry.within = property.within.and_then(|list| view.first_string(list).map(str::to_owned));
+                (annotation, format!("The pass put it on {whom}."))
+            }
+        };
+        let telling = Telling::new(annotation, Fate::Added, branch.function, message);
+        self.tell(telling.between(None, [branch.id]).loops(home.map(|each| each.id)));
+        annotation
+    }
+}

@@ -1,0 +1,166 @@
+//! The ledger: every annotation, where it is, and what each step did to it.
+//!
+//! Placements are held by carrier. A step is entered in two passes: first each new placement is given
+//! to the annotation that it descends from, and then each old placement is asked what became of it.
+//! Until the step is committed the book still holds the old placements, and the [`Draft`] the new ones.
+
+mod draft;
+mod drops;
+mod globals;
+mod hints;
+mod inert;
+mod instructions;
+mod loop_drops;
+mod loop_fates;
+mod loop_ids;
+mod marks;
+pub mod properties;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use model::catalog::{Entry, Role};
+use model::ledger::{Annotation, Carrier, Content, Event, Placement};
+use model::{AnnotationId, GlobalId, InstId, LoopId, NodeId, StepId, Track};
+
+use self::draft::Draft;
+use self::marks::{Classes, Held};
+use crate::Map;
+use crate::lineage::{Family, Heir, Lineage, LoopLineage};
+use crate::program::View;
+use crate::program::nest::LoopRef;
+use crate::step::Step;
+
+#[derive(Default)]
+pub struct Book {
+    classes: Classes,
+    annotations: Vec<Annotation>,
+    /// By annotation.
+    entries: Vec<Option<&'static Entry>>,
+    /// By annotation, one for each placement.
+    carriers: Vec<Vec<Carrier>>,
+    events: Vec<Event>,
+    marks: Map<Carrier, Vec<Held>>,
+    properties: Map<InstId, Vec<Placement>>,
+    /// Each function's instructions that have a loop ID.
+    tagged: Map<GlobalId, BTreeSet<InstId>>,
+    /// What a rule is about to put back, by carrier and node.
+    expected: Map<(InstId, NodeId), AnnotationId>,
+}
+
+/// What one step did, for the findings and the rules.
+#[derive(Default)]
+pub struct Outcome {
+    pub placements: Map<GlobalId, Vec<(Carrier, Vec<Placement>)>>,
+    pub events: Range<usize>,
+    pub born: Range<usize>,
+    pub courses: Vec<Course>,
+    /// The loops that each of those annotations governs now, in the functions that the step touched.
+    pub holders: Map<AnnotationId, Vec<(GlobalId, LoopId)>>,
+    /// Loop properties that are newly left only on branches where LLVM will not read them.
+    pub stranded: Vec<(AnnotationId, InstId)>,
+    pub losses: Vec<Loss>,
+}
+
+/// One property of one old loop, through one step.
+pub struct Course {
+    pub annotation: AnnotationId,
+    pub node: NodeId,
+    pub within: Option<NodeId>,
+    pub function: GlobalId,
+    pub old: LoopId,
+    pub heirs: Vec<Heir>,
+    /// Those of them that it was dropped from.
+    pub bereft: Vec<Heir>,
+    pub consumed: bool,
+}
+
+/// An attachment that was dropped, and that would be valid on the instruction that lacks it.
+pub struct Loss {
+    pub annotation: AnnotationId,
+    pub attachment: ir::Attachment,
+    pub instruction: InstId,
+}
+
+impl Book {
+    pub fn new(track: &[Track]) -> Self {
+        let classes =
+            Classes { attributes: track.contains(&Track::Attributes), locations: track.contains(&Track::Dbg) };
+        Book { classes, ..Book::default() }
+    }
+
+    pub fn enter(&mut self, step: &Step, lineage: &Lineage, loops: &LoopLineage, family: &Family) -> Outcome {
+        let mut draft = Draft::new(self, step, lineage, loops, family);
+        draft.follow_globals();
+        draft.follow_instructions();
+        let functions = draft.place_loop_properties();
+        draft.judge_loop_properties(&functions);
+        draft.commit()
+    }
+
+    pub fn is_annotated(&self, id: InstId) -> bool {
+        self.marks.contains_key(&Carrier::Instruction(id)) || self.properties.contains_key(&id)
+    }
+
+    pub fn annotation(&self, id: AnnotationId) -> &Annotation {
+        &self.annotations[id.index()]
+    }
+
+    pub fn entry(&self, id: AnnotationId) -> Option<&'static Entry> {
+        self.entries[id.index()]
+    }
+
+    pub fn carriers(&self, id: AnnotationId) -> &[Carrier] {
+        &self.carriers[id.index()]
+    }
+
+    pub fn events(&self, range: &Range<usize>) -> &[Event] {
+        &self.events[range.clone()]
+    }
+
+    /// Whether copies of it, or a change of its depth, cannot matter.
+    pub fn is_indifferent(&self, id: AnnotationId) -> bool {
+        self.annotation(id).born > StepId(0)
+            || self.entry(id).is_some_and(|entry| matches!(entry.role, Role::Invariant | Role::Mark))
+    }
+
+    /// The placements on an instruction, loop properties aside.
+    pub fn marks_on(&self, id: InstId) -> impl Iterator<Item = (AnnotationId, model::ledger::Content)> {
+        self.marks.get(&Carrier::Instruction(id)).into_iter().flatten().map(|held| (held.annotation, held.mark.content))
+    }
+
+    pub fn properties_on(&self, branch: InstId) -> &[Placement] {
+        self.properties.get(&branch).map_or(&[], Vec::as_slice)
+    }
+
+    /// The properties that LLVM reads for a loop of the committed state, with those in its follow-up lists.
+    pub fn governing(&self, view: View, each: LoopRef) -> Vec<Placement> {
+        governing(view, each, |branch| self.properties_on(branch))
+    }
+
+    pub fn expect(&mut self, restored: Vec<((InstId, NodeId), AnnotationId)>) {
+        self.expected = restored.into_iter().collect();
+    }
+
+    pub fn into_entries(self) -> (Vec<Annotation>, Vec<Event>) {
+        (self.annotations, self.events)
+    }
+}
+
+/// A property placement's node, and its follow-up list's.
+pub fn nodes_of(placement: &Placement) -> Option<(NodeId, Option<NodeId>)> {
+    match placement.content {
+        Content::Property { node, within } => Some((node, within)),
+        _ => None,
+    }
+}
+
+fn governing<'p>(view: View, each: LoopRef, on: impl Fn(InstId) -> &'p [Placement]) -> Vec<Placement> {
+    let mut found: Vec<Placement> = Vec::new();
+    for placement in view.latch_ids(each).filter(|_| each.facts.id_node.is_some()).flat_map(on) {
+        if !placement.inert && !found.iter().any(|other| other.annotation == placement.annotation) {
+            found.push(*placement);
+        }
+    }
+    found
+}

@@ -1,0 +1,193 @@
+//! From the probe's facts to lineage, ledger and findings. This crate knows no process, file or HTTP.
+//!
+//! A step goes through four stages: `program` applies its deltas and keeps the state before them, `lineage`
+//! says what came from what, `ledger` carries each annotation along those lines and names its fate, and
+//! `findings` asks whether the annotations still mean what they meant. `rules` turns that into edits.
+
+mod findings;
+mod ledger;
+mod lineage;
+mod lines;
+mod outline;
+mod pipeline;
+mod program;
+mod rules;
+mod step;
+
+use ir::Unit;
+use model::ledger::{Conclusions, Ledger, Revision, StepRecord};
+use model::probe::{Config, Edit, Facts, Message};
+use model::rule::Rule;
+use model::{PassId, StepId, StepState, Track};
+
+use crate::findings::Findings;
+use crate::ledger::Book;
+use crate::lineage::{Family, Lineage};
+use crate::lines::LineIndex;
+use crate::outline::Outliner;
+use crate::program::Module;
+use crate::step::Step;
+
+pub use crate::lines::Lines;
+
+type Map<K, V> = rustc_hash::FxHashMap<K, V>;
+type Set<K> = rustc_hash::FxHashSet<K>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub track: Vec<Track>,
+    pub rules: Vec<Rule>,
+    pub lines: Lines,
+}
+
+/// The probe's output contradicts itself.
+#[derive(Debug, thiserror::Error)]
+#[error("the probe reported {0}")]
+pub struct Error(&'static str);
+
+#[derive(Default)]
+pub struct Fed {
+    pub record: Option<StepRecord>,
+    /// The probe is waiting for this, even if it is empty.
+    pub reply: Option<Vec<Edit>>,
+}
+
+/// Takes the probe's messages one at a time.
+pub struct Analysis {
+    rules: Vec<Rule>,
+    module: Module,
+    lines: LineIndex,
+    outliner: Outliner,
+    family: Family,
+    book: Book,
+    findings: Findings,
+    /// The rules behind the edits that the probe is applying.
+    acting: String,
+}
+
+impl Settings {
+    pub fn probe_config(&self, pipeline: &str, skip: &[StepId]) -> Config {
+        Config {
+            pipeline: pipeline.to_owned(),
+            trip_counts: self.track.contains(&Track::TripCounts),
+            counters: self.track.contains(&Track::Blocks),
+            await_edits: !self.rules.is_empty(),
+            skip: skip.to_vec(),
+        }
+    }
+}
+
+impl Analysis {
+    pub fn new(settings: Settings) -> Self {
+        Analysis {
+            rules: settings.rules,
+            module: Module::default(),
+            lines: LineIndex::new(settings.lines),
+            outliner: Outliner::default(),
+            family: Family::default(),
+            book: Book::new(&settings.track),
+            findings: Findings::new(&settings.track),
+            acting: String::new(),
+        }
+    }
+
+    pub fn feed(&mut self, message: Message) -> Result<Fed, Error> {
+        if self.started() == matches!(message, Message::Input { .. }) {
+            return Err(Error("its input out of turn"));
+        }
+        match message {
+            Message::Input { pipeline, facts } => {
+                let pass = self.outliner.start(pipeline);
+                self.take_step(pass, Unit::Module, *facts, false)
+            }
+            Message::Begin(run) => {
+                self.outliner.begin(run)?;
+                Ok(Fed::default())
+            }
+            Message::Skipped(run) => {
+                self.outliner.begin(run)?;
+                let (pass, unit) = self.outliner.end()?;
+                self.outliner.add_step(pass, unit, StepState::Skipped, Vec::new());
+                Ok(Fed::default())
+            }
+            Message::End { is_step, facts } => {
+                let (pass, unit) = self.outliner.end()?;
+                match facts {
+                    Some(facts) => return self.take_step(pass, unit, *facts, !self.rules.is_empty()),
+                    None if is_step => self.outliner.add_step(pass, unit, StepState::Unchanged, Vec::new()),
+                    None => {}
+                }
+                Ok(Fed::default())
+            }
+            Message::Edited(facts) => {
+                let (pass, unit) = self.outliner.rule_pass(std::mem::take(&mut self.acting));
+                self.take_step(pass, unit, *facts, false)
+            }
+        }
+    }
+
+    /// Whether LLVM has read the input.
+    pub fn started(&self) -> bool {
+        self.steps() > 0
+    }
+
+    pub fn steps(&self) -> u32 {
+        self.outliner.next_step().0
+    }
+
+    /// The name of the pass that is running now.
+    pub fn running(&self) -> Option<&str> {
+        self.outliner.running()
+    }
+
+    /// Unless the run `completed`, the pass that was running becomes its last step.
+    pub fn finish(mut self, completed: bool) -> Conclusions {
+        if completed {
+            self.findings.at_end(&self.module, &self.book, self.outliner.outline());
+        } else if let Ok((pass, unit)) = self.outliner.end() {
+            self.outliner.add_step(pass, unit, StepState::Crashed, Vec::new());
+        }
+        let (annotations, events) = self.book.into_entries();
+        let (loops, loop_events) = self.family.into_entries();
+        let ledger = Ledger { annotations, events, findings: self.findings.into_list(), loops, loop_events };
+        Conclusions { tables: self.module.into_tables(), outline: self.outliner.into_outline(), ledger }
+    }
+
+    fn take_step(&mut self, pass: PassId, unit: Unit, mut facts: Facts, awaited: bool) -> Result<Fed, Error> {
+        let id = self.outliner.next_step();
+        let changes_ir = facts.changes_ir();
+        let past = self.module.apply(&mut facts)?;
+        self.lines.note_step(id, &self.module, &facts);
+        self.outliner.note_globals(&facts.globals, &self.lines)?;
+        let state = if changes_ir { StepState::Changed } else { StepState::Unchanged };
+        self.outliner.add_step(pass, unit, state, facts.globals.iter().map(|delta| delta.id).collect());
+        let pass = self.outliner.outline().pass_name(id);
+
+        let mut lineage = Lineage::observe(&facts);
+        let loops = self.family.follow(&Step::new(id, pass, &self.module, &past, &facts, &self.lines), &lineage);
+        self.module.name_loops(&loops.ids);
+        let step = Step::new(id, pass, &self.module, &past, &facts, &self.lines);
+        lineage.infer(&step, &loops, |instruction| self.book.is_annotated(instruction));
+        let outcome = self.book.enter(&step, &lineage, &loops, &self.family);
+        self.findings.after_step(&step, &lineage, &loops, &self.family, &self.book, &outcome);
+
+        let reply = (awaited && changes_ir).then(|| {
+            let plan = rules::plan(&self.rules, &step, &loops, &self.book, &outcome);
+            self.acting = plan.acting;
+            self.book.expect(plan.restored);
+            plan.edits
+        });
+
+        let (mut links, mut placements, mut loop_ids) = (lineage.links(&step), outcome.placements, loops.ids);
+        let revisions = facts.globals.into_iter().map(|delta| Revision {
+            step: id,
+            loops: loop_ids.remove(&delta.id),
+            placements: placements.remove(&delta.id).unwrap_or_default(),
+            links: links.remove(&delta.id).unwrap_or_default(),
+            delta,
+        });
+        let record =
+            StepRecord { step: id, revisions: revisions.collect(), module: facts.module, remarks: facts.remarks };
+        Ok(Fed { record: Some(record), reply })
+    }
+}

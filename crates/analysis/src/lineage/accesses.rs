@@ -1,0 +1,270 @@
+//! Successors of loads, stores and block moves.
+//!
+//! A successor touches the same memory. That a load's uses went to another load proves nothing by
+//! itself: the first may only have read back what the second had been stored to.
+
+use ir::Operand;
+use model::Evidence;
+
+use super::{Kin, Lineage, Loose, MOST_CANDIDATES};
+use crate::Map;
+use crate::program::job::{Access, Job};
+use crate::program::{Placed, View};
+use crate::step::Step;
+
+/// Why a new access is taken for an old one's successor, weakest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Grounds {
+    /// The same object, in the same place, and one of the two covers several elements.
+    Overlap,
+    SameAddress,
+    /// The same object, and the value goes the same way.
+    SameFlow,
+    SameAddressAndFlow,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Side {
+    Read,
+    Write,
+}
+
+/// Stack slots that a step splits or replaces count as one object.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Object {
+    Root(Operand),
+    RemadeSlot,
+}
+
+pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose) {
+    let gone: Vec<_> = loose.gone.iter().filter_map(|&old| Some((old, step.before.access(old)?))).collect();
+    for &(old, access) in &gone {
+        tie_to_replacement(lineage, step, old, access);
+    }
+    let arrivals = loose.fresh.iter().chain(loose.altered.iter().filter(|new| has_changed_place(step, new)));
+    let arrivals: Vec<_> = arrivals.filter_map(|&new| Some((new, step.after.access(new)?))).collect();
+    if arrivals.is_empty() {
+        return;
+    }
+
+    let mut by_object: Map<(Side, Object), Vec<(&Placed, Access)>> = Map::default();
+    for &(old, access) in gone.iter().filter(|(old, _)| lineage.from(old.id).is_empty()) {
+        for (side, address) in sides(access) {
+            for object in old_objects(lineage, step, address) {
+                by_object.entry((side, object)).or_default().push((old, access));
+            }
+        }
+    }
+    for &(new, new_access) in &arrivals {
+        let objects =
+            |address| step.after.roots(address).into_iter().map(|root| object_of(step, root)).collect::<Vec<_>>();
+        let mut sides: Vec<_> = sides(new_access).map(|(side, address)| (side, objects(address))).collect();
+        // A block move is better known by its other end than by a slot that was remade.
+        if sides.iter().any(|(_, objects)| *objects != [Object::RemadeSlot]) {
+            sides.retain(|(_, objects)| *objects != [Object::RemadeSlot]);
+        }
+        for (side, objects) in sides {
+            let all = || objects.iter().filter_map(|&object| by_object.get(&(side, object))).flatten().copied();
+            let beside: Vec<_> =
+                all().filter(|(old, _)| lineage.gaps.are_same(step, old, new)).take(MOST_CANDIDATES).collect();
+            let candidates: Vec<_> = if objects == [Object::RemadeSlot] {
+                beside.clone()
+            } else {
+                let near = all().filter(|(old, _)| lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
+                let far = all().filter(|(old, _)| !lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
+                beside.iter().copied().chain(near).chain(far).collect()
+            };
+            let mut graded: Vec<(Grounds, &Placed)> = Vec::new();
+            for (old, access) in candidates {
+                let grounds = grounds(lineage, step, side, (old, access), (new, new_access));
+                let is_plausible =
+                    |grounds: &Grounds| *grounds > Grounds::Overlap || access.wide || objects != [Object::RemadeSlot];
+                let is_covered =
+                    || !new_access.could_gather(access) || may_cover(step, side, access, (new, new_access), &arrivals);
+                if !graded.iter().any(|(_, other)| other.id == old.id) && is_covered() {
+                    graded.extend(grounds.filter(is_plausible).map(|grounds| (grounds, old)));
+                }
+            }
+            tie_best(lineage, step, graded, (new, new_access));
+        }
+    }
+}
+
+/// A redundant load: its uses went to an older load of the same address.
+fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: Access) {
+    let Some(new) = lineage.replacement(old.id).and_then(|value| step.after.definition(value)) else { return };
+    let (Some(old_address), Some(new_address)) = (access.reads, step.after.access(new).and_then(|new| new.reads))
+    else {
+        return;
+    };
+    if !step.is_new(new.id) && lineage.is_or_joins(step, old_address, new_address) {
+        lineage.tie(old.id, new.id, Kin::Successor, Evidence::Observed);
+    }
+}
+
+fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>, (new, access): (&Placed, Access)) {
+    let Some(best) = graded.iter().map(|(grounds, _)| *grounds).max() else { return };
+    let is_new = step.is_new(new.id);
+    // An old access stands for others only if it was hoisted or sunk together with its equals.
+    if !is_new && best < Grounds::SameAddressAndFlow {
+        return;
+    }
+    // A wide access gathers all the narrow ones beside it, though only the first has its very address.
+    let is_gathered = |old: &Placed| {
+        step.before.access(old).is_some_and(|old| access.could_gather(old)) && lineage.is_in_same_place(old, new)
+    };
+    let gathers = is_new && graded.iter().any(|(_, old)| is_gathered(old));
+    let chosen = graded.into_iter().filter(|(grounds, old)| *grounds == best || (gathers && is_gathered(old)));
+    let mut olds: Vec<&Placed> = chosen.map(|(_, old)| old).collect();
+    if !gathers && olds.iter().any(|old| lineage.gaps.are_same(step, old, new)) {
+        olds.retain(|old| lineage.gaps.are_same(step, old, new));
+    }
+    // Loads that were each rebuilt elsewhere look alike, and pair off in order.
+    let is_joined = access
+        .reads
+        .and_then(|address| step.after.definition(address))
+        .is_some_and(|join| step.is_new(join.id) && !step.after.alternatives(join).is_empty());
+    if best == Grounds::SameAddress && access.writes.is_none() && !is_joined && !access.wide && !gathers {
+        let unclaimed = olds.iter().filter(|old| lineage.from(old.id).is_empty());
+        olds = unclaimed
+            .clone()
+            .find(|old| !old.name.is_empty() && old.name == new.name)
+            .or(unclaimed.clone().next())
+            .copied()
+            .into_iter()
+            .collect();
+    }
+    for &old in &olds {
+        let replaced = lineage.replacement(old.id) == Some(Operand::Instruction(new.id));
+        // Among several that merely overlap, some may have been dead.
+        let is_sure =
+            if is_new { best > Grounds::Overlap || olds.len() == 1 || gathers } else { step.has_moved(new.id) };
+        let kin = if is_sure || replaced { Kin::Successor } else { Kin::Likeness };
+        lineage.tie(old.id, new.id, kin, if replaced { Evidence::Observed } else { Evidence::Inferred });
+    }
+}
+
+fn grounds(
+    lineage: &Lineage,
+    step: &Step,
+    side: Side,
+    old: (&Placed, Access),
+    new: (&Placed, Access),
+) -> Option<Grounds> {
+    let ((old, old_access), (new, new_access)) = (old, new);
+    let (old_address, new_address) = (address(old_access, side)?, address(new_access, side)?);
+    let same_address =
+        lineage.is_or_joins(step, old_address, new_address) || forks_into(lineage, step, old_address, new_address);
+    let same_place = lineage.is_in_same_place(old, new);
+    let same_flow = match (side, old_access.stored, new_access.stored) {
+        (Side::Write, Some(old_value), Some(new_value)) => {
+            let is_variable = !matches!(old_value, Operand::Constant(_));
+            (lineage.is_or_joins(step, old_value, new_value) && (same_address || same_place || is_variable))
+                || (same_place && step.after.ingredients(new_value, 2).contains(&lineage.current(old_value)))
+        }
+        (Side::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
+        (Side::Read, ..) => feeds_replacement(lineage, step, old, new),
+    };
+    let is_block_move = step.after.opcode(new) == "call";
+    let out_of_loop =
+        is_block_move && step.before.loop_around(old.block).is_some_and(|was| was.facts.preheader == Some(new.block));
+    match (same_address, same_flow) {
+        (true, true) => Some(Grounds::SameAddressAndFlow),
+        (false, true) => Some(Grounds::SameFlow),
+        // A load whose uses went elsewhere was answered by a plain value.
+        _ if side == Side::Read && lineage.replacement(old.id).is_some() => None,
+        (true, false) => Some(Grounds::SameAddress),
+        (false, false) => ((same_place && (old_access.wide || new_access.could_gather(old_access))) || out_of_loop)
+            .then_some(Grounds::Overlap),
+    }
+}
+
+/// Of several wide accesses from one base, an element belongs to the last that begins at or before it.
+fn may_cover(
+    step: &Step,
+    side: Side,
+    old: Access,
+    (new, access): (&Placed, Access),
+    arrivals: &[(&Placed, Access)],
+) -> bool {
+    let place = |view: View, access| {
+        let address = address(access, side)?;
+        let offset = view.definition(address).filter(|offset| view.opcode(offset) == "getelementptr");
+        match offset.map(|offset| offset.operands.as_slice()) {
+            Some([base, .., Operand::Constant(index)]) => {
+                Some((*base, view.tables().text(*index).parse::<i64>().ok()?))
+            }
+            _ => Some((address, 0)),
+        }
+    };
+    let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
+        return true;
+    };
+    let rivals = arrivals
+        .iter()
+        .filter(|(other, access)| access.could_gather(old) && other.block == new.block)
+        .take(MOST_CANDIDATES);
+    let mut starts = rivals.filter_map(|&(_, access)| place(step.after, access));
+    base != new_base || (start <= element && !starts.any(|(other, at)| other == base && start < at && at <= element))
+}
+
+/// Whether the old load's uses now get their value from the new load, through new phis, casts and the like.
+fn feeds_replacement(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    let mut seen: Vec<Operand> = lineage.replacement(old.id).into_iter().collect();
+    let mut next = 0;
+    while let Some(&value) = seen.get(next).filter(|_| next < MOST_CANDIDATES) {
+        next += 1;
+        if value == Operand::Instruction(new.id) {
+            return true;
+        }
+        let Some(link) = step.after.definition(value).filter(|link| step.is_new(link.id)) else { continue };
+        if matches!(step.after.job(link), Job::Value | Job::Select) {
+            seen.extend(link.operands.iter().filter(|operand| matches!(operand, Operand::Instruction(_))));
+        }
+    }
+    false
+}
+
+/// Whether the old address chose between several, one of which is the new address.
+fn forks_into(lineage: &Lineage, step: &Step, old: Operand, new: Operand) -> bool {
+    let ways = step.before.definition(old).map_or(&[][..], |fork| step.before.alternatives(fork));
+    ways.iter().take(MOST_CANDIDATES).any(|&way| lineage.is_same_value(step, way, new, 2))
+}
+
+fn has_changed_place(step: &Step, new: &Placed) -> bool {
+    step.before.instruction(new.id).is_some_and(|old| old.block != new.block)
+}
+
+fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> {
+    let mut objects = Vec::new();
+    for root in step.before.roots(address) {
+        let current = lineage.current(root);
+        let roots = if current == root || is_slot(step, root) { vec![root] } else { step.after.roots(current) };
+        for object in roots.into_iter().map(|root| object_of(step, root)) {
+            if !objects.contains(&object) {
+                objects.push(object);
+            }
+        }
+    }
+    objects
+}
+
+fn object_of(step: &Step, root: Operand) -> Object {
+    let is_remade = step.before.definition(root).is_some() != step.after.definition(root).is_some();
+    if is_remade && is_slot(step, root) { Object::RemadeSlot } else { Object::Root(root) }
+}
+
+fn is_slot(step: &Step, root: Operand) -> bool {
+    step.before.definition(root).or(step.after.definition(root)).is_some_and(|slot| step.after.opcode(slot) == "alloca")
+}
+
+fn sides(access: Access) -> impl Iterator<Item = (Side, Operand)> {
+    [Side::Read, Side::Write].into_iter().filter_map(move |side| Some((side, address(access, side)?)))
+}
+
+fn address(access: Access, side: Side) -> Option<Operand> {
+    match side {
+        Side::Read => access.reads,
+        Side::Write => access.writes,
+    }
+}

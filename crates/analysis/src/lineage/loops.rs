@@ -1,0 +1,286 @@
+//! The family tree of loops. A loop keeps its id while it lives; a copy or a new half gets an id of its
+//! own, with the loop that it came from as its parent.
+
+use ir::{Remark, RemarkKind};
+use model::ledger::{LoopEntry, LoopEvent};
+use model::{BlockId, Evidence, GlobalId, LoopChange, LoopId};
+
+use super::Lineage;
+use super::loop_matching::{absorber, ancestors, blocks_made_for};
+use crate::program::nest::LoopRef;
+use crate::step::Step;
+use crate::{Map, Set};
+
+#[derive(Default)]
+pub struct Family {
+    entries: Vec<LoopEntry>,
+    events: Vec<LoopEvent>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Descent {
+    Same,
+    Copy,
+    /// The new half of a loop that became a nest.
+    Split,
+    /// Another loop, which took this one in.
+    Fusion,
+    VectorBody,
+    /// The unroller's loop for the trips that are left over.
+    Remainder,
+}
+
+/// A loop after the step that stands for one before it.
+#[derive(Clone, Copy, Debug)]
+pub struct Heir {
+    pub function: GlobalId,
+    pub id: LoopId,
+    pub descent: Descent,
+}
+
+/// What one step did to loops.
+#[derive(Default)]
+pub struct LoopLineage {
+    /// The identities of the loops of each function whose list of loops changed.
+    pub ids: Map<GlobalId, Vec<LoopId>>,
+    /// The old loops of those functions, and any others that were copied, each with its heirs.
+    pub old: Vec<(GlobalId, LoopId, Vec<Heir>)>,
+    /// The vectorized loops, each with the blocks that were made for it.
+    pub vectorized: Vec<((GlobalId, LoopId), Set<BlockId>)>,
+    positions: Map<LoopId, usize>,
+    /// For each new loop, the old ones that it stands for.
+    sources: Map<LoopId, Vec<(GlobalId, LoopId)>>,
+}
+
+impl Family {
+    pub fn follow(&mut self, step: &Step, lineage: &Lineage) -> LoopLineage {
+        let mut loops = LoopLineage::default();
+        for remark in
+            step.remarks.iter().filter(|remark| remark.emitter == "loop-vectorize" && remark.kind == RemarkKind::Passed)
+        {
+            if let Some(scalar) = remark.block.and_then(|header| step.before.loop_around(header)) {
+                loops.vectorized.push(((scalar.function, scalar.id), blocks_made_for(step, scalar)));
+            }
+        }
+        let changed =
+            || step.deltas.iter().filter(|delta| delta.deleted || delta.loops.is_some()).map(|delta| delta.id);
+        for function in changed() {
+            for old in step.before.nest(function).iter() {
+                loops.heirs_mut(old);
+            }
+        }
+        for function in changed() {
+            self.match_function(step, lineage, function, &mut loops);
+        }
+        for function in changed() {
+            self.end_the_unmatched(step, function, &mut loops);
+        }
+        loops
+    }
+
+    pub fn entry(&self, id: LoopId) -> Option<&LoopEntry> {
+        self.entries.get(id.index())
+    }
+
+    /// The loop and its ancestors, youngest first.
+    pub fn line_of(&self, id: LoopId) -> impl Iterator<Item = LoopId> {
+        std::iter::successors(Some(id), |&id| self.entry(id)?.parent)
+    }
+
+    pub fn into_entries(self) -> (Vec<LoopEntry>, Vec<LoopEvent>) {
+        (self.entries, self.events)
+    }
+
+    fn match_function(&mut self, step: &Step, lineage: &Lineage, function: GlobalId, loops: &mut LoopLineage) {
+        let nest = step.after.nest(function);
+        let mut ancestors = ancestors(step, lineage, function);
+        let mut ids = Vec::new();
+        for new in nest.iter() {
+            let ancestor = &mut ancestors[new.index];
+            let made_for = loops.vectorized.iter().find(|(_, blocks)| blocks.contains(&new.facts.header));
+            if let Some(((_, scalar), _)) =
+                made_for.filter(|_| ancestor.is_none_or(|(_, descent)| descent == Descent::Copy))
+            {
+                *ancestor = step.before.nest(function).by_id(*scalar).map(|old| (old, Descent::VectorBody));
+            }
+            if let Some((old, descent @ Descent::Copy)) = ancestor
+                && remark_on(step, *old, &["PartialUnrolled"]).is_some()
+            {
+                *descent = Descent::Remainder;
+            }
+            let id = match *ancestor {
+                Some((old, Descent::Same)) => old.id,
+                other => self.add_entry(step, new, other.map(|(old, _)| old.id)),
+            };
+            if let Some((old, descent)) = *ancestor {
+                loops.bequeath(step, old, Heir { function, id, descent });
+            }
+            ids.push(id);
+        }
+
+        for new in nest.iter().filter(|_| !step.is_input()) {
+            let subject = ids[new.index];
+            let Some((old, descent)) = ancestors[new.index] else {
+                self.add_event(step, function, subject, LoopChange::Created, None);
+                continue;
+            };
+            let is_outer = || {
+                ids.iter()
+                    .position(|&id| id == old.id)
+                    .and_then(|at| nest.get(at))
+                    .is_some_and(|twin| new.encloses(twin))
+            };
+            let change = match descent {
+                Descent::Same | Descent::Fusion => {
+                    self.note_kept(step, old, new, &ids, loops);
+                    continue;
+                }
+                Descent::Split => {
+                    let (outer, inner) = (LoopChange::SplitOuter, LoopChange::SplitInner);
+                    let (own, twins) = if is_outer() { (outer, inner) } else { (inner, outer) };
+                    self.add_event(step, function, old.id, twins, Some(subject));
+                    own
+                }
+                Descent::VectorBody => LoopChange::VectorBody,
+                Descent::Remainder => LoopChange::Remainder,
+                Descent::Copy if step.pass == "loop-distribute" => LoopChange::Distributed,
+                Descent::Copy if step.pass.contains("inline") => LoopChange::Inlined,
+                Descent::Copy => LoopChange::Cloned,
+            };
+            self.add_event(step, function, subject, change, Some(old.id));
+        }
+        loops.ids.insert(function, ids);
+    }
+
+    fn note_kept(&mut self, step: &Step, old: LoopRef, new: LoopRef, ids: &[LoopId], loops: &LoopLineage) {
+        let remarked = |names| remark_on(step, old, names).is_some();
+        let nest = step.after.nest(new.function);
+        let was_inside = |outer: &LoopRef| old.parent().is_some_and(|parent| parent.id == ids[outer.index]);
+        let swapped = (new.depth < old.depth)
+            .then(|| nest.iter().filter(was_inside).find(|&inner| new.encloses(inner)))
+            .flatten();
+        if let Some(inner) = swapped.map(|inner| ids[inner.index]) {
+            self.add_event(step, new.function, old.id, LoopChange::Interchanged, Some(inner));
+            self.add_event(step, new.function, inner, LoopChange::Interchanged, Some(old.id));
+        }
+        let change = if loops.vectorized.iter().any(|((_, scalar), _)| *scalar == old.id) {
+            LoopChange::Remainder
+        } else if remarked(&["Peeled"]) {
+            LoopChange::Peeled
+        } else if remarked(&["PartialUnrolled"]) {
+            LoopChange::Unrolled
+        } else if remarked(&["Distribute"]) {
+            LoopChange::Distributed
+        } else if step.pass == "loop-rotate"
+            && old.facts.exiting.contains(&old.facts.header)
+            && old.facts.header != new.facts.header
+        {
+            LoopChange::Rotated
+        } else {
+            return;
+        };
+        self.add_event(step, new.function, old.id, change, None);
+    }
+
+    fn end_the_unmatched(&mut self, step: &Step, function: GlobalId, loops: &mut LoopLineage) {
+        let ids = loops.ids.get(&function).cloned().unwrap_or_default();
+        for old in step.before.nest(function).iter().filter(|old| !ids.contains(&old.id)) {
+            if let Some(entry) = self.entries.get_mut(old.id.index()) {
+                entry.ended = Some(step.id);
+            }
+            let unrolled = remark_on(step, old, &["FullyUnrolled"]).is_some();
+            let absorber = if unrolled { None } else { absorber(step, old, &ids).map(|new| ids[new.index]) };
+            if let Some(id) = absorber {
+                loops.bequeath(step, old, Heir { function, id, descent: Descent::Fusion });
+            }
+            let change = match absorber {
+                Some(_) => LoopChange::Fused,
+                None if unrolled => LoopChange::UnrolledAway,
+                None => LoopChange::Deleted,
+            };
+            self.add_event(step, function, old.id, change, absorber);
+        }
+    }
+
+    fn add_entry(&mut self, step: &Step, new: LoopRef, parent: Option<LoopId>) -> LoopId {
+        let inherited = parent.and_then(|parent| self.entry(parent)?.line);
+        let line = inherited.or_else(|| step.lines.of_loop(step.after, new));
+        let name = match step.after.block(new.facts.header) {
+            Some(header) if !header.name.is_empty() => format!("%{}", header.name),
+            _ => format!("loop {}", self.entries.len()),
+        };
+        self.entries.push(LoopEntry { function: new.function, name, line, parent, born: step.id, ended: None });
+        LoopId::after(self.entries.len() - 1)
+    }
+
+    fn add_event(
+        &mut self,
+        step: &Step,
+        function: GlobalId,
+        subject: LoopId,
+        change: LoopChange,
+        other: Option<LoopId>,
+    ) {
+        let evidence = if change == LoopChange::VectorBody { Evidence::Inferred } else { Evidence::Observed };
+        self.events.push(LoopEvent { step: step.id, function, subject, change, other, evidence });
+    }
+}
+
+impl LoopLineage {
+    /// Empty for a loop that is gone. `None` for one that the step left alone.
+    pub fn heirs(&self, old: LoopId) -> Option<&[Heir]> {
+        Some(&self.old[*self.positions.get(&old)?].2)
+    }
+
+    /// The old loops that a loop stands for: itself first, if it was there.
+    pub fn sources<'a>(&self, step: &Step<'a>, new: LoopRef) -> Vec<LoopRef<'a>> {
+        let itself = [(new.function, new.id)];
+        let sources = self.sources.get(&new.id).map_or(&itself[..], Vec::as_slice);
+        sources.iter().filter_map(|&(function, id)| step.before.nest(function).by_id(id)).collect()
+    }
+
+    /// The remarks by which the pass says that it transformed this old loop, or a half that it split off it.
+    pub fn deeds<'a>(&self, step: &Step<'a>, old: LoopRef) -> impl Iterator<Item = &'a Remark> {
+        let is_about = move |block| match step.before.loop_around(block) {
+            Some(subject) => subject.id == old.id,
+            None => step
+                .after
+                .loop_around(block)
+                .is_some_and(|new| self.sources(step, new).iter().any(|each| each.id == old.id)),
+        };
+        // A target's advice against unrolling also counts as "passed", but comes from another emitter.
+        let is_deed = |remark: &&Remark| {
+            remark.kind == RemarkKind::Passed
+                && remark.emitter.starts_with("loop-")
+                && step.pass.starts_with(&remark.emitter)
+        };
+        step.remarks.iter().filter(is_deed).filter(move |remark| remark.block.is_some_and(is_about))
+    }
+
+    fn bequeath(&mut self, step: &Step, old: LoopRef, heir: Heir) {
+        let is_untouched = !self.positions.contains_key(&old.id);
+        let heirs = self.heirs_mut(old);
+        if is_untouched && step.after.nest(old.function).by_id(old.id).is_some() {
+            heirs.push(Heir { function: old.function, id: old.id, descent: Descent::Same });
+        }
+        heirs.push(heir);
+        self.sources.entry(heir.id).or_default().push((old.function, old.id));
+    }
+
+    fn heirs_mut(&mut self, old: LoopRef) -> &mut Vec<Heir> {
+        let position = *self.positions.entry(old.id).or_insert_with(|| {
+            self.old.push((old.function, old.id, Vec::new()));
+            self.old.len() - 1
+        });
+        &mut self.old[position].2
+    }
+}
+
+/// A remark by which the pass says that it transformed this loop.
+fn remark_on<'a>(step: &Step<'a>, old: LoopRef, names: &[&str]) -> Option<&'a Remark> {
+    step.remarks.iter().find(|remark| {
+        remark.kind == RemarkKind::Passed
+            && remark.block == Some(old.facts.header)
+            && names.contains(&remark.name.as_str())
+    })
+}

@@ -1,0 +1,208 @@
+//! What came from what, within one step.
+//!
+//! Instructions are joined by ties, held in both directions. The probe's tags give the observed copies.
+//! The rest is matched, one file for each kind of job, and marked as inferred unless LLVM itself
+//! replaced the one instruction by the other.
+
+mod accesses;
+mod branches;
+mod gaps;
+mod loop_matching;
+mod loops;
+mod values;
+mod vectors;
+
+use ir::Operand;
+use model::ledger::Link;
+use model::probe::Facts;
+use model::{BlockId, Evidence, GlobalId, InstId};
+
+use crate::program::Placed;
+use crate::program::job::Job;
+use crate::step::Step;
+use crate::{Map, Set};
+
+pub use self::loops::{Descent, Family, Heir, LoopLineage};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kin {
+    Copy,
+    /// It does the job of an instruction that is gone.
+    Successor,
+    /// Close enough to explain where an annotation went, but not to say that one was lost.
+    Likeness,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tie {
+    pub from: InstId,
+    pub to: InstId,
+    pub kin: Kin,
+    pub evidence: Evidence,
+}
+
+#[derive(Default)]
+pub struct Lineage {
+    ties: Vec<Tie>,
+    forward: Map<InstId, Vec<Tie>>,
+    backward: Map<InstId, Vec<Tie>>,
+    replacements: Map<InstId, Operand>,
+    /// The instructions that took over another's uses.
+    replacers: Set<InstId>,
+    block_replacements: Map<BlockId, BlockId>,
+    gaps: gaps::Gaps,
+}
+
+/// The instructions of one function that a step left unexplained.
+#[derive(Default)]
+struct Loose<'a> {
+    gone: Vec<&'a Placed>,
+    /// New, and no observed copy.
+    fresh: Vec<&'a Placed>,
+    /// There before and after, but changed or in another block.
+    altered: Vec<&'a Placed>,
+}
+
+/// How many candidates a match looks at, so that a huge step stays linear.
+const MOST_CANDIDATES: usize = 48;
+
+impl Lineage {
+    pub fn observe(facts: &Facts) -> Self {
+        let mut lineage = Lineage::default();
+        for &(to, from) in &facts.origins {
+            lineage.tie(from, to, Kin::Copy, Evidence::Observed);
+        }
+        for &(old, new) in &facts.replacements {
+            lineage.replacements.entry(old).or_insert(new);
+            if let Operand::Instruction(id) = new {
+                lineage.replacers.insert(id);
+            }
+        }
+        lineage.block_replacements.extend(facts.block_replacements.iter().copied());
+        lineage
+    }
+
+    /// Matching costs time, so the costlier kinds are tried only for instructions that are `annotated`.
+    pub fn infer(&mut self, step: &Step, loops: &LoopLineage, annotated: impl Fn(InstId) -> bool) {
+        if step.is_input() {
+            return;
+        }
+        let mut functions: Vec<(GlobalId, Loose)> =
+            step.deltas.iter().map(|delta| (delta.id, Loose::default())).collect();
+        let positions: Map<GlobalId, usize> = functions.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect();
+        for &id in step.touched {
+            let (old, new) = (step.before.instruction(id), step.after.instruction(id));
+            let Some(&at) = new.or(old).and_then(|placed| positions.get(&placed.function)) else { continue };
+            let loose = &mut functions[at].1;
+            match (old, new) {
+                (Some(old), None) => loose.gone.push(old),
+                (None, Some(new)) if self.origin(id).is_none() => loose.fresh.push(new),
+                (Some(_), Some(new)) => loose.altered.push(new),
+                _ => {}
+            }
+        }
+        for (function, loose) in functions.iter().filter(|(id, _)| step.after.header(*id).is_some()) {
+            vectors::tie_copies(self, step, loops, *function, loose);
+            if loose.gone.is_empty() {
+                continue;
+            }
+            accesses::tie_successors(self, step, loose);
+            branches::tie_successors(self, step, loose, &annotated);
+            values::tie_successors(self, step, loose, &annotated);
+        }
+    }
+
+    pub fn from(&self, id: InstId) -> &[Tie] {
+        self.forward.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// An observed copy's tie comes first.
+    pub fn to(&self, id: InstId) -> &[Tie] {
+        self.backward.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn ties(&self) -> &[Tie] {
+        &self.ties
+    }
+
+    pub fn origin(&self, id: InstId) -> Option<InstId> {
+        self.to(id).first().filter(|tie| tie.kin == Kin::Copy).map(|tie| tie.from)
+    }
+
+    pub fn replacement(&self, id: InstId) -> Option<Operand> {
+        self.replacements.get(&id).copied()
+    }
+
+    pub fn replaces_another(&self, id: InstId) -> bool {
+        self.replacers.contains(&id)
+    }
+
+    /// What stands for an old value after the step.
+    pub fn current(&self, old: Operand) -> Operand {
+        match old {
+            Operand::Instruction(id) => self.replacement(id).unwrap_or(old),
+            Operand::Block(id) => Operand::Block(self.current_block(id)),
+            _ => old,
+        }
+    }
+
+    pub fn current_block(&self, old: BlockId) -> BlockId {
+        self.block_replacements.get(&old).copied().unwrap_or(old)
+    }
+
+    /// The links that the trace stores, by the function of their new end.
+    pub fn links(&self, step: &Step) -> Map<GlobalId, Vec<Link>> {
+        let mut links: Map<GlobalId, Vec<Link>> = Map::default();
+        for tie in self.ties.iter().filter(|tie| tie.kin != Kin::Likeness) {
+            if let Some(new) = step.after.instruction(tie.to) {
+                let link = Link { from: tie.from, to: tie.to, copy: tie.kin == Kin::Copy, evidence: tie.evidence };
+                links.entry(new.function).or_default().push(link);
+            }
+        }
+        links
+    }
+
+    fn tie(&mut self, from: InstId, to: InstId, kin: Kin, evidence: Evidence) {
+        if self.to(to).iter().any(|tie| tie.from == from) {
+            return;
+        }
+        let tie = Tie { from, to, kin, evidence };
+        self.ties.push(tie);
+        self.forward.entry(from).or_default().push(tie);
+        self.backward.entry(to).or_default().push(tie);
+    }
+
+    /// Whether a value from before the step and one from after it are computed alike.
+    fn is_same_value(&self, step: &Step, old: Operand, new: Operand, depth: u32) -> bool {
+        if old == new || self.current(old) == new {
+            return true;
+        }
+        let (Some(old), Some(new)) = (step.before.definition(old), step.after.definition(new)) else {
+            return false;
+        };
+        self.origin(new.id) == Some(old.id)
+            || (depth > 0
+                && matches!(step.before.job(old), Job::Value | Job::Test | Job::Select)
+                && !matches!(step.before.opcode(old), "phi" | "alloca")
+                && self.is_same_operation(step, old, new, depth - 1))
+    }
+
+    fn is_same_operation(&self, step: &Step, old: &Placed, new: &Placed, depth: u32) -> bool {
+        step.before.opcode(old) == step.after.opcode(new)
+            && step.before.shape(old).result == step.after.shape(new).result
+            && old.operands.len() == new.operands.len()
+            && old.operands.iter().zip(&new.operands).all(|(&old, &new)| self.is_same_value(step, old, new, depth))
+    }
+
+    /// Whether the new value is the old one, or a new phi or select that has it as one of its ways.
+    fn is_or_joins(&self, step: &Step, old: Operand, new: Operand) -> bool {
+        let joined = step.after.definition(new).filter(|join| step.is_new(join.id));
+        let ways = joined.map_or(&[][..], |join| step.after.alternatives(join));
+        std::iter::once(&new).chain(ways.iter().take(MOST_CANDIDATES)).any(|&way| self.is_same_value(step, old, way, 2))
+    }
+
+    /// Whether the new instruction is in the old one's block, or in the block that swallowed that.
+    fn is_in_same_place(&self, old: &Placed, new: &Placed) -> bool {
+        old.block == new.block || self.current_block(old.block) == new.block
+    }
+}

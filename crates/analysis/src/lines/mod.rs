@@ -1,0 +1,107 @@
+//! Where in the user's text each instruction and global is.
+
+mod debug_info;
+mod text;
+
+use ir::GlobalKind;
+use model::probe::Facts;
+use model::{GlobalId, InstId, NodeId, StepId};
+
+use crate::Map;
+use crate::program::nest::LoopRef;
+use crate::program::{Module, Placed, View};
+
+#[derive(Clone, Debug, Default)]
+pub enum Lines {
+    #[default]
+    None,
+    /// `text` is what `opt` reads. `user_lines[n]` is the user's line for its nth line, or 0 if none.
+    Ir { text: String, user_lines: Vec<u32> },
+    /// The lines of this file, as debug locations give them.
+    DebugInfo { file: String },
+}
+
+pub struct LineIndex {
+    source: Lines,
+    instructions: Map<InstId, u32>,
+    globals: Map<GlobalId, u32>,
+}
+
+impl LineIndex {
+    pub fn new(source: Lines) -> Self {
+        LineIndex { source, instructions: Map::default(), globals: Map::default() }
+    }
+
+    pub fn note_step(&mut self, step: StepId, module: &Module, facts: &Facts) {
+        if step == StepId(0) {
+            self.note_input(module.now(), facts);
+        }
+        for (copy, origin) in &facts.origins {
+            if let Some(&line) = self.instructions.get(origin) {
+                self.instructions.insert(*copy, line);
+            }
+        }
+        for id in facts.globals.iter().flat_map(|delta| &delta.removed) {
+            if module.now().instruction(*id).is_none() {
+                self.instructions.remove(id);
+            }
+        }
+    }
+
+    pub fn of_global(&self, id: GlobalId) -> Option<u32> {
+        self.globals.get(&id).copied()
+    }
+
+    pub fn of_instruction(&self, view: View, instruction: &Placed) -> Option<u32> {
+        match &self.source {
+            Lines::DebugInfo { .. } => self.of_location(view, instruction.location?),
+            _ => self.instructions.get(&instruction.id).copied(),
+        }
+    }
+
+    /// In source, a loop ID begins with the location of its loop statement.
+    pub fn of_loop_id(&self, view: View, id: NodeId) -> Option<u32> {
+        view.tables().operands(id).iter().find_map(|operand| match operand {
+            ir::NodeOperand::Node(node) => self.of_location(view, *node),
+            _ => None,
+        })
+    }
+
+    pub fn of_loop(&self, view: View, each: LoopRef) -> Option<u32> {
+        let stated = each.facts.id_node.and_then(|id| self.of_loop_id(view, id));
+        stated.or_else(|| view.contents(each.facts.header).find_map(|first| self.of_instruction(view, first)))
+    }
+
+    fn of_location(&self, view: View, location: NodeId) -> Option<u32> {
+        let Lines::DebugInfo { file } = &self.source else { return None };
+        debug_info::line_in(view.tables(), location, file)
+    }
+
+    fn note_input(&mut self, view: View, facts: &Facts) {
+        let headers = facts.globals.iter().filter_map(|delta| Some((delta.id, delta.header.as_ref()?)));
+        if let Lines::DebugInfo { file } = &self.source {
+            for (id, header) in headers {
+                let mut nodes = header.metadata.iter();
+                let line = nodes.find_map(|attached| debug_info::line_in(view.tables(), attached.node, file));
+                self.globals.extend(line.map(|line| (id, line)));
+            }
+            return;
+        }
+        let Lines::Ir { text, user_lines } = std::mem::take(&mut self.source) else { return };
+        let user_line = |line: usize| user_lines.get(line).copied().filter(|&line| line > 0);
+        let scanned = text::scan(&text);
+        let mut unnamed_bodies = scanned.unnamed_bodies.iter();
+        for (id, header) in headers {
+            let name = crate::program::words::unquoted(&header.name);
+            let is_unnamed_body = name.is_empty() && header.kind == GlobalKind::Definition;
+            let found = if is_unnamed_body { unnamed_bodies.next() } else { scanned.globals.get(&name) };
+            let Some(found) = found else { continue };
+            self.globals.extend(user_line(found.line).map(|line| (id, line)));
+            let body: Vec<_> = view.body(id).collect();
+            let opcodes: Vec<_> = body.iter().map(|instruction| view.opcode(instruction)).collect();
+            for (instruction, line) in body.iter().zip(text::align(&opcodes, &found.instructions)) {
+                self.instructions.extend(line.and_then(user_line).map(|line| (instruction.id, line)));
+            }
+        }
+    }
+}

@@ -1,0 +1,312 @@
+//! The module as it is now, and as it was one step ago.
+//!
+//! Everything is held by id. Applying a step moves what it replaces into a [`Past`], so a [`View`] of
+//! the earlier state costs only as much as the step changed.
+
+pub mod job;
+pub mod nest;
+pub mod words;
+
+use std::sync::Arc;
+
+use ir::{Block, Global, GlobalDelta, Instruction, Operand, Shape, Tables};
+use model::probe::Facts;
+use model::{BlockId, GlobalId, InstId, LoopId, NodeId};
+
+use self::nest::{LoopRef, Nest, NestRef};
+use crate::{Error, Map, Set};
+
+#[derive(Default)]
+pub struct Module {
+    tables: Tables,
+    instructions: Map<InstId, Placed>,
+    blocks: Map<BlockId, PlacedBlock>,
+    globals: Map<GlobalId, GlobalState>,
+}
+
+/// The old state of what one step touched. `None` stands for what did not exist.
+#[derive(Default)]
+pub struct Past {
+    instructions: Map<InstId, Option<Placed>>,
+    blocks: Map<BlockId, Option<PlacedBlock>>,
+    globals: Map<GlobalId, Option<GlobalState>>,
+    touched: Vec<InstId>,
+}
+
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    module: &'a Module,
+    past: Option<&'a Past>,
+}
+
+#[derive(Clone)]
+pub struct Placed {
+    instruction: Instruction,
+    pub block: BlockId,
+    pub function: GlobalId,
+}
+
+struct PlacedBlock {
+    block: Block,
+    function: GlobalId,
+}
+
+#[derive(Clone, Default)]
+struct GlobalState {
+    header: Option<Arc<Global>>,
+    order: Arc<[BlockId]>,
+    nest: Arc<Nest>,
+    loop_ids: Arc<[LoopId]>,
+}
+
+impl std::ops::Deref for Placed {
+    type Target = Instruction;
+
+    fn deref(&self) -> &Instruction {
+        &self.instruction
+    }
+}
+
+impl Past {
+    pub fn touched(&self) -> &[InstId] {
+        &self.touched
+    }
+
+    fn keep(&mut self, id: InstId, old: Option<Placed>) {
+        self.instructions.entry(id).or_insert_with(|| {
+            self.touched.push(id);
+            old
+        });
+    }
+}
+
+impl Module {
+    /// Takes the new table entries out of `facts`, and leaves the rest.
+    pub fn apply(&mut self, facts: &mut Facts) -> Result<Past, Error> {
+        self.tables.append(std::mem::take(&mut facts.tables));
+        let mut past = Past::default();
+        // All that leaves a function goes first, because it may arrive in another.
+        for delta in &facts.globals {
+            if past.globals.insert(delta.id, self.globals.get(&delta.id).cloned()).is_some() {
+                return Err(Error("one global twice in a step"));
+            }
+            self.take_out(delta, &mut past);
+        }
+        for delta in facts.globals.iter().filter(|delta| !delta.deleted) {
+            self.put_in(delta, &mut past)?;
+        }
+        Ok(past)
+    }
+
+    pub fn name_loops(&mut self, ids: &Map<GlobalId, Vec<LoopId>>) {
+        for (function, ids) in ids {
+            if let Some(state) = self.globals.get_mut(function) {
+                state.loop_ids = ids.as_slice().into();
+            }
+        }
+    }
+
+    pub fn now(&self) -> View<'_> {
+        View { module: self, past: None }
+    }
+
+    pub fn before<'a>(&'a self, past: &'a Past) -> View<'a> {
+        View { module: self, past: Some(past) }
+    }
+
+    /// In order of id.
+    pub fn globals(&self) -> Vec<GlobalId> {
+        let mut ids: Vec<_> = self.globals.keys().copied().collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    pub fn into_tables(self) -> Tables {
+        self.tables
+    }
+
+    fn take_out(&mut self, delta: &GlobalDelta, past: &mut Past) {
+        for &id in &delta.removed {
+            past.keep(id, self.instructions.remove(&id));
+        }
+        if !delta.deleted && delta.order.is_none() {
+            return;
+        }
+        let order = self.globals.get(&delta.id).map(|state| state.order.clone()).unwrap_or_default();
+        let kept: Set<BlockId> = delta.order.iter().flatten().copied().collect();
+        for id in order.iter().filter(|id| !kept.contains(id)) {
+            let old = self.blocks.remove(id);
+            if delta.deleted {
+                for &id in old.iter().flat_map(|old| &old.block.instructions) {
+                    past.keep(id, self.instructions.remove(&id));
+                }
+            }
+            past.blocks.entry(*id).or_insert(old);
+        }
+        if delta.deleted {
+            self.globals.remove(&delta.id);
+        }
+    }
+
+    fn put_in(&mut self, delta: &GlobalDelta, past: &mut Past) -> Result<(), Error> {
+        let function = delta.id;
+        for instruction in &delta.instructions {
+            self.tables.shape(instruction.shape).ok_or(Error("an instruction of an unknown shape"))?;
+            let block = self.instructions.get(&instruction.id).map_or(BlockId(u32::MAX), |old| old.block);
+            let placed = Placed { instruction: instruction.clone(), block, function };
+            past.keep(instruction.id, self.instructions.insert(instruction.id, placed));
+        }
+        for block in &delta.blocks {
+            for id in &block.instructions {
+                let placed = self.instructions.get_mut(id).ok_or(Error("a block with an unknown instruction"))?;
+                if placed.block != block.id && !past.instructions.contains_key(id) {
+                    past.keep(*id, Some(placed.clone()));
+                }
+                placed.block = block.id;
+            }
+            let old = self.blocks.insert(block.id, PlacedBlock { block: block.clone(), function });
+            past.blocks.entry(block.id).or_insert(old);
+        }
+
+        let state = self.globals.entry(function).or_default();
+        if let Some(header) = &delta.header {
+            state.header = Some(Arc::new(header.clone()));
+        }
+        if let Some(order) = &delta.order {
+            state.order = order.as_slice().into();
+        }
+        if let Some(loops) = &delta.loops {
+            state.nest = Arc::new(Nest::new(loops.clone())?);
+            state.loop_ids = Arc::default();
+        }
+        Ok(())
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn tables(self) -> &'a Tables {
+        &self.module.tables
+    }
+
+    pub fn instruction(self, id: InstId) -> Option<&'a Placed> {
+        match self.past.and_then(|past| past.instructions.get(&id)) {
+            Some(old) => old.as_ref(),
+            None => self.module.instructions.get(&id),
+        }
+    }
+
+    /// The instruction that an operand is, if it is one.
+    pub fn definition(self, operand: Operand) -> Option<&'a Placed> {
+        match operand {
+            Operand::Instruction(id) => self.instruction(id),
+            _ => None,
+        }
+    }
+
+    pub fn block(self, id: BlockId) -> Option<&'a Block> {
+        self.placed_block(id).map(|placed| &placed.block)
+    }
+
+    pub fn header(self, id: GlobalId) -> Option<&'a Global> {
+        self.global(id)?.header.as_deref()
+    }
+
+    pub fn blocks(self, function: GlobalId) -> impl Iterator<Item = &'a Block> {
+        self.global(function).into_iter().flat_map(|state| state.order.iter()).filter_map(move |&id| self.block(id))
+    }
+
+    pub fn contents(self, block: BlockId) -> impl Iterator<Item = &'a Placed> {
+        self.block(block).into_iter().flat_map(|block| &block.instructions).filter_map(move |&id| self.instruction(id))
+    }
+
+    pub fn body(self, function: GlobalId) -> impl Iterator<Item = &'a Placed> {
+        self.blocks(function).flat_map(move |block| self.contents(block.id))
+    }
+
+    pub fn terminator(self, block: BlockId) -> Option<&'a Placed> {
+        self.instruction(*self.block(block)?.instructions.last()?)
+    }
+
+    /// The branches that end a loop's latches, which is where LLVM looks for its ID.
+    pub fn latch_branches(self, each: LoopRef<'a>) -> impl Iterator<Item = &'a Placed> {
+        each.facts.latches.iter().filter_map(move |&latch| self.terminator(latch))
+    }
+
+    pub fn latch_ids(self, each: LoopRef<'a>) -> impl Iterator<Item = InstId> {
+        self.latch_branches(each).map(|branch| branch.id)
+    }
+
+    pub fn shape(self, instruction: &Placed) -> &'a Shape {
+        &self.module.tables.shapes[instruction.shape.index()]
+    }
+
+    pub fn opcode(self, instruction: &Placed) -> &'a str {
+        &self.shape(instruction).opcode
+    }
+
+    pub fn attachment(self, instruction: &Placed, kind: &str) -> Option<NodeId> {
+        instruction
+            .metadata
+            .iter()
+            .find(|attached| self.tables().text(attached.kind) == kind)
+            .map(|attached| attached.node)
+    }
+
+    pub fn nest(self, function: GlobalId) -> NestRef<'a> {
+        NestRef::new(function, self.global(function).map(|state| (&*state.nest, &*state.loop_ids)))
+    }
+
+    /// The innermost loop that holds the block.
+    pub fn loop_around(self, block: BlockId) -> Option<LoopRef<'a>> {
+        self.nest(self.placed_block(block)?.function).around(block)
+    }
+
+    /// Whether control can come back to the block, through a loop or an irreducible cycle.
+    pub fn is_on_cycle(self, block: BlockId) -> bool {
+        let (mut seen, mut next) = (Set::default(), vec![block]);
+        while let Some(from) = next.pop() {
+            for &to in self.block(from).iter().flat_map(|from| &from.successors) {
+                if to == block {
+                    return true;
+                }
+                if seen.insert(to) {
+                    next.push(to);
+                }
+            }
+        }
+        false
+    }
+
+    /// The blocks that can run, given the branches whose condition is a constant.
+    pub fn reachable(self, function: GlobalId) -> Set<BlockId> {
+        let mut next: Vec<_> = self.blocks(function).take(1).map(|entry| entry.id).collect();
+        let mut reached: Set<BlockId> = next.iter().copied().collect();
+        while let Some(block) = next.pop().and_then(|id| self.block(id)) {
+            let ways =
+                match (self.terminator(block.id).and_then(|end| self.condition(end)), block.successors.as_slice()) {
+                    (Some(Operand::Constant(text)), [if_true, if_false]) => match self.tables().text(text) {
+                        "true" => std::slice::from_ref(if_true),
+                        "false" => std::slice::from_ref(if_false),
+                        _ => &block.successors,
+                    },
+                    _ => &block.successors,
+                };
+            next.extend(ways.iter().filter(|&&way| reached.insert(way)));
+        }
+        reached
+    }
+
+    fn placed_block(self, id: BlockId) -> Option<&'a PlacedBlock> {
+        match self.past.and_then(|past| past.blocks.get(&id)) {
+            Some(old) => old.as_ref(),
+            None => self.module.blocks.get(&id),
+        }
+    }
+
+    fn global(self, id: GlobalId) -> Option<&'a GlobalState> {
+        match self.past.and_then(|past| past.globals.get(&id)) {
+            Some(old) => old.as_ref(),
+            None => self.module.globals.get(&id),
+        }
+    }
+}

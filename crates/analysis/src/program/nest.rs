@@ -1,0 +1,105 @@
+//! A function's loops: LLVM's list, parents first, with an index from each block to its innermost loop.
+
+use ir::Loop;
+use model::{BlockId, GlobalId, LoopId};
+
+use crate::{Error, Map};
+
+#[derive(Default)]
+pub struct Nest {
+    loops: Vec<Loop>,
+    depths: Vec<u32>,
+    innermost: Map<BlockId, usize>,
+}
+
+/// A nest with the identities of its loops.
+#[derive(Clone, Copy)]
+pub struct NestRef<'a> {
+    function: GlobalId,
+    parts: Option<(&'a Nest, &'a [LoopId])>,
+}
+
+#[derive(Clone, Copy)]
+pub struct LoopRef<'a> {
+    /// Not yet meaningful for a nest whose loops are still being matched.
+    pub id: LoopId,
+    pub index: usize,
+    pub depth: u32,
+    pub function: GlobalId,
+    pub facts: &'a Loop,
+    nest: NestRef<'a>,
+}
+
+impl Nest {
+    pub fn new(loops: Vec<Loop>) -> Result<Self, Error> {
+        let (mut depths, mut innermost) = (Vec::<u32>::new(), Map::default());
+        for (index, each) in loops.iter().enumerate() {
+            let outer = each.parent.map_or(Some(0), |parent| depths.get(parent as usize).copied());
+            depths.push(outer.ok_or(Error("a loop before its parent"))? + 1);
+            innermost.extend(each.blocks.iter().map(|&block| (block, index)));
+        }
+        Ok(Nest { loops, depths, innermost })
+    }
+}
+
+impl<'a> NestRef<'a> {
+    pub fn new(function: GlobalId, parts: Option<(&'a Nest, &'a [LoopId])>) -> Self {
+        NestRef { function, parts }
+    }
+
+    pub fn get(self, index: usize) -> Option<LoopRef<'a>> {
+        let (nest, ids) = self.parts?;
+        let facts = nest.loops.get(index)?;
+        let id = ids.get(index).copied().unwrap_or(LoopId(u32::MAX));
+        Some(LoopRef { id, index, depth: nest.depths[index], function: self.function, facts, nest: self })
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = LoopRef<'a>> {
+        (0..).map_while(move |index| self.get(index))
+    }
+
+    pub fn by_id(self, id: LoopId) -> Option<LoopRef<'a>> {
+        self.get(self.parts?.1.iter().position(|&other| other == id)?)
+    }
+
+    pub fn around(self, block: BlockId) -> Option<LoopRef<'a>> {
+        self.get(*self.parts?.0.innermost.get(&block)?)
+    }
+
+    /// The loops of which the block is a latch, innermost first.
+    pub fn latched_by(self, block: BlockId) -> impl Iterator<Item = LoopRef<'a>> {
+        self.around(block)
+            .into_iter()
+            .flat_map(LoopRef::outward)
+            .filter(move |each| each.facts.latches.contains(&block))
+    }
+
+    pub fn headed_by(self, block: BlockId) -> Option<LoopRef<'a>> {
+        self.around(block).filter(|each| each.facts.header == block)
+    }
+}
+
+impl<'a> LoopRef<'a> {
+    pub fn parent(self) -> Option<LoopRef<'a>> {
+        self.nest.get(self.facts.parent? as usize)
+    }
+
+    /// This loop, and then the loops around it.
+    pub fn outward(self) -> impl Iterator<Item = LoopRef<'a>> {
+        std::iter::successors(Some(self), |each| each.parent())
+    }
+
+    pub fn contains(self, block: BlockId) -> bool {
+        self.nest.around(block).is_some_and(|inner| self.encloses(inner))
+    }
+
+    /// True of the loop itself too. Both must be of one nest.
+    pub fn encloses(self, inner: LoopRef<'a>) -> bool {
+        inner.outward().any(|each| each.index == self.index)
+    }
+
+    /// Its inner loops' blocks too.
+    pub fn all_blocks(self) -> impl Iterator<Item = BlockId> {
+        self.nest.iter().filter(move |&each| self.encloses(each)).flat_map(|each| each.facts.blocks.iter().copied())
+    }
+}

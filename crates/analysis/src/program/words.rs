@@ -1,0 +1,214 @@
+//! Names for the IR's parts in messages. An unnamed value's number changes at every step, so it has none.
+
+use ir::template::{self, Piece};
+use ir::{Node, NodeOperand, Operand};
+use model::{BlockId, GlobalId, NodeId};
+
+use super::job::Job;
+use super::nest::LoopRef;
+use super::{Placed, View};
+
+const LONGEST_TEXT: usize = 80;
+
+/// A printed name without its quotes and escapes.
+pub fn unquoted(name: &str) -> String {
+    let Some(mut rest) = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')) else {
+        return name.to_owned();
+    };
+    let mut bytes = Vec::new();
+    while let Some((plain, escape)) = rest.split_once('\\') {
+        bytes.extend(plain.bytes());
+        let code = escape.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+        bytes.push(code.unwrap_or(b'\\'));
+        rest = if code.is_some() { &escape[2..] } else { escape.strip_prefix('\\').unwrap_or(escape) };
+    }
+    bytes.extend(rest.bytes());
+    // A leading \x01 only tells the code generator not to mangle the name.
+    String::from_utf8_lossy(&bytes).trim_start_matches('\x01').to_owned()
+}
+
+pub fn capitalized(text: &str) -> String {
+    let mut characters = text.chars();
+    characters.next().map_or_else(String::new, |first| first.to_uppercase().chain(characters).collect())
+}
+
+/// "a", "a and b", or "a, b, c and 2 more".
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    if items.len() > 4 {
+        let more = items.split_off(3).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+fn shortened(mut text: String) -> String {
+    if text.len() > LONGEST_TEXT {
+        text.truncate(text.floor_char_boundary(LONGEST_TEXT));
+        text.push('…');
+    }
+    text
+}
+
+impl<'a> View<'a> {
+    /// "the load `%val`", "the store to `%p`", "the branch in `%latch`".
+    pub fn describe(self, instruction: &Placed) -> String {
+        let opcode = self.opcode(instruction);
+        if let Some((id, callee)) = self.callee(instruction) {
+            let intrinsic = callee.name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+            return match (self.job(instruction), intrinsic) {
+                (Job::Access, Some(name @ ("memcpy" | "memmove" | "memset"))) | (Job::Hint, Some(name @ "assume")) => {
+                    format!("the {name}")
+                }
+                _ => format!("the call to {}", self.global_name(id)),
+            };
+        }
+        let noun = match opcode {
+            "br" => "branch",
+            "icmp" | "fcmp" => "test",
+            "getelementptr" => "address",
+            other => other,
+        };
+        if !instruction.name.is_empty() {
+            return format!("the {noun} `%{}`", instruction.name);
+        }
+        let access = self.access(instruction).unwrap_or_default();
+        let addresses = [("to", access.writes), ("from", access.reads)];
+        let named = addresses
+            .iter()
+            .find_map(|(word, address)| Some((word, self.value_name(instruction.function, (*address)?)?)));
+        match (named, self.block(instruction.block).filter(|block| !block.name.is_empty())) {
+            (Some((word, address)), _) => format!("the {noun} {word} `{address}`"),
+            (None, Some(block)) => format!("the {noun} in `%{}`", block.name),
+            (None, None) => format!("the {noun}"),
+        }
+    }
+
+    pub fn describe_block(self, id: BlockId) -> String {
+        match self.block(id) {
+            Some(block) if !block.name.is_empty() => format!("`%{}`", block.name),
+            _ => "an unnamed block".into(),
+        }
+    }
+
+    pub fn describe_loop(self, each: LoopRef) -> String {
+        match self.block(each.facts.header) {
+            Some(block) if !block.name.is_empty() => format!("the loop at `%{}`", block.name),
+            _ => "the loop".into(),
+        }
+    }
+
+    pub fn global_name(self, id: GlobalId) -> String {
+        match self.header(id) {
+            Some(header) if !header.name.is_empty() => format!("`@{}`", shortened(header.name.clone())),
+            _ => "an unnamed global".into(),
+        }
+    }
+
+    /// `%x` or `@g`, if the value has a name.
+    pub fn value_name(self, function: GlobalId, operand: Operand) -> Option<String> {
+        let (sigil, name) = match operand {
+            Operand::Instruction(id) => ('%', &self.instruction(id)?.name),
+            Operand::Argument(index) => ('%', self.header(function)?.arguments.get(index as usize)?),
+            Operand::Block(id) => ('%', &self.block(id)?.name),
+            Operand::Global(id) => ('@', &self.header(id)?.name),
+            Operand::Constant(text) => return Some(self.expand(function, self.tables().text(text), &[])),
+        };
+        (!name.is_empty()).then(|| format!("{sigil}{name}"))
+    }
+
+    /// A template with its holes filled, in short. `operands` are those of the instruction whose shape it is.
+    pub fn expand(self, function: GlobalId, template: &str, operands: &[Operand]) -> String {
+        let mut text = String::new();
+        for piece in template::pieces(template) {
+            let operand = match piece {
+                Piece::Text(plain) => {
+                    text += plain;
+                    continue;
+                }
+                Piece::Node(_) => {
+                    text += "!…";
+                    continue;
+                }
+                Piece::AttributeGroup(_) => continue,
+                Piece::Operand(index) => operands.get(index).copied(),
+                Piece::Instruction(id) => Some(Operand::Instruction(id)),
+                Piece::Argument(index) => Some(Operand::Argument(index)),
+                Piece::Block(id) => Some(Operand::Block(id)),
+                Piece::Global(id) => Some(Operand::Global(id)),
+            };
+            text += operand.and_then(|operand| self.value_name(function, operand)).as_deref().unwrap_or("%_");
+        }
+        shortened(text)
+    }
+
+    /// A node's operands from `first` on, in short. A type tag reads as the name of its access type.
+    pub fn node_text(self, key: &str, node: NodeId, first: usize) -> String {
+        let tables = self.tables();
+        if key == "tbaa"
+            && let [NodeOperand::Node(base), NodeOperand::Node(accessed), ..] = tables.operands(node)
+            && let (Some(base), Some(accessed)) = (self.first_string(*base), self.first_string(*accessed))
+        {
+            return shortened(if base == accessed { accessed.into() } else { format!("{accessed} in {base}") });
+        }
+        let mut text = String::new();
+        self.write_node(&mut text, node, first, 2);
+        shortened(text)
+    }
+
+    /// The string that a node begins with: a loop property's key, a type's name.
+    pub fn first_string(self, node: NodeId) -> Option<&'a str> {
+        match self.tables().operands(node).first()? {
+            NodeOperand::String(text) => Some(self.tables().text(*text)),
+            _ => None,
+        }
+    }
+
+    fn write_node(self, text: &mut String, node: NodeId, first: usize, depth: u32) {
+        let tables = self.tables();
+        match tables.node(node) {
+            Some(Node::Location { line, column, .. }) => *text += &format!("{line}:{column}"),
+            Some(Node::Special(template)) => *text += template.split('(').next().unwrap_or_default(),
+            _ => {}
+        }
+        let operands = tables.operands(node).iter().skip(first).filter(|&&operand| operand != NodeOperand::Node(node));
+        for (index, operand) in operands.enumerate() {
+            if text.len() > LONGEST_TEXT {
+                return;
+            }
+            *text += if index > 0 { ", " } else { "" };
+            match *operand {
+                NodeOperand::Null => *text += "null",
+                NodeOperand::String(string) => *text += &format!("\"{}\"", tables.text(string)),
+                NodeOperand::Value(value) => *text += &self.expand(GlobalId(0), tables.text(value), &[]),
+                NodeOperand::Node(_) if depth == 0 => *text += "…",
+                NodeOperand::Node(inner) => {
+                    *text += "{";
+                    self.write_node(text, inner, 0, depth - 1);
+                    *text += "}";
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unquotes_names() {
+        assert_eq!(unquoted("plain.name"), "plain.name");
+        assert_eq!(unquoted(r#""\01a \22b\22\\ \C3\A9""#), "a \"b\"\\ é");
+        assert_eq!(unquoted(r#""\""#), "\\");
+    }
+
+    #[test]
+    fn lists_a_few_and_counts_the_rest() {
+        let list = |count: u8| listed((0..count).map(|number| number.to_string()));
+        assert_eq!([list(0), list(1), list(2), list(6)], ["", "0", "0 and 1", "0, 1, 2 and 3 more"]);
+    }
+}

@@ -1,0 +1,223 @@
+//! What-if rules: turns what a pass just did into edits of the real IR.
+//!
+//! For each annotation, the first rule that names its key and whose occasion has come decides. So
+//! `keep` shields an annotation from the rules after it.
+
+use std::collections::BTreeMap;
+
+use ir::NodeOperand;
+use model::ledger::{Carrier, Content};
+use model::probe::Edit;
+use model::rule::{Rule, glob_matches};
+use model::{Action, AnnotationId, Class, Fate, GlobalId, InstId, LoopId, NodeId, Trigger};
+
+use crate::Set;
+use crate::ledger::{Book, Course, Outcome, nodes_of};
+use crate::lineage::{Descent, LoopLineage};
+use crate::program::nest::LoopRef;
+use crate::step::Step;
+
+#[derive(Default)]
+pub struct Plan {
+    pub edits: Vec<Edit>,
+    /// The rules that asked for them.
+    pub acting: String,
+    /// The annotations that the edits put back, by carrier and node.
+    pub restored: Vec<((InstId, NodeId), AnnotationId)>,
+}
+
+struct Planner<'a, 's> {
+    step: &'a Step<'s>,
+    loops: &'a LoopLineage,
+    book: &'a Book,
+    outcome: &'a Outcome,
+    /// The operands that each edited loop's ID is to have.
+    ids: BTreeMap<(GlobalId, LoopId), Vec<NodeId>>,
+    acting: Vec<String>,
+    plan: Plan,
+}
+
+pub fn plan(rules: &[Rule], step: &Step, loops: &LoopLineage, book: &Book, outcome: &Outcome) -> Plan {
+    let mut planner =
+        Planner { step, loops, book, outcome, ids: BTreeMap::new(), acting: Vec::new(), plan: Plan::default() };
+    let mut decided = Set::default();
+    for rule in rules {
+        let applies =
+            |annotation| glob_matches(&rule.keys, &book.annotation(annotation).key) && !decided.contains(&annotation);
+        let mut met = planner.apply_to_loops(rule, &applies);
+        met.extend(planner.apply_to_metadata(rule, &applies));
+        decided.extend(met);
+    }
+
+    let Planner { ids, acting, mut plan, .. } = planner;
+    for ((function, id), operands) in ids {
+        let branches =
+            step.after.nest(function).by_id(id).into_iter().flat_map(|each| step.after.latch_ids(each)).collect();
+        plan.edits.push(Edit::SetLoopId { branches, operands });
+    }
+    Plan { acting: acting.join(", "), ..plan }
+}
+
+impl<'s> Planner<'_, 's> {
+    /// Gives the annotations whose occasion had come.
+    fn apply_to_loops(&mut self, rule: &Rule, applies: &dyn Fn(AnnotationId) -> bool) -> Vec<AnnotationId> {
+        let mut met = Vec::new();
+        if rule.when == Trigger::Change {
+            for each in self.changed_loops() {
+                for placement in self.book.governing(self.step.after, each) {
+                    let is_old = self.book.annotation(placement.annotation).born < self.step.id;
+                    if let Some((node, None)) = nodes_of(&placement).filter(|_| is_old && applies(placement.annotation))
+                    {
+                        met.push(placement.annotation);
+                        self.set(rule, each, placement.annotation, node, rule.action == Action::Keep);
+                    }
+                }
+            }
+            return met;
+        }
+        let courses = self.outcome.courses.iter().filter(|course| !course.consumed && course.within.is_none());
+        for course in courses.filter(|course| applies(course.annotation)) {
+            let concerned = self.concerned(rule.when, course);
+            let innermost = concerned.iter().map(|each| each.depth).max();
+            let outermost = concerned.iter().map(|each| each.depth).min();
+            for &each in &concerned {
+                met.push(course.annotation);
+                let wanted = match rule.action {
+                    Action::Keep if rule.when != Trigger::Split => continue,
+                    Action::Keep | Action::Union | Action::Restore => true,
+                    Action::Drop => false,
+                    Action::Inner => Some(each.depth) == innermost,
+                    Action::Outer => Some(each.depth) == outermost,
+                };
+                self.set(rule, each, course.annotation, course.node, wanted);
+            }
+        }
+        met
+    }
+
+    /// The loops that a rule acts on, if its occasion has come for this property.
+    fn concerned(&self, when: Trigger, course: &Course) -> Vec<LoopRef<'s>> {
+        let after = self.step.after;
+        let heirs = if when == Trigger::Dropped { &course.bereft } else { &course.heirs };
+        let mut loops: Vec<_> = heirs.iter().filter_map(|heir| after.nest(heir.function).by_id(heir.id)).collect();
+        let has_come = match when {
+            Trigger::Split => course.heirs.iter().any(|heir| heir.descent == Descent::Split),
+            Trigger::Clone => {
+                let holders = self.outcome.holders.get(&course.annotation).map_or(&[][..], Vec::as_slice);
+                let is_clone =
+                    |event: &model::ledger::Event| event.annotation == course.annotation && event.fate == Fate::Cloned;
+                let events = self.book.events(&self.outcome.events).iter().filter(|event| is_clone(event));
+                let named: Vec<_> = events.flat_map(|event| &event.loops).collect();
+                loops = holders
+                    .iter()
+                    .filter(|(_, id)| named.contains(&id) || *id == course.old)
+                    .filter_map(|&(function, id)| after.nest(function).by_id(id))
+                    .collect();
+                named.contains(&&course.old) || (!named.is_empty() && loops.len() > 1)
+            }
+            Trigger::Depth => {
+                let depth = self.step.before.nest(course.function).by_id(course.old).map(|old| old.depth);
+                loops.retain(|each| Some(each.depth) != depth);
+                true
+            }
+            Trigger::Fuse => {
+                loops.retain(|&each| self.loops.sources(self.step, each).len() > 1);
+                true
+            }
+            Trigger::Dropped | Trigger::Change => true,
+        };
+        if has_come { loops } else { Vec::new() }
+    }
+
+    /// The loops in which an instruction or a block changed, and those around them.
+    fn changed_loops(&self) -> Vec<LoopRef<'s>> {
+        let (before, after) = (self.step.before, self.step.after);
+        let mut changed = BTreeMap::new();
+        for &id in self.step.touched {
+            for (view, placed) in [before, after].into_iter().filter_map(|view| Some((view, view.instruction(id)?))) {
+                for each in view.loop_around(placed.block).into_iter().flat_map(LoopRef::outward) {
+                    changed.insert(each.id, each.function);
+                }
+            }
+        }
+        changed.into_iter().filter_map(|(id, function)| after.nest(function).by_id(id)).collect()
+    }
+
+    fn set(&mut self, rule: &Rule, each: LoopRef, annotation: AnnotationId, node: NodeId, wanted: bool) {
+        let after = self.step.after;
+        let key = (each.function, each.id);
+        let mut operands = self.ids.get(&key).cloned().unwrap_or_else(|| {
+            let all = each.facts.id_node.map_or(&[][..], |id| after.tables().operands(id));
+            let nodes = all.iter().skip(1).filter_map(|operand| match operand {
+                NodeOperand::Node(node) => Some(*node),
+                _ => None,
+            });
+            nodes.collect()
+        });
+        // The pass may have rewritten it, so it is found by what the ledger says that the loop has.
+        let governing = self.book.governing(after, each);
+        let present = governing.iter().find(|placement| placement.annotation == annotation).and_then(nodes_of);
+        let node = present.map_or(node, |(node, _)| node);
+        if operands.contains(&node) == wanted {
+            return;
+        }
+        if wanted {
+            operands.push(node);
+            self.plan.restored.extend(after.latch_ids(each).map(|branch| ((branch, node), annotation)));
+        } else {
+            operands.retain(|&other| other != node);
+        }
+        self.ids.insert(key, operands);
+        self.note(rule);
+    }
+
+    fn apply_to_metadata(&mut self, rule: &Rule, applies: &dyn Fn(AnnotationId) -> bool) -> Vec<AnnotationId> {
+        let mut met = Vec::new();
+        for loss in self.outcome.losses.iter().filter(|loss| rule.when == Trigger::Dropped && applies(loss.annotation))
+        {
+            met.push(loss.annotation);
+            let (instruction, node) = (loss.instruction, loss.attachment.node);
+            let is_set = |edit: &Edit| matches!(edit, Edit::Attach { instruction: other, kind, .. } if (*other, *kind) == (instruction, loss.attachment.kind));
+            if !self.plan.edits.iter().any(is_set) {
+                self.plan.edits.push(Edit::Attach { instruction, kind: loss.attachment.kind, node: Some(node) });
+                self.plan.restored.push(((instruction, node), loss.annotation));
+                self.note(rule);
+            }
+        }
+        let clones = self
+            .book
+            .events(&self.outcome.events)
+            .iter()
+            .filter(|event| rule.when == Trigger::Clone && event.fate == Fate::Cloned);
+        for event in clones.filter(|event| {
+            self.book.annotation(event.annotation).class == Class::Metadata && applies(event.annotation)
+        }) {
+            met.push(event.annotation);
+            let mut carriers: Vec<_> =
+                event.from.iter().chain(&event.to).filter(|_| rule.action == Action::Drop).collect();
+            carriers.sort_unstable();
+            carriers.dedup();
+            for carrier in carriers {
+                let Carrier::Instruction(instruction) = *carrier else { continue };
+                let held = self.book.marks_on(instruction).find(|(annotation, _)| *annotation == event.annotation);
+                let Some((_, Content::Node(node))) = held else { continue };
+                let attached = self.step.after.instruction(instruction).into_iter().flat_map(|placed| &placed.metadata);
+                let key = &self.book.annotation(event.annotation).key;
+                for attached in attached
+                    .filter(|attached| attached.node == node && self.step.after.tables().text(attached.kind) == key)
+                {
+                    self.plan.edits.push(Edit::Attach { instruction, kind: attached.kind, node: None });
+                    self.note(rule);
+                }
+            }
+        }
+        met
+    }
+
+    fn note(&mut self, rule: &Rule) {
+        let text = rule.to_string();
+        if !self.acting.contains(&text) {
+            self.acting.push(text);
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! The page's examples. A test checks that each one shows what it claims.
+
+use model::run::TraceRequest;
+use model::verdict::Outcome;
+use model::{Fate, FindingKind, Track};
+
+pub struct Example {
+    pub title: &'static str,
+    pub blurb: &'static str,
+    pub claim: Claim,
+    /// The pass that does what is claimed. Empty if none does.
+    pub pass: &'static str,
+    /// Empty for the default.
+    pub passes: &'static str,
+    pub source: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Claim {
+    Fate(Fate),
+    Finding(FindingKind),
+    Verdict(Outcome),
+}
+
+/// A request as the page starts it.
+pub fn blank_request() -> TraceRequest {
+    TraceRequest { track: vec![Track::TripCounts, Track::Blocks], ..TraceRequest::default() }
+}
+
+impl Example {
+    pub fn request(&self) -> TraceRequest {
+        let passes = Some(self.passes.to_owned()).filter(|passes| !passes.is_empty());
+        TraceRequest { source: self.source.to_owned(), passes, ..blank_request() }
+    }
+}
+
+impl Claim {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Claim::Fate(fate) => fate.as_str(),
+            Claim::Finding(kind) => kind.as_str(),
+            Claim::Verdict(outcome) => outcome.as_str(),
+        }
+    }
+}
+
+macro_rules! fixture {
+    ($path:literal) => {
+        include_str!(concat!("../../../../fixtures/", $path))
+    };
+}
+
+/// What a first visit shows.
+pub const FIRST: &Example = &PRAGMAS[0];
+
+pub const SECTIONS: &[(&str, &[Example])] = &[
+    ("Pragmas in C", PRAGMAS),
+    ("Five problems with loop annotations", PROBLEMS),
+    ("The nine fates", FATES),
+    ("Losses found in real code", LOSSES),
+];
+
+const PRAGMAS: &[Example] = &[
+    Example {
+        title: "Three pragmas, one lost",
+        blurb: "At `-O2` a loop's test becomes a switch, and `#pragma nounroll` goes without a word.",
+        claim: Claim::Verdict(Outcome::Lost),
+        pass: "simplifycfg",
+        passes: "",
+        source: fixture!("gallery/three-pragmas.c"),
+    },
+    Example {
+        title: "The vectorizer says no",
+        blurb: "A float sum with a `break` is refused, with LLVM's reason.",
+        claim: Claim::Verdict(Outcome::Refused),
+        pass: "",
+        passes: "",
+        source: fixture!("cases/source/early-exit-refuses-vectorize/input.c"),
+    },
+    Example {
+        title: "A pragma that needs a flag",
+        blurb: "Without `-fopenmp-simd`, `omp simd` never reaches the IR. One click cures it.",
+        claim: Claim::Verdict(Outcome::Ignored),
+        pass: "",
+        passes: "",
+        source: fixture!("cases/source/omp-simd-without-flag/input.c"),
+    },
+    Example {
+        title: "Gone before its turn",
+        blurb: "One loop becomes a `memset` and one is unrolled away, before the vectorizer runs.",
+        claim: Claim::Verdict(Outcome::Removed),
+        pass: "",
+        passes: "",
+        source: fixture!("cases/source/pragmas-end-four-ways/input.c"),
+    },
+];
+
+const PROBLEMS: &[Example] = &[
+    Example {
+        title: "Does it still mean anything?",
+        blurb: "An outer loop is unrolled away, and leaves three copies of the inner loop at another depth.",
+        claim: Claim::Finding(FindingKind::DepthChanged),
+        pass: "loop-unroll-full",
+        passes: "loop(loop-unroll-full)",
+        source: fixture!("cases/findings/outer-loop-unrolled-away/input.ll"),
+    },
+    Example {
+        title: "Where a pragma lives",
+        blurb: "Every tag is still there, but new stack accesses stop the loop from being parallel.",
+        claim: Claim::Finding(FindingKind::ParallelBroken),
+        pass: "reg2mem",
+        passes: "reg2mem",
+        source: fixture!("cases/findings/reg2mem-breaks-parallel/input.ll"),
+    },
+    Example {
+        title: "Rotated loops",
+        blurb: "`instcombine` rewrites the guard of a rotated loop, and its trip count gains an `smax`.",
+        claim: Claim::Finding(FindingKind::TripCountWorse),
+        pass: "instcombine",
+        passes: "function(loop(loop-rotate),instcombine,loop(indvars))",
+        source: fixture!("cases/findings/guard-rewrite-worsens-count/input.ll"),
+    },
+    Example {
+        title: "Independent blocks",
+        blurb: "Each store computed its own address, until `loop-reduce` tied it to other blocks.",
+        claim: Claim::Finding(FindingKind::BlockDependent),
+        pass: "loop-reduce",
+        passes: "loop(loop-reduce)",
+        source: fixture!("cases/findings/expander-hoists-addresses/input.ll"),
+    },
+    Example {
+        title: "One loop becomes two",
+        blurb: "A loop with two latches becomes a nest. Both halves unroll by 4, so the body is copied 16 times.",
+        claim: Claim::Finding(FindingKind::AppliedTwice),
+        pass: "loop-unroll",
+        passes: "loop-simplify,loop-unroll",
+        source: fixture!("cases/findings/split-loop-unrolled-twice/input.ll"),
+    },
+];
+
+const FATES: &[Example] = &[
+    Example {
+        title: "A latch loses its hint",
+        blurb: "A switch becomes a branch, and the loop lives on without its loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "simplifycfg",
+        passes: "simplifycfg",
+        source: fixture!("cases/fates/switch-latch-drops-loop-hint/input.ll"),
+    },
+    Example {
+        title: "Unswitching copies a loop",
+        blurb: "An invariant flag is tested once, before two loops that each have the hint.",
+        claim: Claim::Fate(Fate::Cloned),
+        pass: "simple-loop-unswitch",
+        passes: "loop-mssa(simple-loop-unswitch<nontrivial>)",
+        source: fixture!("cases/fates/unswitch-clones-loop/input.ll"),
+    },
+    Example {
+        title: "The vectorizer obliges",
+        blurb: "It uses up its own hints, and copies a property that it does not know.",
+        claim: Claim::Fate(Fate::Consumed),
+        pass: "loop-vectorize",
+        passes: "loop-vectorize",
+        source: fixture!("cases/fates/vectorize-consumes-enable/input.ll"),
+    },
+    Example {
+        title: "Rotation moves the latch",
+        blurb: "The hint follows the back edge to the new test at the bottom.",
+        claim: Claim::Fate(Fate::Moved),
+        pass: "loop-rotate",
+        passes: "loop(loop-rotate)",
+        source: fixture!("cases/fates/rotate-moves-hint-and-rescales-weights/input.ll"),
+    },
+    Example {
+        title: "Two stores sink into one",
+        blurb: "LLVM 22 keeps their tags. Compare with LLVM 19, which drops them.",
+        claim: Claim::Fate(Fate::Merged),
+        pass: "mldst-motion",
+        passes: "mldst-motion",
+        source: fixture!("cases/fates/sunk-store-loses-tags/input.ll"),
+    },
+    Example {
+        title: "Two loads, one weaker tag",
+        blurb: "The hoisted load gets the common ancestor of two types, and the union of two ranges.",
+        claim: Claim::Fate(Fate::Rewritten),
+        pass: "simplifycfg",
+        passes: "simplifycfg<hoist-common-insts>",
+        source: fixture!("cases/fates/hoisted-loads-generalise-tags/input.ll"),
+    },
+    Example {
+        title: "A fact outlives its load",
+        blurb: "The load goes, and its `!nonnull` is restated as an `llvm.assume`.",
+        claim: Claim::Fate(Fate::Converted),
+        pass: "mem2reg",
+        passes: "mem2reg",
+        source: fixture!("cases/fates/nonnull-becomes-assume/input.ll"),
+    },
+    Example {
+        title: "Peeling leaves a mark",
+        blurb: "The first trip is copied out, and the loop gets `llvm.loop.peeled.count`.",
+        claim: Claim::Fate(Fate::Added),
+        pass: "loop-unroll",
+        passes: "loop-unroll",
+        source: fixture!("cases/fates/peel-clones-first-iteration/input.ll"),
+    },
+    Example {
+        title: "A dead loop goes",
+        blurb: "A loop with no effect is removed, and its hints with it. Nothing is lost.",
+        claim: Claim::Fate(Fate::Deleted),
+        pass: "loop-deletion",
+        passes: "loop(loop-deletion)",
+        source: fixture!("cases/fates/dead-loop-deleted/input.ll"),
+    },
+];
+
+const LOSSES: &[Example] = &[
+    Example {
+        title: "Threading makes a new latch",
+        blurb: "`jump-threading` splits a loop's back edge, and the loop ID stays on what is no longer the latch.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "jump-threading",
+        passes: "jump-threading",
+        source: fixture!("cases/found/threading-makes-new-latch/input.ll"),
+    },
+    Example {
+        title: "A known test is folded",
+        blurb: "`jump-threading` knows the latch's condition, and the branch that replaces it has no loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "jump-threading",
+        passes: "jump-threading",
+        source: fixture!("cases/found/threading-folds-latch-test/input.ll"),
+    },
+    Example {
+        title: "A latch's switch is folded",
+        blurb: "`jump-threading` knows which case a latch's switch takes, and the branch that replaces it has no loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "jump-threading",
+        passes: "jump-threading",
+        source: fixture!("cases/found/threading-folds-latch-switch/input.ll"),
+    },
+    Example {
+        title: "Two exit tests become one",
+        blurb: "`simplifycfg` folds the latch into the test before it, and the joint branch has no loop ID.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "simplifycfg",
+        passes: "simplifycfg",
+        source: fixture!("cases/found/latch-merges-into-exit-test/input.ll"),
+    },
+    Example {
+        title: "A second latch has no ID",
+        blurb: "`simplifycfg` threads the `||` of a loop's test. The new back edge has no loop ID, so LLVM reads none.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "simplifycfg",
+        passes: "simplifycfg",
+        source: fixture!("cases/found/short-circuit-adds-bare-latch/input.ll"),
+    },
+    Example {
+        title: "Inlining with debug info",
+        blurb: "Two latches share a loop ID. With debug info the inliner makes a new ID for each, so LLVM reads neither.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "always-inline",
+        passes: "always-inline",
+        source: fixture!("cases/found/inlining-splits-shared-id/input.ll"),
+    },
+    Example {
+        title: "Byte loads are joined",
+        blurb: "`aggressive-instcombine` joins two equally tagged loads into one without `!tbaa`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "aggressive-instcombine",
+        passes: "aggressive-instcombine",
+        source: fixture!("cases/found/joined-loads-lose-tags/input.ll"),
+    },
+    Example {
+        title: "Byte stores are joined",
+        blurb: "`aggressive-instcombine` joins two equally tagged stores into one without `!tbaa`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "aggressive-instcombine",
+        passes: "aggressive-instcombine",
+        source: fixture!("cases/found/joined-stores-lose-tags/input.ll"),
+    },
+    Example {
+        title: "Stores become a memset",
+        blurb: "`memcpyopt` turns two stores with one tag into a `memset` with none.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "memcpyopt",
+        passes: "memcpyopt",
+        source: fixture!("cases/found/stores-become-bare-memset/input.ll"),
+    },
+    Example {
+        title: "A load is read twice",
+        blurb: "`gvn` takes a narrow load's value from a wide one, and strips the wide one's `!tbaa`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "gvn",
+        passes: "gvn",
+        source: fixture!("cases/found/narrower-load-strips-wider/input.ll"),
+    },
+    Example {
+        title: "A copy of a copy",
+        blurb: "`memcpyopt` copies straight from the source, and the new call has no `!noalias`.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "memcpyopt",
+        passes: "memcpyopt",
+        source: fixture!("cases/found/forwarded-memcpy-loses-scopes/input.ll"),
+    },
+    Example {
+        title: "A hint that is returned",
+        blurb: "`lower-expect` runs before inlining, so a `__builtin_expect` that a function returns reaches no branch.",
+        claim: Claim::Fate(Fate::Dropped),
+        pass: "lower-expect",
+        passes: "lower-expect",
+        source: fixture!("cases/found/expect-without-branch/input.ll"),
+    },
+];

@@ -1,0 +1,83 @@
+//! The conversation with the probe. It is never stored, and changes together with `probe/`.
+//!
+//! Each frame is a little-endian `u32` length and that many bytes of postcard. The probe reads one
+//! [`Config`] from [`CONTROL_FD`] and writes [`Message`]s to [`FACTS_FD`], both pipes. Without them it
+//! watches nothing and only offers its passes. The pipeline must end by printing the module
+//! (`opt -S`, `clang -S -emit-llvm`), which is when the probe removes its tags.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{BlockId, InstId, NodeId, StepId, TextId};
+use ir::{GlobalDelta, ModuleDelta, Operand, Remark, Tables, Unit};
+
+pub const FACTS_FD: i32 = 98;
+pub const CONTROL_FD: i32 = 99;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Config {
+    /// The `-passes=` text, which the probe expands for [`Message::Input`]. In clang, `default<Ox>`.
+    pub pipeline: String,
+    pub trip_counts: bool,
+    pub counters: bool,
+    /// After each pass that changed something, wait for one frame holding a `Vec<Edit>`.
+    pub await_edits: bool,
+    /// Pass runs to turn off. LLVM does not ask about the passes that it requires.
+    pub skip: Vec<StepId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// The module before the first pass, and the pipeline as LLVM prints it (empty if it cannot).
+    Input {
+        pipeline: String,
+        facts: Box<Facts>,
+    },
+    /// A pass or pass manager starts. It is sent before the pass runs, so a crash can be placed.
+    Begin(PassRun),
+    /// The innermost pass has ended. A manager's end counts as a step only if it brings facts.
+    End {
+        is_step: bool,
+        facts: Option<Box<Facts>>,
+    },
+    Skipped(PassRun),
+    /// What a list of edits changed. It is a step of its own, and no edits are awaited after it.
+    Edited(Box<Facts>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PassRun {
+    pub class: String,
+    /// The name that `-passes=` takes; empty if LLVM has none for the class.
+    pub name: String,
+    pub unit: Unit,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Facts {
+    /// Entries to append to the tables.
+    pub tables: Tables,
+    pub module: ModuleDelta,
+    pub globals: Vec<GlobalDelta>,
+    /// New instructions that carry an older one's tag, as (new, origin).
+    pub origins: Vec<(InstId, InstId)>,
+    /// Instructions whose uses were all replaced, and by what.
+    pub replacements: Vec<(InstId, Operand)>,
+    /// Blocks whose uses were all replaced, and by which.
+    pub block_replacements: Vec<(BlockId, BlockId)>,
+    pub remarks: Vec<Remark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Edit {
+    /// Sets an attachment, or removes it.
+    Attach { instruction: InstId, kind: TextId, node: Option<NodeId> },
+    /// Gives the branches one new loop ID that holds these nodes, or none if there are no nodes.
+    SetLoopId { branches: Vec<InstId>, operands: Vec<NodeId> },
+}
+
+impl Facts {
+    /// Remarks alone are no change.
+    pub fn changes_ir(&self) -> bool {
+        !self.globals.is_empty() || self.module != ModuleDelta::default()
+    }
+}

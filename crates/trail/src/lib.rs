@@ -1,0 +1,24 @@
+//! The trace container, its reader and its writer.
+//!
+//! [`Writer`] makes a `.trail` and [`Trail`] reads one. A trail may come from a stranger, so no id
+//! in it is trusted: what cannot be replayed is an [`Error`], and any other id may name nothing.
+
+pub mod container;
+pub mod print;
+pub mod recent;
+pub mod report;
+
+mod demangle;
+mod error;
+mod global_state;
+mod module_state;
+mod outline;
+mod reader;
+mod writer;
+
+pub use demangle::demangle;
+pub use error::{Error, Result};
+pub use global_state::{GlobalState, LoopState};
+pub use module_state::{ModuleState, Symbol};
+pub use reader::Trail;
+pub use writer::Writer;

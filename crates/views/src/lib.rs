@@ -1,0 +1,5 @@
+//! What is read from a trace for people. This crate knows no LLVM, process or HTTP.
+
+pub mod layout;
+pub mod overview;
+pub mod step_view;

@@ -1,0 +1,230 @@
+//! Puts events, findings and verdicts into words, each with the place that shows it best.
+
+use api::overview::{Line, Tone};
+use api::place::{Place, Selection, Tab};
+use model::ledger::{Annotation, Event, Finding, LoopEvent};
+use model::verdict::{Outcome, Verdict};
+use model::{AnnotationId, Class, Evidence, Fate, FindingKind, GlobalId, LoopChange, LoopId, Severity, StepId};
+
+use rustc_hash::FxHashSet;
+
+use super::View;
+
+/// From the most telling to the least.
+pub const FATES: [Fate; 9] = [
+    Fate::Dropped,
+    Fate::Consumed,
+    Fate::Cloned,
+    Fate::Converted,
+    Fate::Merged,
+    Fate::Rewritten,
+    Fate::Moved,
+    Fate::Added,
+    Fate::Deleted,
+];
+
+pub fn fate_rank(fate: Fate) -> usize {
+    FATES.iter().position(|&known| known == fate).unwrap_or(FATES.len())
+}
+
+pub fn place(step: StepId, function: GlobalId, selection: Option<Selection>) -> Place {
+    Place { step, function: Some(function), selection, ..Place::default() }
+}
+
+/// A key as it is written in IR.
+pub fn key_text(annotation: &Annotation) -> String {
+    let sigil = if matches!(annotation.class, Class::Metadata | Class::Location) { "!" } else { "" };
+    format!("{sigil}{}", annotation.key)
+}
+
+/// A key for where room is short.
+pub fn short_key(annotation: &Annotation) -> String {
+    annotation.key.strip_prefix("llvm.loop.").map_or_else(|| key_text(annotation), str::to_owned)
+}
+
+/// `1 step`, `1,200 steps`.
+pub fn counted(count: usize, noun: &str) -> String {
+    fn digits(value: usize) -> String {
+        if value < 1000 { value.to_string() } else { format!("{},{:03}", digits(value / 1000), value % 1000) }
+    }
+    format!("{} {noun}{}", digits(count), if count == 1 { "" } else { "s" })
+}
+
+/// Cuts text that no screen has room for.
+pub fn clipped(text: &str, length: usize) -> String {
+    text.char_indices().nth(length).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+pub fn finding_tone(finding: &Finding) -> Tone {
+    if finding.severity == Severity::Warning { Tone::Warning } else { Tone::Plain }
+}
+
+pub fn event_place(event: &Event) -> Place {
+    place(event.step, event.function, Some(Selection::Annotation(event.annotation)))
+}
+
+pub fn finding_place(finding: &Finding) -> Place {
+    let (block, first_loop) =
+        (finding.block.map(Selection::Block), finding.loops.first().copied().map(Selection::Loop));
+    let (tab, selection) = match finding.kind {
+        FindingKind::TripCountWorse => (Tab::Loops, first_loop),
+        FindingKind::BlockDependent => (Tab::Scalars, block),
+        _ => (Tab::Cfg, finding.annotation.map(Selection::Annotation)),
+    };
+    Place { tab, ..place(finding.step, finding.function, selection.or(first_loop).or(block)) }
+}
+
+impl<'a> View<'a> {
+    pub fn event_tone(&self, event: &Event) -> Tone {
+        match (event.severity, event.fate) {
+            _ if self.is_rule(event.step) => Tone::Altered,
+            (Severity::Warning, Fate::Dropped) => Tone::Error,
+            (Severity::Warning, _) => Tone::Warning,
+            (Severity::Info, _) => Tone::Plain,
+        }
+    }
+
+    /// Sorts events for a reader, the most telling first.
+    pub fn event_rank(&self, event: &Event) -> impl Ord + use<> {
+        (event.severity != Severity::Warning, self.interest(event.annotation), fate_rank(event.fate), event.step)
+    }
+
+    /// The event that best sums up an annotation's life: its worst, or else its end.
+    pub fn telling_event(&self, id: AnnotationId, scope: Option<GlobalId>) -> Option<&'a Event> {
+        let ended = self.annotation(id)?.ended;
+        let events = self.events_of(id).filter(|event| scope.is_none_or(|scope| scope == event.function));
+        events.min_by_key(|event| {
+            (event.severity != Severity::Warning, Some(event.step) != ended, self.event_rank(event))
+        })
+    }
+
+    /// A pragma that asks for several things often meets one end in all of them, which is told once.
+    pub fn distinct_verdicts(&self) -> impl Iterator<Item = (usize, &'a Verdict)> + use<'a> {
+        let mut seen = FxHashSet::default();
+        let verdicts = self.trail.verdicts().iter().enumerate();
+        verdicts.filter(move |(_, verdict)| seen.insert((verdict.line, &verdict.text, &verdict.message)))
+    }
+
+    /// Its title is the annotation's key.
+    pub fn event_line(&self, event: &Event) -> Line {
+        let inferred = if event.evidence == Evidence::Inferred { " · inferred" } else { "" };
+        Line {
+            tag: event.fate.to_string(),
+            fate: Some(event.fate),
+            tone: self.event_tone(event),
+            title: self.key_code(event.annotation),
+            text: event.message.clone(),
+            aside: self.whereabouts(event.function, self.line_of(event.annotation)) + inferred,
+            place: event_place(event),
+            ..Line::default()
+        }
+    }
+
+    /// Its title is what the finding is about.
+    pub fn finding_line(&self, finding: &Finding) -> Line {
+        let first_loop = finding.loops.first().copied();
+        let loop_line = || self.loop_entry(first_loop?)?.line;
+        let subject = finding.annotation.map(|id| self.key_code(id)).or(first_loop.map(|id| self.loop_code(id)));
+        Line {
+            tag: finding.kind.to_string(),
+            tone: finding_tone(finding),
+            title: subject.unwrap_or_default(),
+            text: finding.message.clone(),
+            aside: self
+                .whereabouts(finding.function, finding.annotation.and_then(|id| self.line_of(id)).or_else(loop_line)),
+            place: finding_place(finding),
+            ..Line::default()
+        }
+    }
+
+    pub fn loop_line(&self, event: &LoopEvent) -> Line {
+        let relation = match event.change {
+            LoopChange::Fused | LoopChange::Interchanged => "With",
+            _ => "From",
+        };
+        let other = event.other.filter(|&other| other != event.subject);
+        Line {
+            tag: event.change.to_string(),
+            tone: if self.is_rule(event.step) { Tone::Altered } else { Tone::Plain },
+            title: self.loop_code(event.subject),
+            text: other.map(|other| format!("{relation} {}.", self.loop_code(other))).unwrap_or_default(),
+            aside: self.whereabouts(event.function, self.loop_entry(event.subject).and_then(|entry| entry.line)),
+            place: place(event.step, event.function, Some(Selection::Loop(event.subject))),
+            ..Line::default()
+        }
+    }
+
+    pub fn verdict_line(&self, verdict: &Verdict) -> Line {
+        let (actor, asked) =
+            (format!("`{}`", verdict.pass.as_deref().unwrap_or_default()), format!("`{}`", verdict.text));
+        let (tone, title) = match (verdict.outcome, verdict.pass.is_some()) {
+            (Outcome::Lost, true) => (Tone::Error, format!("{actor} lost {asked}")),
+            (Outcome::Lost, false) => (Tone::Error, format!("{asked} was lost")),
+            (Outcome::Refused, true) => (Tone::Warning, format!("{actor} refused {asked}")),
+            (Outcome::Refused, false) => (Tone::Warning, format!("No pass served {asked}")),
+            (Outcome::Ignored, _) => (Tone::Warning, format!("{asked} never reached the IR")),
+            (Outcome::Removed, _) => (Tone::Plain, format!("{asked} went with its code")),
+            (Outcome::Undecided, _) => (Tone::Plain, format!("{asked} was not settled")),
+            (Outcome::Applied, true) => (Tone::Ok, format!("{actor} applied {asked}")),
+            (Outcome::Applied, false) => (Tone::Ok, format!("{asked} holds")),
+        };
+        let annotation = verdict.annotation.and_then(|id| self.annotation(id));
+        let deciding =
+            verdict.annotation.and_then(|id| self.events_of(id).find(|event| Some(event.step) == verdict.step));
+        let function = deciding.map(|event| event.function).or(annotation.map(|entry| entry.function));
+        let function = function.or_else(|| self.function_around(verdict.line));
+
+        Line {
+            tag: verdict.outcome.to_string(),
+            tone,
+            title,
+            text: verdict.message.clone(),
+            aside: self.whereabouts(function.unwrap_or(GlobalId(u32::MAX)), Some(verdict.line)),
+            place: Place {
+                step: verdict.step.unwrap_or_default(),
+                base: None,
+                function,
+                selection: verdict.annotation.map(Selection::Annotation),
+                tab: match (verdict.outcome, verdict.step) {
+                    (_, None) => Tab::Source,
+                    (Outcome::Refused, _) => Tab::Remarks,
+                    _ => Tab::Cfg,
+                },
+            },
+            cure: verdict.cure.clone(),
+            ..Line::default()
+        }
+    }
+
+    /// Who acted at a step, as the subject of a sentence.
+    pub fn actor(&self, step: StepId) -> String {
+        match step.0 {
+            0 => "The input".into(),
+            _ if self.is_rule(step) => "A rule".into(),
+            _ => format!("`{}`", self.pass(step)),
+        }
+    }
+
+    pub fn key_code(&self, id: AnnotationId) -> String {
+        self.annotation(id).map(|annotation| format!("`{}`", key_text(annotation))).unwrap_or_default()
+    }
+
+    pub fn loop_code(&self, id: LoopId) -> String {
+        format!("loop `{}`", self.loop_entry(id).map_or("", |entry| &entry.name))
+    }
+
+    pub fn whereabouts(&self, function: GlobalId, line: Option<u32>) -> String {
+        let parts = [Some(clipped(self.label(function), 60)), line.map(|line| format!("line {line}"))];
+        parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    }
+
+    fn line_of(&self, id: AnnotationId) -> Option<u32> {
+        self.annotation(id)?.line
+    }
+
+    /// The last function that begins at or before a line of the user's text.
+    fn function_around(&self, line: u32) -> Option<GlobalId> {
+        let start = |id: GlobalId| Some((self.outline.globals[id.index()].line.filter(|&start| start <= line)?, id));
+        self.functions().filter_map(start).max().map(|(_, id)| id)
+    }
+}

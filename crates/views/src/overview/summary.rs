@@ -1,0 +1,204 @@
+//! The answer before the first click: what happened, worst first.
+
+use std::collections::BTreeMap;
+
+use api::overview::{Head, Line, Motion, Tally, Tone};
+use api::place::{Place, Tab};
+use model::ledger::{Event, Finding};
+use model::run::{FailureKind, Run};
+use model::{AnnotationId, Fate, FindingKind, GlobalId, NoteKind, Severity, StepId, StepState};
+use rustc_hash::FxHashSet;
+
+use super::index::Interest;
+use super::lines::{FATES, counted, event_place, fate_rank};
+use super::{View, seek};
+use trail::Result;
+
+const MAX_HEADLINES: usize = 80;
+/// Up to this many alike events on annotations that the user wrote get a headline each.
+const MAX_SINGLED_OUT: usize = 3;
+const MAX_EDITABLE_BYTES: usize = 8 << 20;
+/// With more changed steps than this, the page starts with one function in view.
+const MAX_WHOLE_MODULE_STEPS: usize = 100;
+
+/// Alarming news first; then what the user wrote before what a front end did; then by kind.
+type Order = (bool, Interest, Tone, usize, StepId);
+
+pub fn head(view: &View) -> Result<Head> {
+    let mut headlines = headlines(view);
+    let more = headlines.len().saturating_sub(MAX_HEADLINES) as u32;
+    headlines.truncate(MAX_HEADLINES);
+    let changed = view.outline.steps.iter().skip(1).filter(|step| step.state == StepState::Changed).count();
+    let mut start = match headlines.first() {
+        Some(line) => seek::seek(view, line.place, Motion::Stay, None)?,
+        None => seek::seek(view, Place::default(), Motion::Change(true), None)?,
+    };
+    if !view.trail.verdicts().is_empty() && view.trail.run().failure.is_none() {
+        start.tab = Tab::Source;
+    }
+    Ok(Head {
+        run: run_for_page(view),
+        steps: view.outline.steps.len() as u32,
+        changed_steps: changed as u32,
+        functions: view.function_count() as u32,
+        annotations: view.ledger.annotations.len() as u32,
+        start,
+        whole_module: changed <= MAX_WHOLE_MODULE_STEPS,
+        headlines,
+        more,
+        tally: FATES.into_iter().filter_map(|fate| tally(view, fate)).collect(),
+    })
+}
+
+fn run_for_page(view: &View) -> Run {
+    let mut run = view.trail.run().clone();
+    let has_verdict = |line| view.trail.verdicts().iter().any(|verdict| Some(verdict.line) == line);
+    run.notes.retain(|note| note.kind != NoteKind::PragmaIgnored || !has_verdict(note.line));
+    if run.request.source.len() > MAX_EDITABLE_BYTES {
+        run.request.source = String::new();
+    }
+    run
+}
+
+fn tally(view: &View, fate: Fate) -> Option<Tally> {
+    let events = || view.ledger.events.iter().filter(|event| event.fate == fate);
+    let place = event_place(events().min_by_key(|event| view.event_rank(event))?);
+    let annotations = events().map(|event| event.annotation).collect::<FxHashSet<_>>().len() as u32;
+    Some(Tally { fate, annotations, place })
+}
+
+fn headlines(view: &View) -> Vec<Line> {
+    let verdicts = view.trail.verdicts();
+    let mut news: Vec<(Order, Line)> = Vec::new();
+    for (index, verdict) in view.distinct_verdicts() {
+        let mut line = view.verdict_line(verdict);
+        // The title has said this much.
+        let opening = format!("Lost by `{}`. ", verdict.pass.as_deref().unwrap_or_default());
+        line.text = line.text.trim_start_matches(&opening).trim_start_matches("It never reached the IR: ").to_owned();
+        news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
+    }
+
+    // A verdict says all that there is to say of its step, and a finding more than the copy or move behind it.
+    let mut told: FxHashSet<(AnnotationId, StepId)> =
+        verdicts.iter().filter_map(|verdict| verdict.annotation.zip(verdict.step)).collect();
+    let judged: FxHashSet<_> = verdicts.iter().map(|verdict| verdict.line).collect();
+    let is_judged = |id| {
+        let line = view.annotation(id).and_then(|annotation| annotation.line);
+        verdicts.iter().any(|verdict| verdict.annotation == Some(id)) || line.is_some_and(|line| judged.contains(&line))
+    };
+    let mut findings = BTreeMap::<_, Vec<&Finding>>::new();
+    for finding in &view.ledger.findings {
+        if finding.kind != FindingKind::Unfulfilled || !finding.annotation.is_some_and(is_judged) {
+            let key = finding.annotation.and_then(|id| view.annotation(id)).map(|annotation| &annotation.key);
+            findings.entry((finding.kind, finding.severity, view.pass(finding.step), key)).or_default().push(finding);
+        }
+    }
+    news.extend(findings.values().flat_map(|alike| finding_headlines(view, alike)));
+    let explained = |finding: &&Finding| matches!(finding.kind, FindingKind::Duplicated | FindingKind::DepthChanged);
+    told.extend(
+        view.ledger.findings.iter().filter(explained).filter_map(|found| Some((found.annotation?, found.step))),
+    );
+
+    // A loop ID goes as a whole, so the routine properties that a lost pragma takes along are no further news.
+    let lost = verdicts.iter().filter_map(|verdict| verdict.annotation).flat_map(|id| view.events_of(id));
+    let lost: FxHashSet<_> =
+        lost.filter(|event| event.fate == Fate::Dropped).map(|event| (event.step, &event.from)).collect();
+    let goes_along = |event: &Event| {
+        view.interest(event.annotation) > Interest::Deliberate && lost.contains(&(event.step, &event.from))
+    };
+
+    let mut events = BTreeMap::<_, Vec<&Event>>::new();
+    for event in &view.ledger.events {
+        let Some(annotation) = view.annotation(event.annotation) else { continue };
+        let is_loss = event.fate == Fate::Dropped && !is_judged(event.annotation);
+        if (is_loss || !told.contains(&(event.annotation, event.step))) && !goes_along(event) {
+            events.entry((event.fate, event.severity, view.pass(event.step), &annotation.key)).or_default().push(event);
+        }
+    }
+    news.extend(events.values().flat_map(|alike| event_headlines(view, alike)));
+
+    news.sort_by_key(|(order, _)| *order);
+    failure(view).into_iter().chain(news.into_iter().map(|(_, line)| line)).collect()
+}
+
+fn event_headlines(view: &View, alike: &[&Event]) -> Vec<(Order, Line)> {
+    let headline = |alike: &[&Event]| {
+        let first = *alike.iter().min_by_key(|event| view.event_rank(event))?;
+        let mut line = view.event_line(first);
+        let verb = if first.fate == Fate::Rewritten { "rewrote" } else { first.fate.as_str() };
+        line.title = format!("{} {verb} {}", view.actor(first.step), line.title);
+        add_extent(&mut line, alike.iter().map(|event| event.function));
+        let calm = first.severity == Severity::Info;
+        Some(((calm, view.interest(first.annotation), line.tone, 2 * fate_rank(first.fate) + 1, first.step), line))
+    };
+    let is_deliberate = alike.iter().all(|event| view.interest(event.annotation) <= Interest::Deliberate);
+    alike
+        .chunks(if is_deliberate && alike.len() <= MAX_SINGLED_OUT { 1 } else { alike.len() })
+        .filter_map(headline)
+        .collect()
+}
+
+fn finding_headlines(view: &View, alike: &[&Finding]) -> Vec<(Order, Line)> {
+    let headline = |alike: &[&Finding]| {
+        let first = alike[0];
+        let mut line = view.finding_line(first);
+        let (actor, subject) = (view.actor(first.step), &line.title);
+        let (rank, title) = match first.kind {
+            FindingKind::Malformed if subject.is_empty() => (0, "A loop ID is malformed".into()),
+            FindingKind::Malformed => (0, format!("{subject} is malformed")),
+            FindingKind::AppliedTwice => (0, format!("{actor} applied {subject} twice")),
+            FindingKind::ParallelBroken => (0, format!("{actor} stopped a loop from being parallel")),
+            FindingKind::Stranded if first.step.0 == 0 => (2, "The input has a loop ID that LLVM will not read".into()),
+            FindingKind::Stranded => (2, format!("{actor} left a loop ID where LLVM will not read it")),
+            FindingKind::LeftLoop => (2, format!("{actor} left {subject} only outside its loop")),
+            FindingKind::Unfulfilled => (2, format!("No pass acted on {subject}")),
+            FindingKind::Duplicated => (4, format!("{actor} put {subject} on several loops")),
+            FindingKind::DepthChanged => (6, format!("{actor} took {subject} to another depth")),
+            FindingKind::TripCountWorse => (6, format!("{actor} worsened a trip count")),
+            FindingKind::BlockDependent => (8, format!("{actor} tied a block to others")),
+        };
+        line.title = title;
+        add_extent(&mut line, alike.iter().map(|finding| finding.function));
+        let interest = first.annotation.map_or(Interest::Routine, |id| view.interest(id));
+        ((first.severity == Severity::Info, interest, line.tone, rank, first.step), line)
+    };
+    let is_deliberate =
+        alike.iter().all(|found| found.annotation.is_some_and(|id| view.interest(id) <= Interest::Deliberate));
+    alike.chunks(if is_deliberate && alike.len() <= MAX_SINGLED_OUT { 1 } else { alike.len() }).map(headline).collect()
+}
+
+/// Says how often, and in how many functions, if a headline stands for more than its one example.
+fn add_extent(line: &mut Line, functions: impl ExactSizeIterator<Item = GlobalId>) {
+    let times = functions.len();
+    match times {
+        0 | 1 => {}
+        2 => line.title += ", in two places",
+        _ => line.title += &format!(", {}", counted(times, "time")),
+    }
+    let functions = functions.collect::<FxHashSet<_>>().len();
+    if functions > 1 {
+        line.aside = format!("{}, first {}", counted(functions, "function"), line.aside);
+    }
+}
+
+fn failure(view: &View) -> Option<Line> {
+    let failure = view.trail.run().failure.as_ref()?;
+    let (tag, what) = match failure.kind {
+        FailureKind::Crash => ("crashed", "LLVM crashed"),
+        FailureKind::Time => ("stopped", "LLVM ran out of time"),
+        FailureKind::Memory => ("stopped", "LLVM ran out of memory"),
+        FailureKind::Size => ("stopped", "The trace grew too large"),
+    };
+    let step = view.last_step();
+    let function = view.step(step).and_then(|step| step.unit.function());
+    let when = if step.0 == 0 { "before the first pass".into() } else { format!("in {}", view.actor(step)) };
+    Some(Line {
+        tag: tag.into(),
+        tone: Tone::Error,
+        title: format!("{what} {when}; these are the steps so far"),
+        text: failure.message.clone(),
+        aside: function.map(|function| view.whereabouts(function, None)).unwrap_or_default(),
+        place: Place { step, function, ..Place::default() },
+        ..Line::default()
+    })
+}

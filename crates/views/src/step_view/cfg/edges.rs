@@ -1,0 +1,84 @@
+//! The edges of a pane, and their labels.
+
+use api::step_view::{Mark, Wire};
+use ir::Block;
+use ir::template::{Piece, pieces};
+use model::BlockId;
+use rustc_hash::FxHashMap;
+
+use super::{Scene, text_width};
+use crate::step_view::shorten;
+use crate::step_view::side::Side;
+
+/// Adds the edges to the graph, and gives a wire for each, with no path yet.
+pub fn build(scene: Scene, nodes: &FxHashMap<BlockId, usize>, graph: &mut crate::layout::Graph) -> Vec<Wire> {
+    let change = scene.change;
+    let mut wires = Vec::new();
+    for side in [scene.side].into_iter().chain(scene.under) {
+        let is_before = change.is_before(side);
+        let other = if is_before { &change.after } else { &change.before };
+        let is_under = is_before && scene.under.is_some();
+        for block in &side.state.blocks {
+            for (target, label) in successors(side, block) {
+                let is_shared = other.state.block(block.id).is_some_and(|twin| twin.successors.contains(&target));
+                let ends = nodes.get(&block.id).zip(nodes.get(&target));
+                let Some((&from, &to)) = ends.filter(|_| !(is_under && is_shared)) else { continue };
+                let mark = match (is_shared, is_before) {
+                    (true, _) => Mark::Same,
+                    (false, true) => Mark::Removed,
+                    (false, false) => Mark::Added,
+                };
+                let label_width = if label.is_empty() { 0 } else { text_width(&label, 10) + 4 };
+                graph.edges.push(crate::layout::Edge { from, to, label_width, weak: is_under });
+                let lit = side.lit.blocks.contains(&block.id) || side.lit.blocks.contains(&target);
+                wires.push(Wire { label, mark, lit, ..Wire::default() });
+            }
+        }
+    }
+    wires
+}
+
+/// Gives each wire its path, and drops those that are hidden.
+pub fn route(wires: &mut Vec<Wire>, routes: Vec<Option<crate::layout::Route>>) {
+    for (wire, route) in wires.iter_mut().zip(routes) {
+        let Some(crate::layout::Route { points, goes_back }) = route else { continue };
+        // A route starts downwards and turns at every point.
+        let turns =
+            points.iter().enumerate().skip(1).map(|(index, point)| if index % 2 == 1 { point.1 } else { point.0 });
+        wire.path = points.first().into_iter().flat_map(|&(x, y)| [x, y]).chain(turns).collect();
+        wire.back = goes_back;
+    }
+    wires.retain(|wire| !wire.path.is_empty());
+}
+
+/// Each successor once, with all the cases that lead to it.
+fn successors(side: &Side, block: &Block) -> Vec<(BlockId, String)> {
+    let shape = side.terminator(block.id).and_then(|terminator| side.shape(terminator));
+    let cases: Vec<&str> = match shape.map(|shape| (shape.opcode.as_str(), &shape.template)) {
+        Some(("br", _)) if block.successors.len() == 2 => vec!["T", "F"],
+        Some(("invoke", _)) => vec!["", "unwind"],
+        Some(("switch", template)) => {
+            let values = pieces(template).filter_map(|piece| match piece {
+                Piece::Text(text) => text.strip_suffix(", label ")?.rsplit(' ').next(),
+                _ => None,
+            });
+            // The first of these lies between the condition and the default.
+            ["else"].into_iter().chain(values.skip(1)).collect()
+        }
+        _ => Vec::new(),
+    };
+    let mut places: FxHashMap<BlockId, usize> = FxHashMap::default();
+    let mut targets: Vec<(BlockId, Vec<&str>)> = Vec::new();
+    for (index, &target) in block.successors.iter().enumerate() {
+        let place = *places.entry(target).or_insert_with(|| {
+            targets.push((target, Vec::new()));
+            targets.len() - 1
+        });
+        targets[place].1.extend(cases.get(index));
+    }
+    let label = |cases: &[&str]| match cases {
+        [first, _, _, _, ..] => format!("{first} and {} more", cases.len() - 1),
+        _ => cases.join(","),
+    };
+    targets.into_iter().map(|(target, cases)| (target, shorten(&label(&cases), 24))).collect()
+}

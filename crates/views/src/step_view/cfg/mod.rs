@@ -1,0 +1,235 @@
+//! The control-flow graph: each side laid out alone, or the union of both as an overlay.
+
+mod arrows;
+mod blocks;
+mod edges;
+
+use crate::layout::{Aligned, align};
+use api::place::Selection;
+use api::step_view::{Cfg, Detail, ICON_WIDTH, Mark, Pane, Rect, Shape, ShapeKind, TEXT_INSET};
+use model::{BlockId, LoopId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::arrows::Anchors;
+use self::blocks::Drawing;
+pub use self::blocks::mark as block_mark;
+use super::change::Change;
+use super::side::Side;
+use super::{counted, loops, shorten, tally};
+use trail::LoopState;
+
+/// The page's monospace faces are at most this wide, in hundredths of their size.
+const GLYPH_WIDTH: usize = 61;
+
+/// What one pane shows.
+#[derive(Clone, Copy)]
+struct Scene<'c> {
+    change: &'c Change<'c>,
+    side: &'c Side<'c>,
+    /// In an overlay, the earlier side, of which only what is gone is drawn.
+    under: Option<&'c Side<'c>>,
+    detail: Detail,
+}
+
+pub fn build(change: &Change, detail: Detail, overlay: bool, collapsed: &[LoopId]) -> Cfg {
+    let scene = |side, under| Scene { change, side, under, detail };
+    let scenes = match change.sides()[..] {
+        [before, after] if overlay => vec![scene(after, Some(before))],
+        ref sides => sides.iter().map(|side| scene(*side, None)).collect(),
+    };
+    let (panes, anchors): (Vec<Pane>, Vec<Anchors>) = scenes.into_iter().map(|scene| pane(scene, collapsed)).unzip();
+    let arrows = anchors.first().zip(anchors.last()).map(|(from, to)| arrows::build(change, from, to));
+    Cfg { panes, arrows: arrows.unwrap_or_default(), summary: summary(change) }
+}
+
+fn pane(scene: Scene, collapsed: &[LoopId]) -> (Pane, Anchors) {
+    let blocks = scene.blocks();
+    let regions = scene.loops();
+    let nodes: FxHashMap<BlockId, usize> = blocks.iter().map(|(_, id)| *id).zip(0..).collect();
+    let region_indexes: FxHashMap<LoopId, usize> = regions.iter().map(|(_, state)| state.id).zip(0..).collect();
+    let region_of = |around: &mut dyn Iterator<Item = &LoopState>| {
+        around.filter_map(|state| region_indexes.get(&state.id).copied()).next()
+    };
+
+    let mut graph = crate::layout::Graph::default();
+    let mut shapes: Vec<Shape> = Vec::new();
+    for (index, (side, state)) in regions.iter().enumerate() {
+        let shape = loop_shape(scene, side, state, collapsed.contains(&state.id));
+        let mut around = std::iter::successors(side.state.parent_of(state), |inner| side.state.parent_of(inner));
+        graph.regions.push(crate::layout::Region {
+            parent: region_of(&mut around).filter(|&parent| parent < index),
+            header: nodes.get(&state.facts.header).copied().unwrap_or(0),
+            label_width: text_width(&shape.text, 11) + text_width(&shape.note, 11) + 2 * ICON_WIDTH + 3 * TEXT_INSET,
+            collapsed: shape.kind == ShapeKind::Collapsed,
+        });
+        shapes.push(shape);
+    }
+    let drawings: Vec<Drawing> = blocks.iter().map(|&(side, id)| blocks::draw(scene, side, id)).collect();
+    for ((side, id), drawing) in blocks.iter().zip(&drawings) {
+        let [_, _, width, height] = drawing.shapes[0].rect;
+        graph.nodes.push(crate::layout::Node { width, height, region: region_of(&mut side.state.loops_around(*id)) });
+    }
+    let mut wires = edges::build(scene, &nodes, &mut graph);
+    let placed = crate::layout::layout(&graph);
+
+    let mut anchors = Anchors::default();
+    let mut is_placed = placed.regions.iter().map(Option::is_some);
+    for (shape, area) in shapes.iter_mut().zip(&placed.regions) {
+        area.inspect(|area| (shape.rect, shape.indent) = (rect(area.rect), area.label_x - area.rect.x));
+    }
+    let mut hidden = Vec::new();
+    let mut contents = Vec::new();
+    for ((drawing, node), place) in drawings.into_iter().zip(&graph.nodes).zip(&placed.nodes) {
+        match place {
+            Some(place) => contents.extend(drawing.put(rect(*place), &mut anchors)),
+            None => hidden.push((drawing, node.region)),
+        }
+    }
+    // A collapsed loop stands for all that it hides.
+    for (drawing, innermost) in hidden {
+        let mut around = std::iter::successors(innermost, |&region| graph.regions[region].parent);
+        let Some(shape) = around.find(|&region| placed.regions[region].is_some()).map(|region| &mut shapes[region])
+        else {
+            continue;
+        };
+        shape.lit |= drawing.shapes.iter().any(|hidden| hidden.lit);
+        if shape.mark == Mark::Same && drawing.shapes[0].mark != Mark::Same {
+            shape.mark = Mark::Changed;
+        }
+        drawing.hide_in(shape.rect, &mut anchors);
+    }
+    shapes.retain(|_| is_placed.next() == Some(true));
+    shapes.extend(contents);
+    edges::route(&mut wires, placed.edges);
+
+    let focus = focus(&shapes);
+    let (width, height) = (placed.width, placed.height);
+    (
+        Pane {
+            title: scene.title(),
+            absent: blocks.is_empty().then(|| scene.absence()),
+            width,
+            height,
+            shapes,
+            wires,
+            focus,
+        },
+        anchors,
+    )
+}
+
+impl<'c> Scene<'c> {
+    /// Each block in order, with the side to draw it from.
+    fn blocks(self) -> Vec<(&'c Side<'c>, BlockId)> {
+        let ids = |side: &Side| side.state.blocks.iter().map(|block| block.id).collect::<Vec<_>>();
+        let (old, new) = (self.under.map(ids).unwrap_or_default(), ids(self.side));
+        let pick = |aligned| match aligned {
+            Aligned::Before(index) => {
+                self.under.zip(Some(old[index])).filter(|(_, id)| self.side.state.block(*id).is_none())
+            }
+            Aligned::After(index) | Aligned::Both(_, index) => Some((self.side, new[index])),
+        };
+        align(&old, &new).into_iter().filter_map(pick).collect()
+    }
+
+    /// Parents first. A loop that is gone is drawn only if its blocks went with it.
+    fn loops(self) -> Vec<(&'c Side<'c>, &'c LoopState)> {
+        let is_gone = |state: &&LoopState| state.facts.blocks.iter().all(|&id| self.side.state.block(id).is_none());
+        let gone = self
+            .under
+            .into_iter()
+            .flat_map(|under| under.state.loops.iter().filter(is_gone).map(move |state| (under, state)));
+        let mut seen = FxHashSet::default();
+        let all = self.side.state.loops.iter().map(|state| (self.side, state)).chain(gone);
+        all.filter(|(side, state)| side.state.block(state.facts.header).is_some() && seen.insert(state.id)).collect()
+    }
+
+    fn title(self) -> String {
+        let Change { before, after, outline, .. } = self.change;
+        let of = |side: &Side| match side.step.0 {
+            0 => "The input".to_owned(),
+            // The pass may have been skipped, or have crashed.
+            step if self.change.is_empty() => format!("At step {step}"),
+            step => format!("After {}, step {step}", outline.pass_name(side.step)),
+        };
+        match self.under {
+            Some(_) => format!("Steps {} and {}, overlaid", before.step, after.step),
+            None if self.change.is_before(self.side) && self.change.is_one_step() => "Before".to_owned(),
+            None => of(self.side),
+        }
+    }
+
+    fn absence(self) -> String {
+        let entry = self.change.function.and_then(|id| self.change.outline.globals.get(id.index()));
+        let text = match entry {
+            None => "This module defines no function.",
+            Some(_) if self.side.state.exists() => "It has no body here. The IR tab shows its declaration.",
+            Some(entry) if entry.born > self.side.step => "It does not exist yet.",
+            Some(_) => "It has been deleted.",
+        };
+        text.to_owned()
+    }
+}
+
+fn loop_shape(scene: Scene, side: &Side, state: &LoopState, collapsed: bool) -> Shape {
+    let change = scene.change;
+    let mark = loops::mark(change, side, state);
+    let line = change.ledger.loops.get(state.id.index()).and_then(|entry| entry.line);
+    let mut text = line.map_or("loop".to_owned(), |line| format!("loop, line {line}"));
+    let mut notes: Vec<String> = Vec::new();
+    if collapsed {
+        text = format!("loop {}", shorten(side.block_name(state.facts.header), 28));
+        let blocks = side.state.blocks.iter().filter(|block| side.is_in_loop(block.id, state.id));
+        notes.push(counted(blocks.count(), "block"));
+    }
+    if !change.is_before(side) || mark == Mark::Removed {
+        notes.extend(loops::news(change, state.id).into_iter().take(2).map(str::to_owned));
+    }
+    let under_lit = scene.under.is_some_and(|under| under.lit.loops.contains(&state.id));
+    Shape {
+        kind: if collapsed { ShapeKind::Collapsed } else { ShapeKind::Loop },
+        text,
+        note: notes.join(", "),
+        title: format!("The loop at {}, depth {}", side.block_name(state.facts.header), state.depth),
+        mark,
+        // A selected annotation lights its badges, which is clearer than its whole loop.
+        lit: (side.lit.loops.contains(&state.id) || under_lit) && side.lit.annotations.is_empty(),
+        target: Some(Selection::Loop(state.id)),
+        ..Shape::default()
+    }
+}
+
+fn focus(shapes: &[Shape]) -> Option<usize> {
+    let rank = |shape: &Shape| match shape.kind {
+        ShapeKind::Badge | ShapeKind::Inert if shape.lit => Some(u8::from(shape.fate.is_none())),
+        _ if shape.lit => Some(2),
+        _ if shape.fate == Some(model::Fate::Dropped) => Some(3),
+        _ if shape.fate.is_some() => Some(4),
+        ShapeKind::Block | ShapeKind::Collapsed if shape.mark != Mark::Same => Some(5),
+        _ => None,
+    };
+    let ranked = shapes.iter().enumerate().filter_map(|(index, shape)| Some((rank(shape)?, shape.rect[1], index)));
+    ranked.min().map(|(_, _, index)| index)
+}
+
+fn summary(change: &Change) -> String {
+    let marks =
+        |side: &Side| side.state.blocks.iter().map(|block| blocks::mark(change, side, block).0).collect::<Vec<_>>();
+    let (before, after) = (marks(&change.before), marks(&change.after));
+    let count = |marks: &[Mark], wanted| marks.iter().filter(|&&mark| mark == wanted).count();
+    let counts = [
+        (count(&after, Mark::Added), "added"),
+        (count(&after, Mark::Cloned), "cloned"),
+        (count(&before, Mark::Removed), "removed"),
+        (count(&after, Mark::Changed), "changed"),
+    ];
+    Some(tally("block", &counts)).filter(|text| !text.is_empty()).unwrap_or_else(|| counted(after.len(), "block"))
+}
+
+fn text_width(text: &str, font_size: usize) -> i32 {
+    (text.chars().count() * font_size * GLYPH_WIDTH).div_ceil(100) as i32
+}
+
+fn rect(rect: crate::layout::Rect) -> Rect {
+    [rect.x, rect.y, rect.width, rect.height]
+}

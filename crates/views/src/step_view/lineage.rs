@@ -1,0 +1,107 @@
+//! Follows the selection to any step: to its descendants if the step is later, and its ancestors if earlier.
+
+use api::place::Selection;
+use model::ledger::{Carrier, Content, Ledger, Link, Revision};
+use model::{AnnotationId, BlockId, InstId, LoopChange, LoopId, StepId};
+use rustc_hash::FxHashSet;
+
+use super::side::Side;
+
+#[derive(Default)]
+pub struct Lit {
+    pub annotations: FxHashSet<AnnotationId>,
+    pub loops: FxHashSet<LoopId>,
+    pub blocks: FxHashSet<BlockId>,
+    /// For an annotation, its carriers.
+    pub instructions: FxHashSet<InstId>,
+}
+
+impl Lit {
+    pub fn new(selection: Selection, side: &Side, revisions: &[Revision], ledger: &Ledger) -> Self {
+        match selection {
+            Selection::Annotation(id) => Self::of_annotation(id, side, ledger),
+            Selection::Loop(id) => Lit { loops: loop_kin(id, side.step, ledger), ..Lit::default() },
+            Selection::Block(id) => Lit { blocks: block_kin(id, side, revisions), ..Lit::default() },
+            Selection::Instruction(id) => Lit { instructions: kin([id], side.step, revisions), ..Lit::default() },
+        }
+    }
+
+    fn of_annotation(id: AnnotationId, side: &Side, ledger: &Ledger) -> Self {
+        let became = ledger.events.iter().filter_map(|event| Some((event.step, event.annotation, event.became?)));
+        let mut lit = Lit { annotations: follow([id], side.step, became), ..Lit::default() };
+        for (carrier, placements) in &side.state.placements {
+            if let Carrier::Instruction(instruction) = carrier
+                && placements.iter().any(|placement| lit.annotations.contains(&placement.annotation))
+            {
+                lit.instructions.insert(*instruction);
+            }
+        }
+        for state in &side.state.loops {
+            let properties = side.loop_placements(state).iter();
+            let mut properties = properties.filter(|placement| matches!(placement.content, Content::Property { .. }));
+            if properties.any(|placement| lit.annotations.contains(&placement.annotation)) {
+                lit.loops.insert(state.id);
+            }
+        }
+        lit
+    }
+}
+
+pub fn links(revisions: &[Revision]) -> impl DoubleEndedIterator<Item = (StepId, &Link)> + Clone {
+    revisions.iter().flat_map(|revision| revision.links.iter().map(|link| (revision.step, link)))
+}
+
+/// The instructions themselves, and what stands for them at `step`.
+pub fn kin(seeds: impl IntoIterator<Item = InstId>, step: StepId, revisions: &[Revision]) -> FxHashSet<InstId> {
+    follow(seeds, step, links(revisions).map(|(step, link)| (step, link.from, link.to)))
+}
+
+/// Follows (step, from, to) forwards up to `step`, and backwards down to it. The two walks stay apart, so
+/// that a copy does not light its siblings.
+fn follow<T: Copy + Eq + std::hash::Hash>(
+    seeds: impl IntoIterator<Item = T>,
+    step: StepId,
+    links: impl DoubleEndedIterator<Item = (StepId, T, T)> + Clone,
+) -> FxHashSet<T> {
+    let mut descendants: FxHashSet<T> = seeds.into_iter().collect();
+    let mut ancestors = descendants.clone();
+    for (_, from, to) in links.clone().take_while(|link| link.0 <= step) {
+        if descendants.contains(&from) {
+            descendants.insert(to);
+        }
+    }
+    for (_, from, to) in links.rev().take_while(|link| link.0 > step) {
+        if ancestors.contains(&to) {
+            ancestors.insert(from);
+        }
+    }
+    descendants.extend(ancestors);
+    descendants
+}
+
+fn loop_kin(id: LoopId, step: StepId, ledger: &Ledger) -> FxHashSet<LoopId> {
+    let births = (0..).zip(&ledger.loops).filter_map(|(id, entry)| Some((entry.born, entry.parent?, LoopId(id))));
+    let fusions = ledger.loop_events.iter().filter(|event| event.change == LoopChange::Fused);
+    let mut links: Vec<_> =
+        births.chain(fusions.filter_map(|event| Some((event.step, event.subject, event.other?)))).collect();
+    links.sort_by_key(|link| link.0);
+    follow([id], step, links.iter().copied())
+}
+
+/// Blocks have no links of their own. One is followed by the copies of its terminators, and while it does
+/// not exist, by the instructions that it held last or will hold first.
+fn block_kin(id: BlockId, side: &Side, revisions: &[Revision]) -> FxHashSet<BlockId> {
+    let versions: Vec<_> = (revisions.iter())
+        .filter_map(|revision| Some((revision.step, revision.delta.blocks.iter().find(|block| block.id == id)?)))
+        .collect();
+    let homes = |instructions: FxHashSet<InstId>| instructions.into_iter().filter_map(|id| side.state.block_of(id));
+    if side.state.block(id).is_some() {
+        let terminators: FxHashSet<InstId> =
+            versions.iter().filter_map(|(_, block)| block.instructions.last().copied()).collect();
+        let copies = links(revisions).filter(|(step, link)| link.copy && *step <= side.step);
+        let copies = follow(terminators.clone(), side.step, copies.map(|(step, link)| (step, link.from, link.to)));
+        return homes(&copies - &terminators).chain([id]).collect();
+    }
+    let nearest = versions.iter().rfind(|(step, _)| *step <= side.step).or(versions.first());
+    homes(kin(nearest.into_iter().flat_map(|(_, block)| block.instructions.clone()), side.step, revisions)).collect()
+}

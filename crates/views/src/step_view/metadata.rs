@@ -1,0 +1,215 @@
+//! The metadata diff: each annotation's placements and content on both sides.
+
+use std::collections::BTreeMap;
+
+use api::place::Selection;
+use api::step_view::{Line, Metadata, Section, Style, Token};
+use ir::Position;
+use model::ledger::{Annotation, Carrier, Content, Event, Placement};
+use model::{AnnotationId, Class, Fate, Severity, catalog};
+
+use super::change::{Change, urgency};
+use super::side::Side;
+use super::{code, counted, nodes, rows, shorten};
+
+const MAX_ENTRIES: usize = 2000;
+const MAX_CARRIERS: usize = 8;
+const MAX_EVENTS: usize = 6;
+
+#[derive(Default)]
+struct Entry<'a> {
+    sides: [Vec<(Carrier, Placement)>; 2],
+    events: Vec<&'a Event>,
+}
+
+/// Unchanged annotations are listed if asked for, or if there are no others.
+pub fn build(change: &Change, with_unchanged: bool, limit: u32) -> Metadata {
+    let mut entries: BTreeMap<AnnotationId, Entry> = BTreeMap::new();
+    for (index, side) in [&change.before, &change.after].into_iter().enumerate() {
+        let instructions = side.state.instructions_in_order().map(|instruction| Carrier::Instruction(instruction.id));
+        for carrier in [Carrier::Global(side.state.id)].into_iter().chain(instructions) {
+            for placement in side.state.placements_on(carrier) {
+                entries.entry(placement.annotation).or_default().sides[index].push((carrier, *placement));
+            }
+        }
+    }
+    for event in &change.events {
+        entries.entry(event.annotation).or_default().events.push(event);
+    }
+
+    let is_lit = |id| change.before.lit.annotations.contains(id) || change.after.lit.annotations.contains(id);
+    let on_lit_code = |entry: &Entry| {
+        let sides = [&change.before, &change.after].into_iter().zip(&entry.sides);
+        sides.into_iter().any(|(side, placed)| placed.iter().any(|(carrier, placed)| is_on_lit(side, *carrier, placed)))
+    };
+    let changed = entries.values().filter(|entry| entry.differs(change)).count();
+    let mut shown: Vec<_> = (entries.iter())
+        .map(|(id, entry)| (id, entry, is_lit(id) || on_lit_code(entry)))
+        .filter(|(_, entry, lit)| *lit || with_unchanged || changed == 0 || entry.differs(change))
+        .collect();
+    // The selection keeps its place in the list, so that a click moves nothing, unless that is out of reach.
+    shown.sort_by_cached_key(|(id, entry, _)| {
+        let worst = entry.events.iter().map(|event| urgency(event)).min().unwrap_or((true, usize::MAX));
+        (!entry.differs(change), worst.0, !change.is_loop_property(**id), worst.1)
+    });
+    let limit = (limit as usize).min(MAX_ENTRIES);
+    let count = shown.len();
+    let beyond = shown.split_off(limit.min(count));
+    shown.extend(beyond.into_iter().filter(|(_, _, lit)| *lit).take(MAX_CARRIERS));
+    let section = |(id, entry, lit): &(&AnnotationId, &Entry, bool)| {
+        Some(section(change, **id, change.annotation(**id)?, entry, *lit))
+    };
+    Metadata {
+        entries: shown.iter().filter_map(section).collect(),
+        changed: changed as u32,
+        unchanged: (entries.len() - changed) as u32,
+        more: (count - shown.len()) as u32,
+    }
+}
+
+impl Entry<'_> {
+    /// A new loop ID or a new branch around the same content is no change.
+    fn differs(&self, change: &Change) -> bool {
+        let [before, after] = self.sides.each_ref().map(|placed| placed.iter().map(|(_, placed)| placed.inert));
+        !self.events.is_empty() || (!change.concealed && !before.eq(after))
+    }
+}
+
+/// Whether the selected instruction, block or loop carries it.
+fn is_on_lit(side: &Side, carrier: Carrier, placement: &Placement) -> bool {
+    let Carrier::Instruction(id) = carrier else { return false };
+    let Some(block) = side.state.block_of(id).filter(|_| side.lit.annotations.is_empty()) else { return false };
+    let is_lit_latch =
+        |state: &trail::LoopState| side.lit.loops.contains(&state.id) && state.facts.latches.contains(&block);
+    side.lit.instructions.contains(&id)
+        || side.lit.blocks.contains(&block)
+        || (matches!(placement.content, Content::Property { .. }) && side.state.loops_around(block).any(is_lit_latch))
+}
+
+fn section(change: &Change, id: AnnotationId, annotation: &Annotation, entry: &Entry, lit: bool) -> Section {
+    let sigil = if matches!(annotation.class, Class::Metadata | Class::Location) { "!" } else { "" };
+    let mut title = Line::of(Style::Metadata, format!("{sigil}{}", shorten(&annotation.key, 120)));
+    (title.target, title.lit) = (Some(Selection::Annotation(id)), lit);
+    for &fate in Fate::ALL.iter().filter(|&&fate| entry.events.iter().any(|event| event.fate == fate)) {
+        title.tokens.push(Token { fate: Some(fate), ..Token::new(Style::Chip, fate.as_str()) });
+    }
+    title.tokens.extend(annotation.within.as_ref().map(|list| Token::new(Style::Note, format!("in `{list}`"))));
+    title.tokens.extend(annotation.line.map(|line| Token::new(Style::Note, format!("line {line}"))));
+
+    let mut about = Vec::new();
+    for event in entry.events.iter().take(MAX_EVENTS) {
+        let mut line = Line::of(Style::Prose, &event.message);
+        if event.severity == Severity::Warning {
+            line.tokens.insert(0, Token::new(Style::Warning, "warning"));
+        }
+        line.tokens.extend((!change.is_one_step()).then(|| change.step_link(event.step)));
+        about.push(line);
+    }
+    about.extend(more(entry.events.len(), MAX_EVENTS, "more event"));
+    let known = catalog::lookup(&annotation.key);
+    about.extend(known.map(|known| Line::of(Style::Note, explain(known))));
+
+    let [before, after] = [(&change.before, &entry.sides[0]), (&change.after, &entry.sides[1])]
+        .map(|(side, placed)| placements(side, &annotation.key, placed));
+    let sides = match change.is_empty() || !entry.differs(change) {
+        true => vec![after],
+        false => {
+            let (mut carriers, _) = rows::compare(change, before.carriers, after.carriers);
+            let (contents, _) = rows::compare(change, before.contents, after.contents);
+            carriers.iter_mut().zip(contents).for_each(|(lines, contents)| lines.extend(contents));
+            if carriers[0].is_empty() {
+                carriers[0].push(Line::of(Style::Note, "Not in this function yet."));
+            }
+            if entry.sides[1].is_empty() {
+                carriers[1] = aftermath(change, entry);
+            }
+            return Section { title, about, docs: known.map(|known| known.docs.to_owned()), sides: carriers };
+        }
+    };
+    let sides = sides.into_iter().map(|side| [side.carriers, side.contents].concat()).collect();
+    Section { title, about, docs: known.map(|known| known.docs.to_owned()), sides }
+}
+
+fn explain(known: &catalog::Entry) -> String {
+    let mut text = known.meaning.to_owned();
+    if known.form != catalog::Form::Nothing && known.operands != "none" {
+        text.push_str(&format!(" Operands: {}.", known.operands.trim_end_matches('.')));
+    }
+    if !known.consumers.is_empty() {
+        text.push_str(&format!(" It addresses `{}`.", known.consumers.join("`, `")));
+    }
+    text
+}
+
+struct Listing {
+    carriers: Vec<Line>,
+    /// Each distinct content once.
+    contents: Vec<Line>,
+}
+
+fn placements(side: &Side, key: &str, placed: &[(Carrier, Placement)]) -> Listing {
+    let mut listing = Listing { carriers: Vec::new(), contents: Vec::new() };
+    let mut seen = Vec::new();
+    for (carrier, placement) in placed.iter().take(MAX_CARRIERS) {
+        let mut line = carrier_line(side, *carrier);
+        if placement.inert {
+            line.tokens.push(Token::new(Style::Warning, "inert").titled("LLVM does not read it here."));
+        }
+        listing.carriers.push(line);
+        let content = match placement.content {
+            Content::Node(node) | Content::Property { node, .. } => nodes::tree(side, key, node),
+            Content::Call => Vec::new(),
+            Content::Attribute(position, text) => {
+                let mut line = Line::new(code::lex(side.printer.tables.text(text)));
+                line.tokens.push(Token::new(
+                    Style::Note,
+                    match position {
+                        Position::Function => "on the function".to_owned(),
+                        Position::Return => "on the result".to_owned(),
+                        Position::Parameter(number) => format!("on parameter {number}, counting from 0"),
+                    },
+                ));
+                vec![line]
+            }
+        };
+        if !seen.contains(&content) {
+            listing.contents.extend(content.iter().map(|line| Line { depth: line.depth + 1, ..line.clone() }));
+            seen.push(content);
+        }
+    }
+    listing.carriers.extend(more(placed.len(), MAX_CARRIERS, "more placement"));
+    listing
+}
+
+fn carrier_line(side: &Side, carrier: Carrier) -> Line {
+    let id = match carrier {
+        Carrier::Instruction(id) => id,
+        Carrier::Global(id) => {
+            return Line::of(Style::Global, shorten(&side.names.global(id).unwrap_or_default(), 120));
+        }
+    };
+    let Some(instruction) = side.state.instruction(id) else { return Line::default() };
+    let mut parts = rows::unfold(code::operation(side, instruction));
+    let mut line = parts.swap_remove(0);
+    line.tokens.extend((!parts.is_empty()).then(|| Token::new(Style::Code, "…]")));
+    line.lit &= side.lit.annotations.is_empty();
+    let depth = side.state.block_of(id).and_then(|block| side.state.loops_around(block).next());
+    let depth = depth.map_or(String::new(), |state| format!(", at depth {}", state.depth));
+    line.tokens.push(Token::new(Style::Note, format!("in {}{depth}", side.home_name(id))));
+    line
+}
+
+/// For an annotation that is gone, what lives on without it.
+fn aftermath(change: &Change, entry: &Entry) -> Vec<Line> {
+    let drops = entry.events.iter().filter(|event| event.fate == Fate::Dropped);
+    let survives = |carrier: &&Carrier| matches!(carrier, Carrier::Instruction(id) if change.after.holds(*id));
+    let survivors = drops.flat_map(|event| &event.to).filter(survives).take(MAX_CARRIERS);
+    let mut lines: Vec<Line> = survivors.map(|carrier| carrier_line(&change.after, *carrier)).collect();
+    let verdict = if lines.is_empty() { "No longer in this function." } else { "It lives on without the annotation." };
+    lines.push(Line { depth: u32::from(!lines.is_empty()), ..Line::of(Style::Note, verdict) });
+    lines
+}
+
+fn more(count: usize, limit: usize, noun: &str) -> Option<Line> {
+    (count > limit).then(|| Line::of(Style::Note, format!("and {}", counted(count - limit, noun))))
+}

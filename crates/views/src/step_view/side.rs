@@ -1,0 +1,82 @@
+//! One global at one step, with its names and what the selection lights in it.
+
+use std::sync::Arc;
+
+use ir::{Instruction, Operand, Shape};
+use model::ledger::{Carrier, Placement};
+use model::{BlockId, GlobalId, InstId, LoopId, StepId};
+
+use super::lineage::Lit;
+use trail::print::{BAD_REFERENCE, Names, Printer};
+use trail::{GlobalState, LoopState, Result, Trail};
+
+pub struct Side<'a> {
+    pub step: StepId,
+    pub state: Arc<GlobalState>,
+    pub printer: Printer<'a>,
+    pub names: Names,
+    pub lit: Lit,
+}
+
+impl<'a> Side<'a> {
+    pub fn new(trail: &'a Trail, global: Option<GlobalId>, step: StepId) -> Result<Self> {
+        let state = global.map(|global| trail.global_at(global, step)).transpose()?.unwrap_or_default();
+        let printer = trail.printer(step)?;
+        Ok(Side { step, names: printer.names(&state), state, printer, lit: Lit::default() })
+    }
+
+    pub fn holds(&self, instruction: InstId) -> bool {
+        self.state.instructions.contains_key(&instruction)
+    }
+
+    pub fn shape(&self, instruction: &Instruction) -> Option<&'a Shape> {
+        self.printer.tables.shape(instruction.shape)
+    }
+
+    pub fn opcode(&self, instruction: &Instruction) -> &'a str {
+        self.shape(instruction).map_or("", |shape| &shape.opcode)
+    }
+
+    pub fn block_name(&self, block: BlockId) -> &str {
+        self.names.block(block).unwrap_or(BAD_REFERENCE)
+    }
+
+    /// The name of the block that holds the instruction.
+    pub fn home_name(&self, instruction: InstId) -> &str {
+        self.state.block_of(instruction).map_or(BAD_REFERENCE, |block| self.block_name(block))
+    }
+
+    pub fn terminator(&self, block: BlockId) -> Option<&Instruction> {
+        self.state.instruction(*self.state.block(block)?.instructions.last()?)
+    }
+
+    /// What a branch or switch tests, or the terminator itself if no instruction gives that.
+    pub fn condition<'s>(&'s self, terminator: &'s Instruction) -> &'s Instruction {
+        match (self.opcode(terminator), terminator.operands.first()) {
+            ("br" | "switch", Some(Operand::Instruction(id))) => self.state.instruction(*id).unwrap_or(terminator),
+            _ => terminator,
+        }
+    }
+
+    /// The name of the function that is called directly, without its `@`.
+    pub fn callee(&self, instruction: &Instruction) -> Option<&str> {
+        match (self.opcode(instruction), instruction.operands.last()) {
+            ("call" | "invoke", Some(Operand::Global(id))) => Some(&self.printer.module.symbol(*id)?.name),
+            _ => None,
+        }
+    }
+
+    pub fn placements(&self, instruction: InstId) -> &[Placement] {
+        self.state.placements_on(Carrier::Instruction(instruction))
+    }
+
+    pub fn is_in_loop(&self, block: BlockId, id: LoopId) -> bool {
+        self.state.loops_around(block).any(|around| around.id == id)
+    }
+
+    /// What the loop's latches carry that LLVM reads for this loop.
+    pub fn loop_placements(&self, state: &LoopState) -> &[Placement] {
+        let latch = state.facts.id_node.and(state.facts.latches.first()).and_then(|&latch| self.terminator(latch));
+        latch.map_or(&[], |branch| self.placements(branch.id))
+    }
+}

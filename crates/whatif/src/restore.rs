@@ -1,0 +1,78 @@
+//! Did a drop matter? The run is made again with a rule that undoes it.
+
+use api::whatif::{Difference, EventRef, Restoration, Sides, UNSOUND_CAUTION};
+use engine::Engine;
+use model::ledger::Pass;
+use model::rule::Rule;
+use model::run::TraceRequest;
+use model::{Action, Fate, StepId, Trigger};
+use trail::Trail;
+
+use crate::compare::final_differences;
+use crate::{Error, Result, counted, find_event, toolchain_of};
+
+pub struct Experiment {
+    pub request: TraceRequest,
+    rule: Rule,
+    pass: String,
+}
+
+impl Experiment {
+    pub fn new(engine: &Engine, trail: &Trail, drop: EventRef) -> Result<Self> {
+        let (event, annotation) = find_event(trail, drop)?;
+        if event.fate != Fate::Dropped {
+            return Err(Error::Refused(format!("only a drop can be restored, and this annotation was {}", event.fate)));
+        }
+        if let Some(step) = trail.run().request.skip.first() {
+            let cause = format!("turn step {step} back on first: restoring adds steps, so another pass would be off");
+            return Err(Error::Refused(cause));
+        }
+        let rule = Rule { keys: annotation.key.clone(), when: Trigger::Dropped, action: Action::Restore };
+        let mut request = trail.run().request.clone();
+        request.llvm = Some(toolchain_of(engine, trail.run(), "running this again")?.llvm);
+        if !request.rules.contains(&rule) {
+            request.rules.push(rule.clone());
+        }
+        Ok(Experiment { request, rule, pass: trail.outline()?.pass_name(event.step).to_owned() })
+    }
+
+    /// `restored` is the trace of [`Experiment::request`], and `id` is what the page knows it by.
+    pub fn conclude(&self, original: &Trail, restored: &Trail, id: String) -> Result<Restoration> {
+        let differences = final_differences(Sides { left: original, right: restored })?;
+        let difference = differences.iter().map(|(_, difference)| *difference).max().unwrap_or(Difference::None);
+        let changed: Vec<_> =
+            differences.iter().filter(|(_, it)| *it == Difference::Code).map(|(name, _)| name).collect();
+        let restored_at = self.first_action(restored)?;
+        let (key, pass) = (&self.rule.keys, &self.pass);
+        let failure = original.run().failure.as_ref().or(restored.run().failure.as_ref());
+        let message = match (failure, restored_at, changed.as_slice()) {
+            (Some(failure), ..) => {
+                format!("LLVM did not finish, so there is no final code to compare. {}", failure.message)
+            }
+            (_, None, _) => format!("`{key}` could not be put back: `{pass}` left nothing that can carry it."),
+            (_, _, []) if difference == Difference::None => {
+                format!("With `{key}` put back wherever it is dropped, the final IR is the same.")
+            }
+            (_, _, []) => format!(
+                "With `{key}` put back wherever it is dropped, the optimizer gives the same code, and only its \
+                 annotations differ. The code generator may still read them."
+            ),
+            (_, _, [name]) => {
+                format!("With `{key}` put back wherever it is dropped, the final code of `{name}` changes.")
+            }
+            (_, _, [name, others @ ..]) => format!(
+                "With `{key}` put back wherever it is dropped, the final code of `{name}` and {} changes.",
+                counted(others.len(), "other function")
+            ),
+        };
+        let is_trusted = model::catalog::lookup(key).is_some_and(|entry| entry.affects_correctness);
+        let caution = is_trusted.then(|| UNSOUND_CAUTION.to_owned());
+        Ok(Restoration { trace: id, rule: self.rule.to_string(), restored_at, difference, message, caution })
+    }
+
+    fn first_action(&self, restored: &Trail) -> Result<Option<StepId>> {
+        let (outline, rule) = (restored.outline()?, self.rule.to_string());
+        let is_ours = |pass: &Pass| pass.name == Pass::RULE && pass.text.contains(&rule);
+        Ok((0..outline.steps.len()).map(StepId::after).find(|&step| outline.pass_of(step).is_some_and(is_ours)))
+    }
+}

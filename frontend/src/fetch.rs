@@ -1,0 +1,196 @@
+//! Requests to the server. Only the JSON is generic, which keeps the page small.
+
+use std::any::Any;
+use std::cell::Cell;
+use std::rc::Rc;
+
+pub use api::Problem;
+use futures_util::FutureExt;
+use futures_util::future::{AbortHandle, abortable};
+use gloo_net::http::{Method, RequestBuilder};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::spawn_local;
+use web_sys::AbortController;
+use yew::prelude::*;
+
+use crate::ahead::Early;
+
+/// A request that can be compared, and so be a hook's dependency.
+#[derive(Clone, PartialEq)]
+pub struct Call {
+    method: Method,
+    url: String,
+    body: Option<String>,
+}
+
+/// What [`use_fetch`] has so far.
+pub struct Fetched<T: ?Sized> {
+    /// The newest answer. While `loading`, it is the answer to an earlier call.
+    pub data: Option<Rc<T>>,
+    pub problem: Option<Problem>,
+    pub loading: bool,
+}
+
+/// What a [`Parser`] made of a response.
+pub type Answer = Result<Rc<dyn Any>, Problem>;
+pub type Parser = fn(Result<String, Problem>) -> Answer;
+
+/// Makes `call` whenever it changes. An answer that a later call has overtaken is ignored.
+#[hook]
+pub fn use_fetch<T>(call: Option<Call>) -> Fetched<T>
+where
+    T: DeserializeOwned + 'static,
+{
+    use_answer(call, parse_any::<T>, None).downcast()
+}
+
+/// `early` stands in for the call, if that has been made already.
+#[hook]
+pub fn use_answer(call: Option<Call>, parser: Parser, early: Option<Early>) -> Fetched<dyn Any> {
+    let (held, redraw) = (use_mut_ref(|| None::<(Call, Answer)>), use_force_update());
+    let arrived = early.as_ref().and_then(Early::peek).cloned();
+    let has_arrived = arrived.is_some();
+    if has_arrived {
+        held.replace(call.clone().zip(arrived));
+    }
+    let receiver = held.clone();
+    use_effect_with(call.clone(), move |call| {
+        let task = call.clone().filter(|_| !has_arrived).map(|call| {
+            Task::start(async move {
+                let answer = match early {
+                    Some(early) => early.await,
+                    None => parser(call.text().await),
+                };
+                receiver.replace(Some((call, answer)));
+                redraw.force_update();
+            })
+        });
+        move || drop(task)
+    });
+    let held = held.borrow();
+    let current = held.as_ref().is_some_and(|(answered, _)| Some(answered) == call.as_ref());
+    let result = held.as_ref().filter(|_| call.is_some()).map(|(_, result)| result);
+    Fetched {
+        data: result.and_then(|result| result.as_ref().ok().cloned()),
+        problem: result.filter(|_| current).and_then(|result| result.as_ref().err().cloned()),
+        loading: call.is_some() && !current,
+    }
+}
+
+impl Fetched<dyn Any> {
+    pub fn downcast<T: 'static>(self) -> Fetched<T> {
+        Fetched { data: self.data.and_then(|data| data.downcast().ok()), problem: self.problem, loading: self.loading }
+    }
+}
+
+impl Call {
+    pub fn get(url: impl Into<String>) -> Self {
+        Self { method: Method::GET, url: url.into(), body: None }
+    }
+
+    pub fn post(url: impl Into<String>, body: &impl Serialize) -> Self {
+        Self { method: Method::POST, body: serde_json::to_string(body).ok(), ..Self::get(url) }
+    }
+
+    pub fn delete(url: impl Into<String>) -> Self {
+        Self { method: Method::DELETE, ..Self::get(url) }
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        parse(self.text().await)
+    }
+
+    pub async fn text(&self) -> Result<String, Problem> {
+        self.send(None).await
+    }
+
+    /// Posts a file's bytes.
+    pub async fn upload<T: DeserializeOwned>(url: &str, file: &web_sys::Blob) -> Result<T, Problem> {
+        parse(Self { method: Method::POST, ..Self::get(url) }.send(Some(file)).await)
+    }
+
+    /// Dropping the future aborts the request.
+    async fn send(&self, file: Option<&JsValue>) -> Result<String, Problem> {
+        let busy = Busy::start();
+        let signal = busy.0.as_ref().map(AbortController::signal);
+        let builder = RequestBuilder::new(&self.url).method(self.method.clone()).abort_signal(signal.as_ref());
+        let request = match (file, &self.body) {
+            (Some(file), _) => builder.header("Content-Type", "application/octet-stream").body(file),
+            (None, Some(body)) => builder.header("Content-Type", "application/json").body(JsValue::from_str(body)),
+            (None, None) => builder.build(),
+        };
+        let silent = |_| problem("The server did not answer. Check that it is running, and try again.");
+        let response = request.map_err(silent)?.send().await.map_err(silent)?;
+        let text = response.text().await.map_err(silent)?;
+        if response.ok() {
+            return Ok(text);
+        }
+        let status = response.status();
+        let stated = serde_json::from_str(&text).ok().filter(|stated: &Problem| !stated.detail.is_empty());
+        Err(Problem {
+            status,
+            ..stated.unwrap_or_else(|| problem(format!("The server answered with status {status}.")))
+        })
+    }
+}
+
+/// A problem that the page itself found.
+pub fn problem(detail: impl Into<String>) -> Problem {
+    Problem { detail: detail.into(), ..Problem::default() }
+}
+
+/// Work that runs until it ends, or this is dropped.
+pub struct Task(AbortHandle);
+
+impl Task {
+    pub fn start(work: impl Future<Output = ()> + 'static) -> Self {
+        let (work, handle) = abortable(work.boxed_local());
+        spawn_local(work.map(drop));
+        Task(handle)
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+/// A request that is out. While there is any, the root element has `data-busy`, for a style or a test to read.
+struct Busy(Option<AbortController>);
+
+impl Busy {
+    fn start() -> Self {
+        Self::count(1);
+        Self(AbortController::new().ok())
+    }
+
+    fn count(change: i32) {
+        thread_local!(static REQUESTS: Cell<i32> = const { Cell::new(0) });
+        REQUESTS.set(REQUESTS.get() + change);
+        if let Some(root) = crate::browser::document().document_element() {
+            root.toggle_attribute_with_force("data-busy", REQUESTS.get() > 0).ok();
+        }
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        self.0.as_ref().inspect(|request| request.abort());
+        Self::count(-1);
+    }
+}
+
+pub fn parse_any<T: DeserializeOwned + 'static>(text: Result<String, Problem>) -> Answer {
+    Ok(Rc::new(parse::<T>(text)?))
+}
+
+fn parse<T: DeserializeOwned>(text: Result<String, Problem>) -> Result<T, Problem> {
+    serde_json::from_str(&text?).map_err(unreadable)
+}
+
+fn unreadable(error: serde_json::Error) -> Problem {
+    problem(format!("The page could not read the server's answer ({error}). Reloading may help."))
+}
