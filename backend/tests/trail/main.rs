@@ -2,6 +2,7 @@
 
 mod damage;
 mod formats;
+mod positions;
 mod replay;
 
 use std::path::Path;
