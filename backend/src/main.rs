@@ -3,6 +3,7 @@
 mod cli;
 mod labs;
 mod server;
+mod site;
 mod whatif;
 
 use std::process::ExitCode;

@@ -11,7 +11,7 @@ use whatif::counted;
 
 use super::trace::{RunArgs, printable};
 use super::{Exit, Outcome};
-use crate::whatif::files::{self, print};
+use crate::cli::files::{self, print};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -14,7 +14,7 @@ use whatif::counted;
 use super::toolchains::Format;
 use super::trace::{Refusal, RunArgs, printable};
 use super::{Exit, Outcome};
-use crate::whatif::files::{self, print};
+use crate::cli::files::{self, print};
 
 const TEXT_BOUNDS: Bounds = Bounds { annotations: 40, events: 0, functions: 20, diff_rows: 400 };
 

@@ -10,6 +10,8 @@ pub mod store;
 pub mod toolchains;
 pub mod trace;
 
+mod files;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Done = 0,

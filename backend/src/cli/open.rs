@@ -46,7 +46,7 @@ pub fn run(args: Args) -> Outcome {
         if !args.no_browser {
             show_in_browser(url);
         }
-        server.run().await;
+        crate::site::run(server).await;
         Ok(Exit::Done)
     })
 }

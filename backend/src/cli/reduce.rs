@@ -14,7 +14,7 @@ use whatif::reduce::{Progress, Reducer};
 
 use super::trace::{RunArgs, printable};
 use super::{Exit, Outcome};
-use crate::whatif::files::{self, print};
+use crate::cli::files::{self, print};
 
 const MOST_ALTERNATIVES: usize = 12;
 

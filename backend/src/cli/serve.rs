@@ -22,7 +22,7 @@ pub fn run(args: Args) -> Outcome {
         let server = Server::start(args.config, &database, args.toolchains.config(), Purpose::Serve).await?;
         tracing::info!(listen = %server.state.config().listen, %database, "serving");
         println!("Passtrail is serving at {}", server.url());
-        server.run().await;
+        crate::site::run(server).await;
         Ok(Exit::Done)
     })
 }

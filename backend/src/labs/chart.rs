@@ -3,13 +3,13 @@
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-/// Stand-ins, in the order of `Standing::ALL`. The style sheet gives each its colour in the theme.
+/// Stand-ins, in the order of `TaskStatus::ALL`. The style sheet gives each its colour in the theme.
 const FILLS: [RGBColor; 4] = [RGBColor(0, 0, 1), RGBColor(0, 0, 2), RGBColor(0, 0, 3), RGBColor(0, 0, 4)];
 const WIDTH: u32 = 480;
 const ROW: u32 = 30;
 const AXIS: u32 = 26;
 
-/// `bars` holds, for each task, how many students have each standing.
+/// `bars` holds, for each task, how many students have each status.
 pub fn svg(bars: &[[u32; 4]]) -> Result<String, Box<dyn std::error::Error>> {
     let students = bars.iter().map(|bar| bar.iter().sum::<u32>()).max().unwrap_or(0).max(1);
     let rows = bars.len() as u32;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use labs::{Lab, Task, escape};
 
 use super::chart;
-use super::results::{Pupil, Results, Standing};
+use super::results::{Results, StudentResults, TaskStatus};
 use crate::server::Problem;
 
 const COMMON_ANSWERS: usize = 4;
@@ -19,11 +19,10 @@ pub fn html(results: &Results) -> Result<String, Problem> {
     Ok(html + &student_table(results))
 }
 
-fn lab_section(lab: &Lab, students: &[Pupil]) -> Result<String, Problem> {
-    let count = |task, standing| students.iter().filter(|pupil| pupil.standing(lab, task) == standing).count() as u32;
-    let bars: Vec<[u32; 4]> =
-        lab.tasks.iter().map(|task| Standing::ALL.map(|standing| count(task, standing))).collect();
-    let finished = students.iter().filter(|pupil| solved(pupil, lab) == lab.tasks.len()).count();
+fn lab_section(lab: &Lab, students: &[StudentResults]) -> Result<String, Problem> {
+    let count = |task, status| students.iter().filter(|student| student.status(lab, task) == status).count() as u32;
+    let bars: Vec<[u32; 4]> = lab.tasks.iter().map(|task| TaskStatus::ALL.map(|status| count(task, status))).collect();
+    let finished = students.iter().filter(|student| solved(student, lab) == lab.tasks.len()).count();
     let mut rows = String::new();
     for ((number, task), [first, later, trying, _]) in (1..).zip(&lab.tasks).zip(&bars) {
         rows += &format!(
@@ -34,24 +33,23 @@ fn lab_section(lab: &Lab, students: &[Pupil]) -> Result<String, Problem> {
             common_answers(lab, task, students),
         );
     }
-    let key =
-        |(index, standing): (usize, &Standing)| format!("<li class=\"standing-{index}\">{}</li>", standing.words());
+    let key = |(index, status): (usize, &TaskStatus)| format!("<li class=\"standing-{index}\">{}</li>", status.words());
     Ok(format!(
         "<section class=\"lab-report\"><h2>{title} <span class=\"muted\">{finished} of {total} finished</span></h2>\
-         <figure><div class=\"lab-chart\" role=\"img\" aria-label=\"Students by standing, for each task\">{chart}</div>\
+         <figure><div class=\"lab-chart\" role=\"img\" aria-label=\"Students by status, for each task\">{chart}</div>\
          <ul class=\"lab-key\">{keys}</ul></figure><table><thead><tr><th></th><th>Task</th><th>Solved</th>\
          <th>Trying</th><th>Common wrong answers</th></tr></thead><tbody>{rows}</tbody></table></section>",
         title = escape(&lab.title),
         total = students.len(),
         chart = chart::svg(&bars).map_err(Problem::internal)?,
-        keys = Standing::ALL.iter().enumerate().map(key).collect::<String>(),
+        keys = TaskStatus::ALL.iter().enumerate().map(key).collect::<String>(),
     ))
 }
 
 /// Each answer counts once for a student, however often they gave it.
-fn common_answers(lab: &Lab, task: &Task, students: &[Pupil]) -> String {
+fn common_answers(lab: &Lab, task: &Task, students: &[StudentResults]) -> String {
     let mut tally = BTreeMap::<&String, u32>::new();
-    for progress in students.iter().filter_map(|pupil| pupil.progress(lab, task)) {
+    for progress in students.iter().filter_map(|student| student.progress(lab, task)) {
         BTreeSet::from_iter(&progress.wrong).into_iter().for_each(|answer| *tally.entry(answer).or_default() += 1);
     }
     let mut tally = Vec::from_iter(tally);
@@ -65,10 +63,10 @@ fn common_answers(lab: &Lab, task: &Task, students: &[Pupil]) -> String {
 fn student_table(results: &Results) -> String {
     let heads: String = results.labs.iter().map(|lab| format!("<th>{}</th>", escape(&lab.title))).collect();
     let mut rows = String::new();
-    for (number, pupil) in (1..).zip(&results.students) {
-        rows += &format!("<tr><td>{number}</td><th><bdi>{}</bdi></th>", escape(&pupil.name));
+    for (number, student) in (1..).zip(&results.students) {
+        rows += &format!("<tr><td>{number}</td><th><bdi>{}</bdi></th>", escape(&student.name));
         for lab in &results.labs {
-            let (solved, tasks) = (solved(pupil, lab), lab.tasks.len());
+            let (solved, tasks) = (solved(student, lab), lab.tasks.len());
             rows += &format!("<td><progress value=\"{solved}\" max=\"{tasks}\"></progress> {solved}/{tasks}</td>");
         }
         rows += "</tr>";
@@ -79,6 +77,6 @@ fn student_table(results: &Results) -> String {
     )
 }
 
-fn solved(pupil: &Pupil, lab: &Lab) -> usize {
-    lab.tasks.iter().filter(|task| pupil.progress(lab, task).is_some_and(|progress| progress.solved)).count()
+fn solved(student: &StudentResults, lab: &Lab) -> usize {
+    lab.tasks.iter().filter(|task| student.progress(lab, task).is_some_and(|progress| progress.solved)).count()
 }

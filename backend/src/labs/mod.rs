@@ -8,15 +8,17 @@ mod store;
 mod student;
 mod teacher;
 
+use std::time::Duration;
+
 use api::lab::LabTitle;
 use axum::Router;
 use axum::routing::{get, post};
 use model::run::TraceRequest;
 use tokio::runtime::Handle;
 
-pub use store::{SCHEMA, TABLES, sweep};
+use crate::server::{AppState, Json, Problem, now};
 
-use crate::server::{AppState, Json, Problem};
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(600);
 
 #[derive(utoipa::OpenApi)]
 #[openapi(paths(list))]
@@ -37,6 +39,16 @@ pub fn routes() -> Router<AppState> {
         .route("/page/labs/classes/{secret}/results.csv", get(teacher::export))
 }
 
+/// Removes the classes and students that have expired, for as long as the server runs.
+pub async fn keep_expiring(state: AppState) {
+    loop {
+        if let Err(error) = store::expire(state.pool(), now()).await {
+            tracing::warn!(%error, "cannot remove the classes that have expired");
+        }
+        tokio::time::sleep(EXPIRY_INTERVAL).await;
+    }
+}
+
 /// The built-in labs, in the order of the course.
 #[utoipa::path(get, path = "/api/v1/labs", operation_id = "labs", tag = "labs", responses((status = 200, description = "The labs", body = Vec<LabTitle>)))]
 async fn list() -> Json<Vec<LabTitle>> {
@@ -48,16 +60,16 @@ async fn with_tracer<T: Send + 'static>(
     state: &AppState,
     work: impl FnOnce(&dyn labs::Tracer) -> Result<T, labs::Error> + Send + 'static,
 ) -> Result<T, Problem> {
-    let tracer = Queued { state: state.clone(), runtime: Handle::current() };
+    let tracer = QueuedTracer { state: state.clone(), runtime: Handle::current() };
     Ok(tokio::task::spawn_blocking(move || work(&tracer)).await??)
 }
 
-struct Queued {
+struct QueuedTracer {
     state: AppState,
     runtime: Handle,
 }
 
-impl labs::Tracer for Queued {
+impl labs::Tracer for QueuedTracer {
     fn trace(&self, request: &TraceRequest) -> Result<labs::Traced, labs::Error> {
         match self.runtime.block_on(self.state.trace(request.clone())) {
             Ok(traced) => Ok(labs::Traced { id: traced.id, trail: traced.trail }),

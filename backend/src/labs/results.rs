@@ -11,16 +11,16 @@ use crate::server::{AppState, Problem};
 pub struct Results {
     pub labs: Vec<Arc<Lab>>,
     /// In the order in which they joined.
-    pub students: Vec<Pupil>,
+    pub students: Vec<StudentResults>,
 }
 
-pub struct Pupil {
+pub struct StudentResults {
     pub name: String,
     work: Work,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standing {
+pub enum TaskStatus {
     /// Right at the first attempt.
     FirstTry,
     Solved,
@@ -33,8 +33,8 @@ impl Results {
         let labs = labs_of(state, Some(class), None).await?;
         let students = store::students(state.pool(), class).await?;
         let mut work = store::work_of_class(state.pool(), class).await?;
-        let pupil = |(id, name)| Pupil { name, work: work.remove(&id).unwrap_or_default() };
-        Ok(Results { labs, students: students.into_iter().map(pupil).collect() })
+        let student = |(id, name)| StudentResults { name, work: work.remove(&id).unwrap_or_default() };
+        Ok(Results { labs, students: students.into_iter().map(student).collect() })
     }
 
     /// A row for each student and task. Names can repeat, so each student also has a number.
@@ -53,17 +53,17 @@ impl Results {
             "wrong_answers",
         ])?;
         let untouched = Progress::default();
-        for (number, pupil) in (1u32..).zip(&self.students) {
+        for (number, student) in (1u32..).zip(&self.students) {
             for (lab, task) in self.labs.iter().flat_map(|lab| lab.tasks.iter().map(move |task| (lab, task))) {
-                let progress = pupil.progress(lab, task).unwrap_or(&untouched);
-                let result = match pupil.standing(lab, task) {
-                    Standing::FirstTry | Standing::Solved => "solved",
-                    Standing::Trying => "unsolved",
-                    Standing::NotStarted => "not started",
+                let progress = student.progress(lab, task).unwrap_or(&untouched);
+                let result = match student.status(lab, task) {
+                    TaskStatus::FirstTry | TaskStatus::Solved => "solved",
+                    TaskStatus::Trying => "unsolved",
+                    TaskStatus::NotStarted => "not started",
                 };
                 writer.write_record([
                     &number.to_string(),
-                    &inert(&pupil.name),
+                    &inert(&student.name),
                     &lab.id,
                     &task.id,
                     task.kind_name(),
@@ -78,30 +78,31 @@ impl Results {
     }
 }
 
-impl Pupil {
+impl StudentResults {
     pub fn progress(&self, lab: &Lab, task: &Task) -> Option<&Progress> {
         self.work.get(&lab.id)?.get(&task.id)
     }
 
-    pub fn standing(&self, lab: &Lab, task: &Task) -> Standing {
+    pub fn status(&self, lab: &Lab, task: &Task) -> TaskStatus {
         match self.progress(lab, task) {
-            Some(Progress { solved: true, attempts: 1, .. }) => Standing::FirstTry,
-            Some(Progress { solved: true, .. }) => Standing::Solved,
-            Some(_) => Standing::Trying,
-            None => Standing::NotStarted,
+            Some(Progress { solved: true, attempts: 1, .. }) => TaskStatus::FirstTry,
+            Some(Progress { solved: true, .. }) => TaskStatus::Solved,
+            Some(_) => TaskStatus::Trying,
+            None => TaskStatus::NotStarted,
         }
     }
 }
 
-impl Standing {
-    pub const ALL: [Standing; 4] = [Standing::FirstTry, Standing::Solved, Standing::Trying, Standing::NotStarted];
+impl TaskStatus {
+    pub const ALL: [TaskStatus; 4] =
+        [TaskStatus::FirstTry, TaskStatus::Solved, TaskStatus::Trying, TaskStatus::NotStarted];
 
     pub fn words(self) -> &'static str {
         match self {
-            Standing::FirstTry => "right first time",
-            Standing::Solved => "solved later",
-            Standing::Trying => "trying",
-            Standing::NotStarted => "not started",
+            TaskStatus::FirstTry => "right first time",
+            TaskStatus::Solved => "solved later",
+            TaskStatus::Trying => "trying",
+            TaskStatus::NotStarted => "not started",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The tables of `schema.sql`.
+//! Queries on the tables of `server/store/labs.sql`.
 
 use std::collections::BTreeMap;
 use std::time::SystemTime;
@@ -8,15 +8,6 @@ use sqlx::{AnyPool, query, query_as};
 
 use super::code;
 use crate::server::{Problem, now};
-
-pub const SCHEMA: &str = include_str!("schema.sql");
-
-pub const TABLES: &[(&str, &[&str])] = &[
-    ("lab_classes", &["id", "secret_hash", "title", "preview", "used_at"]),
-    ("lab_files", &["class_id", "lab", "ordinal", "markdown"]),
-    ("lab_students", &["id", "class_id", "name", "joined_us", "used_at"]),
-    ("lab_progress", &["student_id", "lab", "task", "revision", "progress_json"]),
-];
 
 const DAY: i64 = 24 * 60 * 60;
 /// After the last use. The pages and `docs/labs.md` state both.
@@ -40,7 +31,7 @@ pub struct Student {
 /// By lab, then by task.
 pub type Work = BTreeMap<String, BTreeMap<String, Progress>>;
 
-pub async fn sweep(pool: &AnyPool, now: i64) -> sqlx::Result<()> {
+pub async fn expire(pool: &AnyPool, now: i64) -> sqlx::Result<()> {
     let classes = "DELETE FROM lab_classes WHERE used_at < $1 OR (preview = 1 AND used_at < $2)";
     query(classes).bind(now - KEEP).bind(now - KEEP_PREVIEW).execute(pool).await?;
     query("DELETE FROM lab_students WHERE class_id IS NULL AND used_at < $1").bind(now - KEEP).execute(pool).await?;

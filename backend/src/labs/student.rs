@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use api::lab::{Deed, Join, Move, Seat, Shelf, Turn};
 use axum::extract::State;
-use labs::{Lab, Sitting, course};
+use labs::{Lab, StudentView, course};
 
 use super::store::{self, Class, Student};
 use super::{code, with_tracer};
@@ -15,10 +15,10 @@ const MAX_STUDENTS: usize = 1000;
 const MAX_NAME: usize = 60;
 
 pub async fn shelf(State(state): State<AppState>, Json(seat): Json<Seat>) -> Result<Json<Shelf>, Problem> {
-    let (class, student) = take_seat(&state, &seat).await?;
+    let (class, student) = identify(&state, &seat).await?;
     let labs = labs_of(&state, class.as_ref(), None).await?;
     let work = work_of(&state, student.as_ref()).await?;
-    let card = |lab: &Arc<Lab>| Sitting { lab, progress: work.get(&lab.id).unwrap_or(&BTreeMap::new()) }.card();
+    let card = |lab: &Arc<Lab>| StudentView { lab, progress: work.get(&lab.id).unwrap_or(&BTreeMap::new()) }.card();
     Ok(Json(Shelf {
         title: class.map_or_else(|| "Labs".to_owned(), |class| class.title),
         student: student.map(|student| student.name),
@@ -50,7 +50,7 @@ pub async fn resume(State(state): State<AppState>, Json(seat): Json<Seat>) -> Re
 }
 
 pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) -> Result<Json<Turn>, Problem> {
-    let (class, student) = take_seat(&state, &made.seat).await?;
+    let (class, student) = identify(&state, &made.seat).await?;
     let lab = labs_of(&state, class.as_ref(), Some(&made.lab)).await?.pop();
     let lab = lab.ok_or_else(|| Problem::not_found("There is no such lab here."))?;
     let mut progress = work_of(&state, student.as_ref()).await?.remove(&lab.id).unwrap_or_default();
@@ -59,7 +59,7 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
     let (asked, mut follows_answer) = (made.deed.clone(), None);
     match made.deed {
         Deed::Hint(id) => {
-            let task = Sitting { lab: &lab, progress: &progress }.task(&id)?;
+            let task = StudentView { lab: &lab, progress: &progress }.task(&id)?;
             let changed = store::change_progress(state.pool(), saved()?, (&lab.id, &id), |it| it.take_hint(task));
             let changed = changed.await?;
             progress.insert(id, changed);
@@ -68,7 +68,7 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
             let student = saved()?;
             let (known, task, judged) = (progress.clone(), id.clone(), lab.clone());
             let outcome = with_tracer(&state, move |tracer| {
-                Sitting { lab: &judged, progress: &known }.judge(&task, &answer, tracer)
+                StudentView { lab: &judged, progress: &known }.judge(&task, &answer, tracer)
             });
             let outcome = outcome.await?;
             let changed =
@@ -88,16 +88,16 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
     };
     let (seated, next_lab) = (student.is_some(), ids.into_iter().skip_while(|id| *id != lab.id).nth(1));
     let turn = with_tracer(&state, move |tracer| {
-        let sitting = Sitting { lab: &lab, progress: &progress };
+        let view = StudentView { lab: &lab, progress: &progress };
         let shown = match &asked {
-            Deed::ShowInput(name) => Some(sitting.show_input(name, tracer)?),
-            Deed::ShowLink(number) => Some(sitting.show_link(*number as usize, tracer)?),
-            Deed::ShowTask(id) => Some(sitting.show_task(id, tracer)?),
+            Deed::ShowInput(name) => Some(view.show_input(name, tracer)?),
+            Deed::ShowLink(number) => Some(view.show_link(*number as usize, tracer)?),
+            Deed::ShowTask(id) => Some(view.show_task(id, tracer)?),
             // The answer is saved by now. An error here would make the student give it again.
-            Deed::Answer(..) => follows_answer.and_then(|id| sitting.show_task(&id, tracer).ok()),
+            Deed::Answer(..) => follows_answer.and_then(|id| view.show_task(&id, tracer).ok()),
             Deed::Read | Deed::Hint(_) => None,
         };
-        Ok(Turn { lesson: sitting.lesson(), shown, seated, next_lab })
+        Ok(Turn { lesson: view.lesson(), shown, seated, next_lab })
     });
     Ok(Json(turn.await?))
 }
@@ -122,7 +122,7 @@ pub fn one_line(text: &str, what: &str, most: usize) -> Result<String, Problem> 
 }
 
 /// A code that is unknown, or is another class's, counts as none.
-async fn take_seat(state: &AppState, seat: &Seat) -> Result<(Option<Class>, Option<Student>), Problem> {
+async fn identify(state: &AppState, seat: &Seat) -> Result<(Option<Class>, Option<Student>), Problem> {
     let class = match &seat.class {
         Some(id) => Some(store::class(state.pool(), id).await?),
         None => None,

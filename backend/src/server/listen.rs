@@ -20,7 +20,7 @@ use super::AppState;
 /// How long a connection may idle or dawdle over a request's head. Proxies give theirs up after a minute.
 const HEAD_TIME: Duration = Duration::from_secs(75);
 /// How long, after the last run, responses may take to be sent.
-const LAST_WORDS: Duration = Duration::from_secs(5);
+const RESPONSE_TIME: Duration = Duration::from_secs(5);
 
 /// Ctrl-C and `kill`.
 pub struct Signals([Signal; 2]);
@@ -57,18 +57,20 @@ pub async fn serve(listener: TcpListener, router: Router, state: &AppState, mut 
     let drained = async {
         signals.next().await;
         tracing::info!("stopping once the runs in hand are done");
-        let longest = state.config().limits.max_time + LAST_WORDS;
+        let longest = state.config().limits.max_time + RESPONSE_TIME;
         tokio::select! { _ = timeout(longest, state.drain()) => {}, () = signals.next() => {} }
     };
     tokio::select! { () = accept(listener, router, closing) => {}, () = drained => {} }
     let _ = close.send(());
-    let _ = timeout(LAST_WORDS, close.closed()).await;
+    let _ = timeout(RESPONSE_TIME, close.closed()).await;
 }
 
 async fn accept(listener: TcpListener, router: Router, closing: watch::Receiver<()>) {
     loop {
         match listener.accept().await {
-            Ok((stream, client)) => drop(tokio::spawn(converse(stream, client, router.clone(), closing.clone()))),
+            Ok((stream, client)) => {
+                drop(tokio::spawn(serve_connection(stream, client, router.clone(), closing.clone())))
+            }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
                 sleep(Duration::from_millis(200)).await;
@@ -78,7 +80,7 @@ async fn accept(listener: TcpListener, router: Router, closing: watch::Receiver<
 }
 
 /// When the client hangs up, hyper drops the request's future, which cancels its run.
-async fn converse(stream: TcpStream, client: SocketAddr, router: Router, mut closing: watch::Receiver<()>) {
+async fn serve_connection(stream: TcpStream, client: SocketAddr, router: Router, mut closing: watch::Receiver<()>) {
     let _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: Request<_>| {

@@ -4,7 +4,6 @@ pub mod config;
 pub mod store;
 
 mod body;
-mod extensions;
 mod guard;
 mod ids;
 mod listen;
@@ -12,7 +11,6 @@ mod observe;
 mod problem;
 mod queue;
 mod rate;
-mod recent;
 mod routes;
 mod runs;
 mod state;
@@ -31,6 +29,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::predicate::{NotForContentType, SizeAbove};
 use tower_http::compression::{CompressionLayer, CompressionLevel, Predicate};
+use utoipa::openapi::OpenApi;
 
 pub use body::Json;
 pub use ids::random_id;
@@ -85,16 +84,17 @@ impl Server {
         format!("http://{address}")
     }
 
-    /// Serves until a signal.
-    pub async fn run(self) {
+    /// Serves its own routes and `more_routes` until a signal. `more_api` describes those of them that are public.
+    pub async fn run(self, more_routes: Router<AppState>, more_api: OpenApi) {
         let state = self.state;
-        tokio::spawn(tickets::keep_in_step(state.clone()));
+        tokio::spawn(tickets::keep_synced(state.clone()));
         if state.purpose() == Purpose::Serve {
             tokio::spawn(keep_sweeping(state.clone()));
             let state = state.clone();
             std::thread::spawn(move || prepare_toolchain(state.engine()));
         }
-        listen::serve(self.listener, router(&state), &state, self.signals).await;
+        let router = with_layers(routes::all(more_api).merge(more_routes), &state);
+        listen::serve(self.listener, router, &state, self.signals).await;
         // Closing folds SQLite's log into its file, which can then be copied alone.
         let _ = tokio::time::timeout(Duration::from_secs(5), state.pool().close()).await;
     }
@@ -139,10 +139,9 @@ fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
     socket.listen(1024)
 }
 
-fn router(state: &AppState) -> Router {
+fn with_layers(routes: Router<AppState>, state: &AppState) -> Router {
     let crashed = |_| Problem::bug().into_response();
-    let mut router = routes::all()
-        .merge(extensions::routes())
+    let mut router = routes
         .fallback(async || Problem::not_found("There is nothing at this address."))
         .layer(CatchPanicLayer::custom(crashed))
         .layer(from_fn_with_state(state.clone(), guard::guard))
@@ -169,7 +168,6 @@ async fn keep_sweeping(state: AppState) {
         state.rate().forget_idle(Instant::now());
         let sweep = async {
             store.expire_tickets().await?;
-            extensions::sweep(store.pool(), now()).await?;
             store.expire_traces(limits.keep, limits.max_unshared.0).await
         };
         match sweep.await {

@@ -11,12 +11,12 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use model::run::{FailureKind, TraceRequest};
 use trail::Trail;
+use trail::recent::Recent;
 
-use super::recent::Recent;
 use super::state::CancelOnDrop;
 use super::{AppState, Problem, ids};
 
-const REMEMBERED_RUNS: u64 = 1024;
+const REMEMBERED_RUNS: usize = 1024;
 
 #[derive(Clone)]
 pub struct Traced {
@@ -28,7 +28,7 @@ pub struct Traced {
 pub struct Runs {
     under_way: Mutex<HashMap<String, Weak<Run>>>,
     /// Traces' ids. This is not stored, so that a new Passtrail never answers with an old one's conclusions.
-    finished: Recent<String>,
+    finished: Recent<String, str>,
 }
 
 /// Each request that waits for the run holds it.
@@ -42,7 +42,7 @@ pub struct Run {
 impl AppState {
     /// Runs a request through the queue and stores its trace.
     pub async fn trace(&self, request: TraceRequest) -> Result<Traced, Problem> {
-        let _in_hand = self.take_on()?;
+        let _active = self.begin_work()?;
         self.start_run(request)?.outcome().await
     }
 
@@ -118,14 +118,14 @@ async fn perform(
     let id = state.put_trail(&trail).await?;
     // A run that met a limit may do better on a quieter machine.
     if trail.run().failure.is_none() {
-        state.runs().finished.put(&key, id.clone(), 1);
+        state.runs().finished.put(key, id.as_str().into(), 1);
     }
     Ok(Traced { id, trail })
 }
 
 /// The trace of an earlier identical request, unless it has expired or the request now means another LLVM.
 async fn remembered(state: &AppState, key: &str, llvm: Option<u32>) -> Option<Traced> {
-    let id = state.runs().finished.get(key)?;
+    let id = state.runs().finished.get(key)?.to_string();
     let trail = state.trail(&id).await.ok()?;
     let finder = state.clone();
     let toolchain = tokio::task::spawn_blocking(move || finder.engine().toolchain(llvm)).await.ok()?.ok()?;

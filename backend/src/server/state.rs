@@ -7,21 +7,21 @@ use sqlx::AnyPool;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
 use trail::Trail;
+use trail::recent::Recent;
 use views::overview::Overview;
 
 use super::config::Config;
 use super::observe::Metrics;
 use super::queue::{Queue, Turn};
 use super::rate::Rate;
-use super::recent::Recent;
 use super::runs::Runs;
 use super::store::{Snapshot, Store};
 use super::tickets::Tickets;
 use super::{Problem, Purpose, ids};
 
 /// The bytes that the opened trails may unpack to, together, and the least that one counts for.
-const OPEN_TRAILS: u64 = 256 << 20;
-const LEAST_TRAIL: u64 = 1 << 20;
+const OPEN_TRAILS: usize = 256 << 20;
+const LEAST_TRAIL: usize = 1 << 20;
 
 #[derive(Clone)]
 pub struct AppState(Arc<Shared>);
@@ -34,16 +34,16 @@ struct Shared {
     queue: Queue,
     runs: Runs,
     tickets: Tickets,
-    trails: Recent<Arc<Overview>>,
+    trails: Recent<String, Overview>,
     readers: Arc<Semaphore>,
     rate: Rate,
     metrics: Metrics,
-    /// Whether the server is stopping. Each [`InHand`] is a receiver.
+    /// Whether the server is stopping. Each [`ActiveWork`] is a receiver.
     stopping: watch::Sender<bool>,
 }
 
 /// Work that a stopping server waits for, until this is dropped.
-pub type InHand = watch::Receiver<bool>;
+pub type ActiveWork = watch::Receiver<bool>;
 
 pub(super) struct CancelOnDrop(pub Control);
 
@@ -72,7 +72,7 @@ impl AppState {
         &self,
         work: impl FnOnce(&Engine, &Control) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
-        let (_in_hand, control) = (self.take_on()?, CancelOnDrop(Control::default()));
+        let (_active, control) = (self.begin_work()?, CancelOnDrop(Control::default()));
         self.in_turn(self.0.queue.turn(0).await?, &control.0, work).await
     }
 
@@ -138,10 +138,10 @@ impl AppState {
         spawn_blocking(move || (work(state.engine(), &control), turn).0).await?
     }
 
-    pub(super) fn take_on(&self) -> Result<InHand, Problem> {
-        let in_hand = self.0.stopping.subscribe();
-        let stopping = *in_hand.borrow();
-        if stopping { Err(Problem::unavailable("The server is stopping. Try again in a moment.")) } else { Ok(in_hand) }
+    pub(super) fn begin_work(&self) -> Result<ActiveWork, Problem> {
+        let active = self.0.stopping.subscribe();
+        let stopping = *active.borrow();
+        if stopping { Err(Problem::unavailable("The server is stopping. Try again in a moment.")) } else { Ok(active) }
     }
 
     /// Takes on no more work, and waits for what is in hand.
@@ -158,7 +158,7 @@ impl AppState {
         ))
     }
 
-    pub(super) fn purpose(&self) -> Purpose {
+    pub fn purpose(&self) -> Purpose {
         self.0.purpose
     }
 
@@ -193,7 +193,11 @@ impl AppState {
     fn keep_open(&self, id: &str, trail: &Arc<Trail>) -> Arc<Overview> {
         let open = Arc::new(Overview::new(trail.clone()));
         // One that outweighs the cache must not be pushed out by each small one, and reopened for every step.
-        self.0.trails.put(id, open.clone(), trail.unpacked_size().clamp(LEAST_TRAIL, OPEN_TRAILS / 2));
+        self.0.trails.put(
+            id.into(),
+            open.clone(),
+            (trail.unpacked_size() as usize).clamp(LEAST_TRAIL, OPEN_TRAILS / 2),
+        );
         open
     }
 }

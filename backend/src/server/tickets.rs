@@ -14,26 +14,26 @@ use model::run::TraceRequest;
 use tokio::time::{sleep, timeout};
 
 use super::runs::Run;
-use super::state::InHand;
+use super::state::ActiveWork;
 use super::{AppState, Problem, Traced, now, random_id};
 
 /// How long an unfinished status is held back.
 const HOLD: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(200);
 /// After how many seconds without a sign of the page or the replica the other gives it up.
-const SILENCE: i64 = 30;
+const ABANDONED_AFTER: i64 = 30;
 
 pub struct Tickets {
     replica: String,
-    held: Mutex<HashMap<String, Held>>,
+    held: Mutex<HashMap<String, OwnTicket>>,
 }
 
-struct Held {
+struct OwnTicket {
     run: Arc<Run>,
     asked_at: i64,
     /// The status that the database has.
     told: String,
-    in_hand: InHand,
+    active: ActiveWork,
 }
 
 /// What the database holds, as JSON.
@@ -44,19 +44,19 @@ impl Tickets {
         Tickets { replica: random_id(), held: Mutex::default() }
     }
 
-    fn held(&self) -> MutexGuard<'_, HashMap<String, Held>> {
+    fn held(&self) -> MutexGuard<'_, HashMap<String, OwnTicket>> {
         self.held.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 pub async fn start(state: &AppState, request: TraceRequest) -> Result<RunStatus, Problem> {
-    let in_hand = state.take_on()?;
+    let active = state.begin_work()?;
     let (id, run) = (random_id(), state.start_run(request)?);
     let status = await_status(&id, &run).await?;
     if matches!(status, RunStatus::Pending { .. }) {
         let told = encode(&Ok(status.clone()));
         state.store().put_ticket(&id, &state.tickets().replica, &told).await?;
-        state.tickets().held().insert(id, Held { run, asked_at: now(), told, in_hand });
+        state.tickets().held().insert(id, OwnTicket { run, asked_at: now(), told, active });
     }
     Ok(status)
 }
@@ -78,12 +78,12 @@ pub async fn cancel(state: &AppState, id: &str) -> Result<(), Problem> {
 }
 
 /// Keeps the database in step with this replica's tickets, for ever.
-pub async fn keep_in_step(state: AppState) {
+pub async fn keep_synced(state: AppState) {
     loop {
         sleep(TICK).await;
         // The page's own requests report a lost database. Runs go on meanwhile, but not for a page that has left.
-        if tell_database(&state).await.is_err() {
-            state.tickets().held().retain(|_, held| now() - held.asked_at <= SILENCE);
+        if sync_tickets(&state).await.is_err() {
+            state.tickets().held().retain(|_, held| now() - held.asked_at <= ABANDONED_AFTER);
         }
     }
 }
@@ -102,10 +102,10 @@ async fn ask_database(state: &AppState, id: &str) -> Result<RunStatus, Problem> 
         if matches!(status, RunStatus::Done { .. }) {
             return Ok(status);
         }
-        if now() - ticket.told_at > SILENCE {
+        if now() - ticket.told_at > ABANDONED_AFTER {
             return Err(Problem::unavailable("The server that had this run has stopped. Run it again."));
         }
-        if now() - ticket.asked_at > SILENCE / 6 {
+        if now() - ticket.asked_at > ABANDONED_AFTER / 6 {
             state.store().ask_ticket(id).await?;
         }
         if asked.elapsed() >= HOLD {
@@ -115,13 +115,13 @@ async fn ask_database(state: &AppState, id: &str) -> Result<RunStatus, Problem> 
     }
 }
 
-async fn tell_database(state: &AppState) -> sqlx::Result<()> {
+async fn sync_tickets(state: &AppState) -> sqlx::Result<()> {
     struct Seen {
         id: String,
         news: Option<String>,
         is_over: bool,
     }
-    let see = |(id, held): (&String, &Held)| {
+    let see = |(id, held): (&String, &OwnTicket)| {
         let status = status(id, &held.run, held.run.outcome().now_or_never());
         let is_over = !matches!(status, Ok(RunStatus::Pending { .. }));
         Seen { id: id.clone(), news: Some(encode(&status)).filter(|status| *status != held.told), is_over }
@@ -133,7 +133,7 @@ async fn tell_database(state: &AppState) -> sqlx::Result<()> {
     }
     let news: Vec<_> =
         seen.iter().filter_map(|seen| Some((seen.id.as_str(), seen.news.as_deref()?, seen.is_over))).collect();
-    let asked_elsewhere = state.store().tell_tickets(&tickets.replica, &news).await?;
+    let asked_elsewhere = state.store().sync_tickets(&tickets.replica, &news).await?;
 
     let mut abandoned = Vec::new();
     for Seen { id, news, is_over } in seen {
@@ -144,8 +144,8 @@ async fn tell_database(state: &AppState) -> sqlx::Result<()> {
         held.told = news.unwrap_or(held.told);
         if is_over {
             // A stopping server waits a little longer, for the page to hear the outcome and fetch its views.
-            tokio::spawn(sleep(2 * HOLD).map(move |()| drop(held.in_hand)));
-        } else if now() - held.asked_at > SILENCE {
+            tokio::spawn(sleep(2 * HOLD).map(move |()| drop(held.active)));
+        } else if now() - held.asked_at > ABANDONED_AFTER {
             abandoned.push(id);
         } else {
             all.insert(id, held);

@@ -8,7 +8,7 @@ use model::Fate;
 use model::run::TraceRequest;
 use trail::Trail;
 
-use crate::condition::{Moment, Question, Row, Scene, Source};
+use crate::condition::{FunctionAt, Moment, Question, Row, Source};
 use crate::lab::{Ask, Change, Input, Kind, Point};
 use crate::progress::{Outcome, Response};
 use crate::{Task, work};
@@ -147,10 +147,10 @@ fn meaning(fate: Fate) -> &'static str {
 
 pub(crate) fn selection_answer(point: &Point, selection: Selection, trail: &Trail) -> Result<Outcome, Error> {
     let (source, moment) = (point.answer.source, point.answer.at.as_ref().unwrap_or(&Moment::Input));
-    let scenes = Scene::all(trail, moment)?;
-    let meant = scenes.iter().find_map(|scene| {
-        let row = scene.row_meant(selection, source)?;
-        Some((scene.label(row.place.selection?)?, row))
+    let functions = FunctionAt::all(trail, moment)?;
+    let meant = functions.iter().find_map(|function| {
+        let row = function.row_meant(selection, source)?;
+        Some((function.label(row.place.selection?)?, row))
     });
     let Some((label, row)) = meant else {
         return Err(refused(format!("Select one of the {} that exist {moment}.", source.name())));

@@ -193,7 +193,7 @@ impl Input {
     }
 
     /// The same input with no pass run on it.
-    pub fn veiled(&self) -> TraceRequest {
+    pub fn without_passes(&self) -> TraceRequest {
         TraceRequest { passes: Some(NO_PASSES.to_owned()), rules: Vec::new(), ..self.request.clone() }
     }
 }

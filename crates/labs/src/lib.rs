@@ -13,7 +13,7 @@ mod lab;
 mod markdown;
 mod parse;
 mod progress;
-mod sitting;
+mod student_view;
 mod verify;
 mod work;
 
@@ -21,5 +21,5 @@ pub use judge::{Error, Traced, Tracer};
 pub use lab::{Fault, Lab, Task};
 pub use markdown::escape;
 pub use progress::{Outcome, Progress};
-pub use sitting::Sitting;
+pub use student_view::StudentView;
 pub use verify::{Verification, verify};

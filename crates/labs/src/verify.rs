@@ -42,7 +42,8 @@ fn verify_input(lab: &Lab, index: usize, tracer: &dyn Tracer, found: &mut Verifi
         return Err(Error::Input { message: failure.message.clone(), line: None });
     }
     let tasks = || lab.tasks.iter().filter(|task| task.input == index);
-    let veiled = tasks().any(|task| task.is_prediction()).then(|| tracer.trace(&input.veiled())).transpose()?;
+    let without_passes =
+        tasks().any(|task| task.is_prediction()).then(|| tracer.trace(&input.without_passes())).transpose()?;
     for link in lab.links.iter().filter(|link| link.input == index) {
         if link.query.rows(&trail)?.is_empty() {
             found.faults.push(Fault::new(link.line, "this `show:` link finds nothing"));
@@ -54,25 +55,25 @@ fn verify_input(lab: &Lab, index: usize, tracer: &dyn Tracer, found: &mut Verifi
         }
     }
     for task in tasks() {
-        let mut trial = Trial { line: task.line, faults: Vec::new() };
+        let mut check = TaskCheck { line: task.line, faults: Vec::new() };
         let shown = match &task.kind {
-            Kind::Ask(ask) => trial.ask(ask, &trail),
+            Kind::Ask(ask) => check.ask(ask, &trail),
             Kind::Point(point) => {
-                // Before a prediction, students point in the veiled trace.
-                if let Some(veiled) = veiled.as_ref().filter(|_| point.answer.reads_only_input()) {
-                    trial.point(point, &veiled.trail)?;
+                // Before a prediction, students point in a trace without passes.
+                if let Some(without_passes) = without_passes.as_ref().filter(|_| point.answer.reads_only_input()) {
+                    check.point(point, &without_passes.trail)?;
                 }
-                trial.point(point, &trail)
+                check.point(point, &trail)
             }
-            Kind::Edit(change) => trial.edit(change, input, tracer),
+            Kind::Edit(change) => check.edit(change, input, tracer),
         };
         match shown {
-            Ok(shown) if trial.faults.is_empty() => found.tasks.push((task.id.clone(), shown)),
+            Ok(shown) if check.faults.is_empty() => found.tasks.push((task.id.clone(), shown)),
             Ok(_) => {}
-            Err(Error::Refused(cause) | Error::Input { message: cause, .. }) => trial.fail(task.line, cause),
+            Err(Error::Refused(cause) | Error::Input { message: cause, .. }) => check.fail(task.line, cause),
             Err(other) => return Err(other),
         }
-        for Fault { line, message } in trial.faults {
+        for Fault { line, message } in check.faults {
             let fault = Fault::new(line, format!("task `{}`: {message}", task.id));
             if !found.faults.contains(&fault) {
                 found.faults.push(fault);
@@ -83,12 +84,12 @@ fn verify_input(lab: &Lab, index: usize, tracer: &dyn Tracer, found: &mut Verifi
 }
 
 /// Each answer goes through the code that judges a student's.
-struct Trial {
+struct TaskCheck {
     line: u32,
     faults: Vec<Fault>,
 }
 
-impl Trial {
+impl TaskCheck {
     fn ask(&mut self, ask: &Ask, trail: &Trail) -> Result<String, Error> {
         let is_right = |text: &str| text_answer(ask, text, trail).map(|outcome| outcome.is_right());
         if !is_right(&ask.solution)? {

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use passtrail_labs::{Lab, Progress, Sitting, course, draft, glossary};
+use passtrail_labs::{Lab, Progress, StudentView, course, draft, glossary};
 use proptest::prelude::*;
 
 fn lesson_json(lab: &Lab, progress: &BTreeMap<String, Progress>) -> String {
-    serde_json::to_string(&Sitting { lab, progress }.lesson()).unwrap()
+    serde_json::to_string(&StudentView { lab, progress }.lesson()).unwrap()
 }
 
 /// Makes one replacement in the sample, and checks that the fault is on the line that holds `place`.

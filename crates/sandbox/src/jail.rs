@@ -36,12 +36,12 @@ pub fn check_jail() -> Result<(), Error> {
     Ok(())
 }
 
-pub(crate) struct Walls {
+pub(crate) struct Restrictions {
     ruleset: OwnedFd,
     filter: &'static BpfProgram,
 }
 
-impl Walls {
+impl Restrictions {
     pub fn build(jail: &Jail, program: &Path) -> Result<Self, Error> {
         let version = landlock_version();
         let missing = || Error::Jail("the kernel offers no Landlock, which needs Linux 5.13 or later".into());
@@ -50,7 +50,7 @@ impl Walls {
         }
         let ruleset = ruleset(jail, program).map_err(|error| Error::Jail(error.to_string()))?.ok_or_else(missing)?;
         let filter = syscalls::filter(jail.may_start_programs, version >= SCOPES_SIGNALS).map_err(Error::Jail)?;
-        Ok(Walls { ruleset, filter })
+        Ok(Restrictions { ruleset, filter })
     }
 
     /// Runs in the child, between `fork` and `exec`.

@@ -5,7 +5,7 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{self, Stdio};
 
-use crate::jail::Walls;
+use crate::jail::Restrictions;
 use crate::{Command, Error, Limits};
 
 /// Address space beyond the memory limit, for mapped libraries and threads' stacks and arenas. The watcher enforces the
@@ -14,14 +14,14 @@ const MAPPING_ROOM: u64 = 1 << 30;
 
 pub fn launch(command: Command) -> Result<process::Child, Error> {
     let failed = |cause| Error::Start { program: command.program.clone(), cause };
-    let walls = command.jail.as_ref().map(|jail| Walls::build(jail, &command.program)).transpose()?;
+    let restrictions = command.jail.as_ref().map(|jail| Restrictions::build(jail, &command.program)).transpose()?;
     // One source could have the number that another is to take.
     let floor = command.inherited.iter().map(|(number, _)| number + 1).max().unwrap_or(0);
     let inherited = command.inherited.into_iter().map(|(number, file)| Ok((number, move_above(file, floor)?)));
     let inherited: Vec<_> = inherited.collect::<io::Result<_>>().map_err(failed)?;
 
     let mut process = process::Command::new(&command.program);
-    if walls.is_some() {
+    if restrictions.is_some() {
         process.env_clear();
     }
     if let Some(folder) = &command.folder {
@@ -34,8 +34,8 @@ pub fn launch(command: Command) -> Result<process::Child, Error> {
     let prepare = move || {
         tie_to(parent)?;
         set_limits(&limits)?;
-        if let Some(walls) = &walls {
-            walls.restrict_files()?;
+        if let Some(restrictions) = &restrictions {
+            restrictions.restrict_files()?;
             // SAFETY: takes plain integers, and closes nothing before `exec`.
             check(unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } as i32)?;
         }
@@ -43,7 +43,7 @@ pub fn launch(command: Command) -> Result<process::Child, Error> {
             // SAFETY: the child makes no further use of whatever had that number.
             check(unsafe { libc::dup2(file.as_raw_fd(), *number) })?;
         }
-        walls.as_ref().map_or(Ok(()), Walls::restrict_calls)
+        restrictions.as_ref().map_or(Ok(()), Restrictions::restrict_calls)
     };
     // SAFETY: `prepare` makes system calls only. It neither allocates nor locks.
     unsafe { process.pre_exec(prepare) };

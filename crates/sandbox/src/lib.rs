@@ -159,7 +159,7 @@ impl Command {
     /// block on an inherited pipe.
     pub fn spawn(self) -> Result<Child, Error> {
         let kill = Cancel::default();
-        let rules = watch::Rules {
+        let conditions = watch::StopConditions {
             limits: self.limits,
             cancels: [self.cancel.clone(), kill.clone()],
             has_children: self.jail.as_ref().is_none_or(|jail| jail.may_start_programs),
@@ -169,7 +169,7 @@ impl Command {
         let watcher = thread::Builder::new().name("sandbox".into()).spawn(move || match launch::launch(self) {
             Ok(child) => {
                 let _ = report.send(Ok(()));
-                watch::watch(child, &rules)
+                watch::watch(child, &conditions)
             }
             Err(error) => {
                 let _ = report.send(Err(error));
@@ -189,11 +189,6 @@ impl Command {
 impl Child {
     pub fn kill(&self) {
         self.kill.cancel();
-    }
-
-    /// Kills this program alone, from any thread.
-    pub fn killer(&self) -> Cancel {
-        self.kill.clone()
     }
 
     pub fn wait(mut self) -> Result<Output, Error> {

@@ -13,7 +13,7 @@ const TICK: Duration = Duration::from_millis(20);
 /// How much of stderr's start is kept, and at least as much of its end, where a crash is told.
 const STDERR_KEPT: usize = 1 << 20;
 
-pub struct Rules {
+pub struct StopConditions {
     pub limits: Limits,
     pub cancels: [Cancel; 2],
     pub has_children: bool,
@@ -26,10 +26,10 @@ struct Streams {
     total: u64,
 }
 
-pub fn watch(mut child: Child, rules: &Rules) -> io::Result<Output> {
+pub fn watch(mut child: Child, conditions: &StopConditions) -> io::Result<Output> {
     let pipes = [child.stdout.take().map(OwnedFd::from), child.stderr.take().map(OwnedFd::from)];
     let mut streams = Streams { pipes: pipes.map(|pipe| pipe.map(File::from)), bytes: Default::default(), total: 0 };
-    let stopped = follow(child.id(), &mut streams, rules);
+    let stopped = follow(child.id(), &mut streams, conditions);
 
     // The child is not yet reaped, so its number cannot have passed to another group.
     // SAFETY: takes plain integers.
@@ -39,12 +39,12 @@ pub fn watch(mut child: Child, rules: &Rules) -> io::Result<Output> {
 
     let [stdout, stderr] = streams.bytes;
     let stderr = String::from_utf8_lossy(&stderr).into_owned();
-    let end = stopped?.unwrap_or_else(|| own_end(status, &stderr, &rules.limits));
+    let end = stopped?.unwrap_or_else(|| own_end(status, &stderr, &conditions.limits));
     Ok(Output { end, stdout, stderr })
 }
 
 /// Returns when the program has ended, or with the reason for which it must.
-fn follow(process: u32, streams: &mut Streams, rules: &Rules) -> io::Result<Option<End>> {
+fn follow(process: u32, streams: &mut Streams, conditions: &StopConditions) -> io::Result<Option<End>> {
     let started = Instant::now();
     let mut measured = started;
     let exit = exit_notice(process);
@@ -52,34 +52,34 @@ fn follow(process: u32, streams: &mut Streams, rules: &Rules) -> io::Result<Opti
     loop {
         let wait = if ended { Duration::ZERO } else { TICK };
         let had_output = streams.read(exit.as_ref(), wait)?;
-        if rules.limits.output.is_some_and(|most| streams.total > most) {
+        if conditions.limits.output.is_some_and(|most| streams.total > most) {
             return Ok(Some(End::Limit(Limit::Output)));
         }
         if ended && !had_output {
             return Ok(None);
         }
-        if rules.cancels.iter().any(Cancel::is_cancelled) {
+        if conditions.cancels.iter().any(Cancel::is_cancelled) {
             return Ok(Some(End::Cancelled));
         }
-        if rules.limits.time.is_some_and(|most| started.elapsed() > most) {
+        if conditions.limits.time.is_some_and(|most| started.elapsed() > most) {
             return Ok(Some(End::Limit(Limit::Time)));
         }
         ended = ended || has_ended(process)?;
-        if !ended && measured.elapsed() >= if rules.has_children { 5 * TICK } else { TICK } {
+        if !ended && measured.elapsed() >= if conditions.has_children { 5 * TICK } else { TICK } {
             measured = Instant::now();
-            if let Some(limit) = overuse(process, rules) {
+            if let Some(limit) = overuse(process, conditions) {
                 return Ok(Some(End::Limit(limit)));
             }
         }
     }
 }
 
-fn overuse(process: u32, rules: &Rules) -> Option<Limit> {
-    let Limits { memory, processes, .. } = rules.limits;
+fn overuse(process: u32, conditions: &StopConditions) -> Option<Limit> {
+    let Limits { memory, processes, .. } = conditions.limits;
     if memory.is_none() && processes.is_none() {
         return None;
     }
-    let used = if rules.has_children { usage::of_group(process) } else { usage::of_process(process) };
+    let used = if conditions.has_children { usage::of_group(process) } else { usage::of_process(process) };
     if memory.is_some_and(|most| used.memory > most) {
         return Some(Limit::Memory);
     }

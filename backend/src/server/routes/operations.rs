@@ -1,17 +1,17 @@
 //! What the server tells of itself.
 
 use api::{self, ServerInfo};
-use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::get;
+use axum::{Extension, Router};
 use model::toolchain::{Offer, ToolchainInfo};
 use tokio::task::spawn_blocking;
 use utoipa::OpenApi;
 
 use super::{snapshots, traces};
-use crate::server::{AppState, Json, Problem, Purpose, extensions};
+use crate::server::{AppState, Json, Problem, Purpose};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -20,9 +20,9 @@ use crate::server::{AppState, Json, Problem, Purpose, extensions};
 )]
 struct Api;
 
-pub fn routes() -> Router<AppState> {
+pub fn routes(more_api: utoipa::openapi::OpenApi) -> Router<AppState> {
     Router::new()
-        .route("/api/v1/openapi.json", get(openapi))
+        .route("/api/v1/openapi.json", get(openapi).layer(Extension(Api::openapi().merge_from(more_api))))
         .route("/healthz", get(health))
         .route("/metrics", get(metrics))
         .route("/page/server", get(server))
@@ -32,8 +32,8 @@ pub fn routes() -> Router<AppState> {
 
 /// This description of the API.
 #[utoipa::path(get, path = "/api/v1/openapi.json", tag = "operations", responses((status = 200, description = "OpenAPI")))]
-async fn openapi() -> Json<utoipa::openapi::OpenApi> {
-    Json(extensions::openapi().into_iter().fold(Api::openapi(), utoipa::openapi::OpenApi::merge_from))
+async fn openapi(Extension(document): Extension<utoipa::openapi::OpenApi>) -> Json<utoipa::openapi::OpenApi> {
+    Json(document)
 }
 
 /// Whether the server can do its work.
@@ -42,7 +42,7 @@ async fn openapi() -> Json<utoipa::openapi::OpenApi> {
     (status = 503, description = "It is stopping, or has lost its database", body = api::Problem, content_type = "application/problem+json"),
 ))]
 async fn health(State(state): State<AppState>) -> Result<&'static str, Problem> {
-    state.take_on()?;
+    state.begin_work()?;
     state.store().check().await?;
     Ok("ok\n")
 }

@@ -12,12 +12,19 @@ use serde::{Deserialize, Serialize};
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
 use super::{Snapshot, Store, snapshots, traces};
-use crate::server::extensions::TABLES;
 use crate::server::ids;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const VERSION: u32 = 1;
+
+/// The tables that are exported beside the snapshots, each with its columns, and after those that it refers to.
+const TABLES: &[(&str, &[&str])] = &[
+    ("lab_classes", &["id", "secret_hash", "title", "preview", "used_at"]),
+    ("lab_files", &["class_id", "lab", "ordinal", "markdown"]),
+    ("lab_students", &["id", "class_id", "name", "joined_us", "used_at"]),
+    ("lab_progress", &["student_id", "lab", "task", "revision", "progress_json"]),
+];
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

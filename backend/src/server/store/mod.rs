@@ -19,7 +19,10 @@ use sqlx::{AnyPool, AssertSqlSafe, ConnectOptions, SqlSafeStr};
 pub use snapshots::Snapshot;
 
 use super::config::Database;
-use super::extensions::MIGRATIONS;
+
+/// In order. A released migration never changes, not even its comments: add another at the end.
+const MIGRATIONS: &[(&str, &str)] =
+    &[("traces and snapshots", include_str!("schema.sql")), ("labs and classes", include_str!("labs.sql"))];
 
 /// With `NORMAL` a commit survives the server's death, though not the machine's. A snapshot asks for more.
 const SQLITE_SETTINGS: &str =

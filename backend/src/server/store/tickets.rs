@@ -33,7 +33,7 @@ impl Store {
 
     /// Shows that the replica is alive, and writes its news: ids, statuses, and whether each is the last. Gives when
     /// each of its tickets was last asked about.
-    pub async fn tell_tickets(&self, replica: &str, news: &[(&str, &str, bool)]) -> sqlx::Result<HashMap<String, i64>> {
+    pub async fn sync_tickets(&self, replica: &str, news: &[(&str, &str, bool)]) -> sqlx::Result<HashMap<String, i64>> {
         let mut transaction = self.pool.begin().await?;
         let beat = sqlx::query_as("UPDATE tickets SET told_at = $1 WHERE replica = $2 RETURNING id, asked_at");
         let asked: Vec<(String, i64)> = beat.bind(now()).bind(replica).fetch_all(&mut *transaction).await?;

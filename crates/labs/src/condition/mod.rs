@@ -3,8 +3,8 @@
 //! A query picks rows from one source, such as `events(key=llvm.loop.*, fate=dropped)`. No field holds a
 //! step's number or a value's name, so a lab cannot come to depend on one.
 
+mod function;
 mod rows;
-mod scene;
 mod schema;
 mod syntax;
 
@@ -14,8 +14,8 @@ use model::rule::glob_matches;
 use model::{StepId, StepState};
 use trail::Trail;
 
+pub(crate) use function::FunctionAt;
 pub(crate) use rows::{Row, Value};
-pub(crate) use scene::Scene;
 pub(crate) use schema::Source;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use ir::RemarkKind;
 use model::{AnnotationId, GlobalId, StepId};
 use trail::Trail;
 
-use super::{Moment, Scene, Source};
+use super::{FunctionAt, Moment, Source};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
@@ -22,7 +22,7 @@ pub(crate) enum Value {
 
 pub(super) fn all(source: Source, at: Option<&Moment>, trail: &Trail) -> Result<Vec<Row>, trail::Error> {
     if let Some(moment) = at {
-        return Ok(Scene::all(trail, moment)?.iter().flat_map(|scene| scene.rows(source)).collect());
+        return Ok(FunctionAt::all(trail, moment)?.iter().flat_map(|function| function.rows(source)).collect());
     }
     let (outline, ledger) = (trail.outline()?, trail.ledger()?);
     let row = |step: StepId, function: Option<GlobalId>, selection: Option<Selection>, tab: Tab| {

@@ -1,7 +1,5 @@
 //! The routes of comparisons, reductions and live queries. `api::whatif` lists them.
 
-pub mod files;
-
 use std::sync::Arc;
 
 use api::whatif::{Comparison, EventRef, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides};

@@ -17,13 +17,13 @@ use crate::markdown::{escape, paragraph};
 use crate::progress::{Outcome, Response};
 use crate::{Error, Lab, Progress, Task, Tracer};
 
-pub struct Sitting<'a> {
+pub struct StudentView<'a> {
     pub lab: &'a Lab,
     /// By task id.
     pub progress: &'a BTreeMap<String, Progress>,
 }
 
-impl<'a> Sitting<'a> {
+impl<'a> StudentView<'a> {
     pub fn card(&self) -> LabCard {
         let Lab { id, title, summary, minutes, tasks, .. } = self.lab;
         LabCard {
@@ -79,14 +79,14 @@ impl<'a> Sitting<'a> {
     pub fn show_link(&self, number: usize, tracer: &dyn Tracer) -> Result<Shown, Error> {
         let mut visible = self.parts().iter().flat_map(|part| match (part, self.task_at(part)) {
             (Part::Text(prose), _) => vec![prose],
-            (_, Some(task)) => self.proses(task),
+            (_, Some(task)) => self.visible_texts(task),
             _ => Vec::new(),
         });
         if !visible.any(|prose| prose.links.contains(&number)) {
             return Err(refused("This lab has no such link."));
         }
         let link = &self.lab.links[number];
-        if self.is_veiled(link.input) && !link.query.reads_only_input() {
+        if self.hides_passes(link.input) && !link.query.reads_only_input() {
             return Err(refused("That would give away a prediction that is still open. Make it first."));
         }
         let shown = self.show(link.input, Some(&link.query), tracer)?;
@@ -115,7 +115,7 @@ impl<'a> Sitting<'a> {
                 Ok(Shown { trace: traced.id, place, input_only: false, input, run: run_text(&request), edited: true })
             }
             // A prediction that has been made opens at what it was about.
-            (Kind::Ask(ask), Some(_)) if ask.predict && !self.is_veiled(task.input) => {
+            (Kind::Ask(ask), Some(_)) if ask.predict && !self.hides_passes(task.input) => {
                 self.show(task.input, ask.question.subject(), tracer)
             }
             _ => self.show(task.input, None, tracer),
@@ -132,7 +132,7 @@ impl<'a> Sitting<'a> {
         Ok(Shown {
             trace: traced.id,
             place: Some(place),
-            input_only: self.is_veiled(index),
+            input_only: self.hides_passes(index),
             input: input.name.clone(),
             run: run_text(&input.request),
             edited: false,
@@ -174,13 +174,13 @@ impl<'a> Sitting<'a> {
         task.is_prediction() && self.of(task).is_none_or(|progress| progress.attempts == 0)
     }
 
-    fn is_veiled(&self, input: usize) -> bool {
+    fn hides_passes(&self, input: usize) -> bool {
         self.lab.tasks.iter().any(|task| task.input == input && self.is_open(task))
     }
 
     fn in_view(&self, index: usize) -> TraceRequest {
         let input = &self.lab.inputs[index];
-        if self.is_veiled(index) { input.veiled() } else { input.request.clone() }
+        if self.hides_passes(index) { input.without_passes() } else { input.request.clone() }
     }
 
     fn hints(&self, task: &'a Task) -> &'a [Prose] {
@@ -198,12 +198,13 @@ impl<'a> Sitting<'a> {
         }
     }
 
-    fn proses(&self, task: &'a Task) -> Vec<&'a Prose> {
-        let mut proses: Vec<_> = [&task.ask].into_iter().chain(self.hints(task)).chain(self.reply(task)).collect();
+    fn visible_texts(&self, task: &'a Task) -> Vec<&'a Prose> {
+        let mut visible_texts: Vec<_> =
+            [&task.ask].into_iter().chain(self.hints(task)).chain(self.reply(task)).collect();
         if let Kind::Edit(change) = &task.kind {
-            proses.extend(change.goals.iter().map(|goal| &goal.says));
+            visible_texts.extend(change.goals.iter().map(|goal| &goal.says));
         }
-        proses
+        visible_texts
     }
 
     fn task_view(&self, index: usize) -> TaskView {

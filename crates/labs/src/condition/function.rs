@@ -12,7 +12,7 @@ use trail::{GlobalState, LoopState, Trail};
 
 use super::{Moment, Row, Source};
 
-pub(crate) struct Scene<'a> {
+pub(crate) struct FunctionAt<'a> {
     step: StepId,
     state: Arc<GlobalState>,
     outline: &'a Outline,
@@ -21,16 +21,16 @@ pub(crate) struct Scene<'a> {
     names: Names,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> FunctionAt<'a> {
     /// One for each function that has a body then.
     pub fn all(trail: &'a Trail, moment: &Moment) -> Result<Vec<Self>, trail::Error> {
         let Some(step) = moment.step(trail)? else { return Ok(Vec::new()) };
-        let scene = |function| {
+        let at_step = |function| {
             let (state, printer) = (trail.global_at(function, step)?, trail.printer(step)?);
             let names = printer.names(&state);
-            Ok(Scene { step, state, outline: trail.outline()?, ledger: trail.ledger()?, printer, names })
+            Ok(FunctionAt { step, state, outline: trail.outline()?, ledger: trail.ledger()?, printer, names })
         };
-        trail.module_at(step)?.definitions().map(scene).collect()
+        trail.module_at(step)?.definitions().map(at_step).collect()
     }
 
     pub fn rows(&self, source: Source) -> Vec<Row> {
