@@ -52,6 +52,8 @@ uint64_t Fingerprints::shape(const Instruction &I) {
   }
   if (const auto *Call = dyn_cast<CallInst>(&I); Call && Call->isMustTailCall())
     Hash.add(I.getFunction()->isVarArg());
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    Hash.add(Call->getIntrinsicID());
   return Hash.value();
 }
 

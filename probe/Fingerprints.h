@@ -21,7 +21,8 @@ public:
 
   /// Leaves out its name, which is slow to look up, and the probe's tag, which it gives in `Tag`.
   uint64_t instruction(const llvm::Instruction &I, llvm::MDNode *&Tag);
-  /// Equal for instructions that print alike but for name, operands and metadata.
+  /// Equal for instructions that print alike but for name, operands and metadata, and call the same
+  /// intrinsic.
   uint64_t shape(const llvm::Instruction &I);
   uint64_t constant(const llvm::Constant *C);
   uint64_t node(const llvm::MDNode &N);

@@ -1,4 +1,4 @@
-// Gets text from LLVM's own printer, with holes (`model/src/template.rs`) where it would name a value.
+// Gets text from LLVM's own printer, with holes (`ir::template`) where it would name a value.
 //
 // Printing anything that belongs to a module costs time in proportion to that module. So what is
 // printed is a stand-in, built in an empty scratch module, whose operands are named after their holes.

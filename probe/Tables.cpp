@@ -1,8 +1,11 @@
 #include "Tables.h"
 
+#include "Shapes.h"
+
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
@@ -53,6 +56,8 @@ void Tables::writeInstruction(Encoder &Out, const Instruction &I, Id Number) {
   erase_if(Attached, [&](const auto &Each) { return Each.first == Ids.TagKind; });
   writeAttachments(Out, Attached);
   writeDebugRecords(Out, I);
+  if (std::optional<int64_t> Offset = constantOffset(I); Out.some(Offset.has_value()))
+    Out.signedNumber(Offset.value_or(0));
 }
 
 void Tables::writeOperand(Encoder &Out, const Value *V) {
@@ -94,6 +99,11 @@ void Tables::writeHeader(Encoder &Out, const GlobalValue &G) {
       Parameters.add().string(printedName(Parameter.getName()));
   writeAttachments(Out.list(Parameters), Attached);
   writeAttributes(Out, Attributes);
+  if (F && F->getIntrinsicID())
+    Out.number(true).string(Intrinsic::getBaseName(F->getIntrinsicID()));
+  else if (Out.some(F && F->isIntrinsic()))
+    Out.string(escaped(G.getName()));
+  Out.number(F && F->getReturnType()->isVoidTy());
 }
 
 void Tables::reviseNodes(List &Revised) {
@@ -167,6 +177,12 @@ Id Tables::shape(const Instruction &I) {
     Encoder &Out = NewShapes.add().string(I.getOpcodeName()).string(Print.type(I.getType()));
     Out.string(Print.shape(I, groupHole(Attributes.getFnAttrs()))).number(I.isTerminator());
     writeAttributes(Out, Attributes);
+    writeProperties(Out, I);
+    List Bundles;
+    if (Call)
+      for (const auto &Bundle : Call->bundle_op_infos())
+        Bundles.add().number(text(escaped(Bundle.Tag->getKey()))).number(Bundle.End - Bundle.Begin);
+    Out.number(Call ? Call->arg_size() : 0).list(Bundles);
   }
   return Entry->second;
 }
@@ -238,6 +254,7 @@ void Tables::writeNode(Encoder &Out, const MDNode &N) {
   }
   if (!isa<MDTuple>(N)) {
     Out.number(SpecialNode).string(Print.special(N, [&](const MDNode *Inner) { return node(Inner); }));
+    writeDeclaration(Out, N);
     return;
   }
   Out.number(TupleNode).number(N.isDistinct()).number(N.getNumOperands());
@@ -252,6 +269,26 @@ void Tables::writeNode(Encoder &Out, const MDNode &N) {
     else
       Out.number(ValueElement).number(text(metadataText(MD)));
   }
+}
+
+void Tables::writeDeclaration(Encoder &Out, const MDNode &N) {
+  auto Write = [&](const auto &Entity, unsigned Line) {
+    // Debug info that the verifier has not seen can have anything for a file.
+    const auto *File = dyn_cast_or_null<DIFile>(Entity.getRawFile());
+    if (!Out.some(File))
+      return;
+    for (StringRef Path : {File->getFilename(), File->getDirectory()})
+      Out.number(text(json::isUTF8(Path) ? Path.str() : json::fixUTF8(Path)));
+    Out.number(Line);
+  };
+  if (const auto *Subprogram = dyn_cast<DISubprogram>(&N))
+    Write(*Subprogram, Subprogram->getLine());
+  else if (const auto *Block = dyn_cast<DILexicalBlockBase>(&N))
+    Write(*Block, isa<DILexicalBlock>(N) ? cast<DILexicalBlock>(N).getLine() : 0);
+  else if (const auto *Variable = dyn_cast<DIVariable>(&N))
+    Write(*Variable, Variable->getLine());
+  else
+    Out.number(false);
 }
 
 void Tables::writeAttachments(Encoder &Out, const Attachments &Attached) {

@@ -46,6 +46,7 @@ private:
   std::string metadataText(const llvm::Metadata *MD);
   std::string groupHole(llvm::AttributeSet Attributes);
   void writeNode(Encoder &Out, const llvm::MDNode &N);
+  void writeDeclaration(Encoder &Out, const llvm::MDNode &N);
   void writeAttachments(Encoder &Out, const Attachments &Attached);
   void writeAttributes(Encoder &Out, llvm::AttributeList Attributes);
   void writeDebugRecords(Encoder &Out, const llvm::Instruction &I);

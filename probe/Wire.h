@@ -1,4 +1,4 @@
-// The encoding (postcard) and the pipes of `model/src/probe.rs`. Field order here is field order there.
+// The encoding (postcard) and the pipes of `crates/model/src/probe.rs`, whose order of fields it keeps.
 #ifndef PASSTRAIL_WIRE_H
 #define PASSTRAIL_WIRE_H
 
@@ -18,11 +18,19 @@ class List;
 class Encoder {
 public:
   /// An integer, a boolean, a length or the index of an enum's variant.
-  Encoder &number(uint32_t Value) {
+  Encoder &number(uint64_t Value) {
     for (; Value >= 0x80; Value >>= 7)
       Bytes.push_back(static_cast<char>(Value | 0x80));
     Bytes.push_back(static_cast<char>(Value));
     return *this;
+  }
+  Encoder &signedNumber(int64_t Value) {
+    return number(static_cast<uint64_t>(Value) << 1 ^ static_cast<uint64_t>(Value >> 63));
+  }
+  /// Begins an optional value, and says whether that must follow.
+  bool some(bool Present) {
+    number(Present);
+    return Present;
   }
   Encoder &raw(llvm::StringRef More) {
     Bytes.append(More);

@@ -35,6 +35,7 @@ suites! {
     source_19: "source" on 19,
     source_16: "source" on 16,
     pasted_22: "pasted" on 22,
+    truth_22: "truth" on 22,
 }
 
 fn run_suite(suite: &str, llvm: u32) {
@@ -55,7 +56,7 @@ fn run_suite(suite: &str, llvm: u32) {
         ran += 1;
         if name.contains(&filter) {
             // Input that was repaired, and a run that a rule changed, have no stock result to equal.
-            let stock_opt = matches!(suite, "fates" | "findings" | "found").then_some(opt.as_path());
+            let stock_opt = matches!(suite, "fates" | "findings" | "found" | "truth").then_some(opt.as_path());
             faults.extend(judge(&folder, &case, want, llvm, stock_opt).iter().map(|fault| format!("{name}: {fault}")));
         }
     }

@@ -4,6 +4,7 @@ mod damage;
 mod formats;
 mod positions;
 mod replay;
+mod typed;
 
 use std::path::Path;
 

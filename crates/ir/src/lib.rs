@@ -3,7 +3,13 @@
 pub mod ids;
 pub mod template;
 
+mod access;
+mod keywords;
+mod shape;
 mod types;
 
+pub use access::SourceLine;
 pub use ids::*;
+pub use keywords::*;
+pub use shape::*;
 pub use types::*;

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockId, GlobalId, InstId, NodeId, ShapeId, TextId};
+use crate::{BlockId, GlobalId, InstId, NodeId, Shape, ShapeId, TextId};
 
 /// What instructions share. Each step appends to it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,20 +14,6 @@ pub struct Tables {
     pub texts: Vec<String>,
     pub shapes: Vec<Shape>,
     pub nodes: Vec<Node>,
-}
-
-/// All of an instruction but its name, operands and metadata, as LLVM's own printer gives it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shape {
-    /// `load`, `br`, `call`…
-    pub opcode: String,
-    /// The result's type; `void` if there is no result.
-    pub result: String,
-    /// A template such as `load i32, ptr ⟨o0⟩, align 4`. It can span lines.
-    pub template: String,
-    pub terminator: bool,
-    /// A call's own attributes.
-    pub attributes: Vec<Attribute>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,8 +31,21 @@ pub enum Node {
         /// Further fields as printed, such as `, isImplicitCode: true`.
         rest: TextId,
     },
-    /// Any other debug-info node: a template such as `distinct !DISubprogram(…)`.
-    Special(String),
+    /// Any other debug-info node.
+    Special {
+        /// Such as `distinct !DISubprogram(…)`.
+        template: String,
+        /// For a function, a lexical block or a variable. See [`Tables::source_line`].
+        declared: Option<Declaration>,
+    },
+}
+
+/// The texts are plain, with no escapes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Declaration {
+    pub file: TextId,
+    pub directory: TextId,
+    pub line: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,6 +71,8 @@ pub struct Instruction {
     pub metadata: Vec<Attachment>,
     /// Templates of the debug records (`#dbg_value(…)`) that print before it.
     pub records: Vec<String>,
+    /// The bytes that a getelementptr's constant indices add to its base. See [`Tables::constant_offset`].
+    pub offset: Option<i64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -163,6 +164,10 @@ pub struct Global {
     pub arguments: Vec<String>,
     pub metadata: Vec<Attachment>,
     pub attributes: Vec<Attribute>,
+    /// An intrinsic's name without its types, such as `llvm.memcpy`.
+    pub intrinsic: Option<String>,
+    /// False for anything but a function.
+    pub returns_void: bool,
 }
 
 /// Modules print variables, aliases, ifuncs and then functions.
@@ -247,27 +252,6 @@ pub enum Unit {
 }
 
 impl Tables {
-    /// Empty for an id that the table lacks, since a trace may be damaged.
-    pub fn text(&self, id: TextId) -> &str {
-        self.texts.get(id.index()).map_or("", String::as_str)
-    }
-
-    pub fn shape(&self, id: ShapeId) -> Option<&Shape> {
-        self.shapes.get(id.index())
-    }
-
-    pub fn node(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(id.index())
-    }
-
-    /// A tuple's operands; empty for any other node.
-    pub fn operands(&self, id: NodeId) -> &[NodeOperand] {
-        match self.node(id) {
-            Some(Node::Tuple { operands, .. }) => operands,
-            _ => &[],
-        }
-    }
-
     pub fn append(&mut self, mut more: Tables) {
         self.texts.append(&mut more.texts);
         self.shapes.append(&mut more.shapes);

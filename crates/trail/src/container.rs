@@ -15,7 +15,7 @@ use crate::recent::Recent;
 use crate::{Error, Result};
 
 pub const MAGIC: &[u8; 8] = b"\x89TRAIL\r\n";
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 const HEADER_LEN: usize = 28;
 const MAX_CHUNK: usize = 1 << 20;

@@ -10,6 +10,7 @@ pub mod report;
 
 mod demangle;
 mod error;
+mod frozen;
 mod global_state;
 mod module_state;
 mod outline;

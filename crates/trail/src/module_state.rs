@@ -23,11 +23,13 @@ pub struct Symbol {
     pub kind: GlobalKind,
     /// As printed after the `@`.
     pub name: String,
+    /// As in [`ir::Global`].
+    pub intrinsic: Option<String>,
 }
 
 /// What one step did to the module.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct ModuleRecord {
+pub struct ModuleRecord {
     pub step: StepId,
     pub delta: ModuleDelta,
     /// Globals that are new, renamed or of another kind; without a symbol, deleted.

@@ -7,22 +7,22 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Columns {
-    pipeline: String,
-    wordings: Vec<Wording>,
+    pub pipeline: String,
+    pub wordings: Vec<Wording>,
     /// Of each pass's text, if it is quoted.
-    lens: Vec<u32>,
-    classes: Vec<String>,
-    nestings: Vec<Vec<String>>,
+    pub lens: Vec<u32>,
+    pub classes: Vec<String>,
+    pub nestings: Vec<Vec<String>>,
     /// Each step's pass, as the difference from that of the step before, which is mostly 1.
-    strides: Vec<i32>,
-    units: Vec<Unit>,
-    outcomes: Vec<(StepState, Vec<GlobalId>)>,
-    globals: Vec<GlobalEntry>,
+    pub strides: Vec<i32>,
+    pub units: Vec<Unit>,
+    pub outcomes: Vec<(StepState, Vec<GlobalId>)>,
+    pub globals: Vec<GlobalEntry>,
 }
 
 /// A pass's name, text and offset.
 #[derive(Serialize, Deserialize)]
-enum Wording {
+pub enum Wording {
     /// Its text is in the pipeline, `gap` bytes after the end of the last such text. Its name ends at the first `<`.
     Quoted {
         gap: i32,

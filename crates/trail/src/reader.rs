@@ -10,8 +10,8 @@ use model::{GlobalId, StepId};
 use serde::de::DeserializeOwned;
 
 use crate::container::{Container, Stream};
+use crate::frozen::{self, Frozen};
 use crate::module_state::ModuleRecord;
-use crate::outline::Columns;
 use crate::print::{self, Printer};
 use crate::recent::Recent;
 use crate::{Error, GlobalState, ModuleState, Result};
@@ -84,24 +84,25 @@ impl Trail {
 
     pub fn outline(&self) -> Result<&Outline> {
         once(&self.outline, || match self.container.version() {
-            1 => self.value(Stream::Outline),
-            _ => (self.value::<Columns>(Stream::Outline)?.into_outline())
+            1 => self.value::<frozen::ledger::Outline>(Stream::Outline),
+            _ => (self.value::<frozen::ledger::Columns>(Stream::Outline)?.into_outline())
                 .ok_or_else(|| unreadable(Stream::Outline, "its columns do not fit together")),
         })
     }
 
     pub fn ledger(&self) -> Result<&Ledger> {
-        once(&self.ledger, || self.value(Stream::Ledger))
+        once(&self.ledger, || self.value::<frozen::ledger::Ledger>(Stream::Ledger))
     }
 
     /// Nodes are here as they were first seen. [`Printer::node`] gives one as it is at a step.
     pub fn tables(&self) -> Result<&Tables> {
-        once(&self.tables, || self.value(Stream::Tables))
+        once(&self.tables, || self.value::<frozen::program::Tables>(Stream::Tables))
     }
 
     /// In the order of their steps.
     pub fn remarks(&self) -> Result<&[(StepId, Remark)]> {
-        once(&self.remarks, || Ok(self.records(Stream::Remarks)?.0)).map(Vec::as_slice)
+        once(&self.remarks, || Ok(self.records::<(StepId, frozen::program::Remark)>(Stream::Remarks)?.0))
+            .map(Vec::as_slice)
     }
 
     pub fn remarks_at(&self, step: StepId) -> Result<impl Iterator<Item = &Remark>> {
@@ -117,7 +118,7 @@ impl Trail {
     /// In the order of their steps. Empty for an unknown global.
     pub fn revisions(&self, global: GlobalId) -> Result<Arc<[Revision]>> {
         self.revisions.get_or_make(global, || {
-            let (revisions, encoded_len) = self.records(Stream::Global(global))?;
+            let (revisions, encoded_len) = self.records::<frozen::ledger::Revision>(Stream::Global(global))?;
             Ok((revisions.into(), encoded_len))
         })
     }
@@ -166,23 +167,37 @@ impl Trail {
     }
 
     fn module_records(&self) -> Result<&[ModuleRecord]> {
-        once(&self.module_records, || Ok(self.records(Stream::Module)?.0)).map(Vec::as_slice)
+        once(&self.module_records, || Ok(self.records::<frozen::program::ModuleRecord>(Stream::Module)?.0))
+            .map(Vec::as_slice)
     }
 
-    fn value<T: DeserializeOwned>(&self, stream: Stream) -> Result<T> {
-        postcard::from_bytes(&self.container.read(stream)?).map_err(|error| unreadable(stream, error))
+    /// A stream that is one value. `Old` is what formats 1 and 2 have there.
+    fn value<Old: Frozen<Today: DeserializeOwned>>(&self, stream: Stream) -> Result<Old::Today> {
+        Ok(self.take::<Old>(stream, &self.container.read(stream)?)?.0)
     }
 
     /// A stream's records, and its length in bytes.
-    fn records<T: DeserializeOwned>(&self, stream: Stream) -> Result<(Vec<T>, usize)> {
+    fn records<Old: Frozen<Today: DeserializeOwned>>(&self, stream: Stream) -> Result<(Vec<Old::Today>, usize)> {
         let bytes = self.container.read(stream)?;
         let (mut records, mut rest) = (Vec::new(), bytes.as_slice());
         while !rest.is_empty() {
-            let (record, tail) = postcard::take_from_bytes(rest).map_err(|error| unreadable(stream, error))?;
+            let (record, tail) = self.take::<Old>(stream, rest)?;
             records.push(record);
             rest = tail;
         }
         Ok((records, bytes.len()))
+    }
+
+    fn take<'b, Old>(&self, stream: Stream, bytes: &'b [u8]) -> Result<(Old::Today, &'b [u8])>
+    where
+        Old: Frozen<Today: DeserializeOwned>,
+    {
+        let taken = if self.container.version() <= frozen::LAST_VERSION {
+            postcard::take_from_bytes::<Old>(bytes).map(|(old, rest)| (old.upgrade(), rest))
+        } else {
+            postcard::take_from_bytes(bytes)
+        };
+        taken.map_err(|error| unreadable(stream, error))
     }
 }
 

@@ -106,7 +106,7 @@ impl Writer {
             return self.symbols.remove(&id).map(|_| (id, None));
         }
         let header = revision.delta.header.as_ref()?;
-        let symbol = Symbol { kind: header.kind, name: header.name.clone() };
+        let symbol = Symbol { kind: header.kind, name: header.name.clone(), intrinsic: header.intrinsic.clone() };
         (self.symbols.insert(id, symbol.clone()).as_ref() != Some(&symbol)).then_some((id, Some(symbol)))
     }
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use api::whatif::{BlockScalars, Independence, Scalar, Scalars, ScalarsQuery, TakenScalar};
 use engine::{Control, Engine, Toolchain};
+use ir::{Type, TypeKind};
 use model::{GlobalId, StepId};
 use serde::Deserialize;
 use trail::Trail;
@@ -97,7 +98,7 @@ fn identify(
     let blocks = state.blocks.iter().zip(answers).map(|(block, answer)| {
         let takes: Vec<_> = answer.takes.iter().map(taken).collect::<Option<_>>()?;
         let values = state.instructions_of(block).zip(&answer.instructions).filter(|(instruction, _)| {
-            printer.tables.shape(instruction.shape).is_some_and(|shape| has_evolution(&shape.result))
+            printer.tables.shape(instruction.shape).is_some_and(|shape| has_evolution(shape.result_type))
         });
         Some(BlockScalars {
             block: block.id,
@@ -112,8 +113,8 @@ fn identify(
 }
 
 /// Only integers and pointers have one.
-fn has_evolution(result_type: &str) -> bool {
-    result_type.starts_with("ptr") || result_type.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
+fn has_evolution(result: Type) -> bool {
+    matches!(result.kind, TypeKind::Integer | TypeKind::Pointer)
 }
 
 fn independence(takes: &[TakenScalar]) -> Independence {

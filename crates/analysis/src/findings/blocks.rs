@@ -65,9 +65,9 @@ fn foreign_scalars<'a>(view: View<'a>, block: BlockId, accesses: impl Iterator<I
         let is_counter = || view.loop_around(scalar.block).is_some_and(|each| each.facts.counters.contains(&scalar.id));
         match view.opcode(scalar) {
             // The address of a stack slot is as fixed as that of a global.
-            "alloca" => {}
-            "phi" if is_counter() => {}
-            opcode if opcode != "phi" && scalar.block == block => next.extend(&scalar.operands),
+            ir::Opcode::Alloca => {}
+            ir::Opcode::Phi if is_counter() => {}
+            opcode if opcode != ir::Opcode::Phi && scalar.block == block => next.extend(&scalar.operands),
             _ => foreign.push(scalar),
         }
     }

@@ -196,7 +196,7 @@ enum Excuse {
 fn can_describe(view: View, subject: Subject, placed: &Placed) -> bool {
     let job = view.job(placed);
     match subject {
-        Subject::Value => view.shape(placed).result != "void" && matches!(job, Job::Access | Job::Call),
+        Subject::Value => view.shape(placed).has_result() && matches!(job, Job::Access | Job::Call),
         Subject::Access => matches!(job, Job::Access | Job::Call),
         Subject::Choice => matches!(job, Job::Choice | Job::Select | Job::Call),
         Subject::Call => job == Job::Call,

@@ -105,9 +105,10 @@ impl Draft<'_, '_> {
         self.marks.insert(Carrier::Global(id), marks);
 
         // The inliner leaves a dead function a lone `unreachable` until it can be erased.
-        let is_emptied = after.body(id).all(|only| after.opcode(only) == "unreachable" && self.step.is_new(only.id));
+        let is_emptied =
+            after.body(id).all(|only| after.opcode(only) == ir::Opcode::Unreachable && self.step.is_new(only.id));
         let lost_body = was.is_some_and(|was| was.kind == GlobalKind::Definition) && is_emptied;
-        let returns_nothing = header.template.contains(" void \x01g");
+        let returns_nothing = header.returns_void;
         for held in unpaired.into_iter().filter(|_| !is_copy) {
             let (fate, severity, message) = match held.mark.slot {
                 Slot::Attribute(Position::Parameter(_), _) if renumbered => {

@@ -163,7 +163,7 @@ impl<'s> Draft<'_, 's> {
     fn was_in_living_code(&self, old: &Placed) -> bool {
         let (before, after) = (self.step.before, self.step.after);
         let ends_unreachable = |view: crate::program::View| {
-            view.terminator(old.block).is_some_and(|end| view.opcode(end) == "unreachable")
+            view.terminator(old.block).is_some_and(|end| view.opcode(end) == ir::Opcode::Unreachable)
         };
         match after.block(old.block) {
             Some(_) => ends_unreachable(before) || !ends_unreachable(after),

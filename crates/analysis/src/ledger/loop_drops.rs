@@ -68,7 +68,7 @@ impl Draft<'_, '_> {
         let Some(bare) = ends.iter().find(|end| loop_id(after, end).is_none()) else {
             return warning("The loop's latches now carry different IDs, so LLVM reads none of them.");
         };
-        let was_switch = before.latch_branches(old).all(|was| before.opcode(was) == "switch");
+        let was_switch = before.latch_branches(old).all(|was| before.opcode(was) == ir::Opcode::Switch);
         let still_carried =
             before.latch_ids(old).any(|was| self.new_properties(was).iter().any(|each| each.annotation == annotation));
         let message = if ends.iter().any(|end| loop_id(after, end).is_some()) {
@@ -81,9 +81,9 @@ impl Draft<'_, '_> {
                 "The loop has a new latch, {}, and its ID stayed on the old one, where LLVM does not read it.",
                 after.describe(bare)
             )
-        } else if after.opcode(bare) == "switch" && !was_switch {
+        } else if after.opcode(bare) == ir::Opcode::Switch && !was_switch {
             "The latch became a switch, which has no loop ID.".to_owned()
-        } else if was_switch && after.opcode(bare) == "br" {
+        } else if was_switch && after.opcode(bare) == ir::Opcode::Br {
             "The latch's switch became a branch, which has no loop ID.".to_owned()
         } else if before.latch_ids(old).any(|was| was == bare.id) {
             format!("The loop ID was taken off {}, which is still the latch.", after.describe(bare))

@@ -32,13 +32,7 @@ pub fn is_loop_id(view: View, node: NodeId) -> bool {
 /// A property's first operand after its key, as a number. `true` is 1.
 pub fn number(view: View, node: NodeId) -> Option<i64> {
     let NodeOperand::Value(text) = view.tables().operands(node).get(1)? else { return None };
-    let (kind, value) = view.tables().text(*text).split_once(' ')?;
-    match value {
-        _ if !kind.starts_with('i') => None,
-        "true" => Some(1),
-        "false" => Some(0),
-        _ => value.parse().ok(),
-    }
+    view.tables().integer(*text)
 }
 
 fn collect(view: View, node: NodeId, within: Option<NodeId>, buried: bool, depth: u32, found: &mut Vec<Property>) {

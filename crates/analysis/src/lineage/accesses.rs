@@ -3,7 +3,7 @@
 //! A successor touches the same memory. That a load's uses went to another load proves nothing by
 //! itself: the first may only have read back what the second had been stored to.
 
-use ir::Operand;
+use ir::{Opcode, Operand};
 use model::Evidence;
 
 use super::{Kin, Lineage, Loose, MOST_CANDIDATES};
@@ -165,7 +165,7 @@ fn grounds(
         (Side::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
         (Side::Read, ..) => feeds_replacement(lineage, step, old, new),
     };
-    let is_block_move = step.after.opcode(new) == "call";
+    let is_block_move = step.after.opcode(new) == Opcode::Call;
     let out_of_loop =
         is_block_move && step.before.loop_around(old.block).is_some_and(|was| was.facts.preheader == Some(new.block));
     match (same_address, same_flow) {
@@ -187,16 +187,7 @@ fn may_cover(
     (new, access): (&Placed, Access),
     arrivals: &[(&Placed, Access)],
 ) -> bool {
-    let place = |view: View, access| {
-        let address = address(access, side)?;
-        let offset = view.definition(address).filter(|offset| view.opcode(offset) == "getelementptr");
-        match offset.map(|offset| offset.operands.as_slice()) {
-            Some([base, .., Operand::Constant(index)]) => {
-                Some((*base, view.tables().text(*index).parse::<i64>().ok()?))
-            }
-            _ => Some((address, 0)),
-        }
-    };
+    let place = |view: View, access| Some(view.base_and_offset(address(access, side)?));
     let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
         return true;
     };
@@ -255,7 +246,10 @@ fn object_of(step: &Step, root: Operand) -> Object {
 }
 
 fn is_slot(step: &Step, root: Operand) -> bool {
-    step.before.definition(root).or(step.after.definition(root)).is_some_and(|slot| step.after.opcode(slot) == "alloca")
+    step.before
+        .definition(root)
+        .or(step.after.definition(root))
+        .is_some_and(|slot| step.after.opcode(slot) == Opcode::Alloca)
 }
 
 fn sides(access: Access) -> impl Iterator<Item = (Side, Operand)> {

@@ -183,7 +183,7 @@ impl Lineage {
         self.origin(new.id) == Some(old.id)
             || (depth > 0
                 && matches!(step.before.job(old), Job::Value | Job::Test | Job::Select)
-                && !matches!(step.before.opcode(old), "phi" | "alloca")
+                && !matches!(step.before.opcode(old), ir::Opcode::Phi | ir::Opcode::Alloca)
                 && self.is_same_operation(step, old, new, depth - 1))
     }
 

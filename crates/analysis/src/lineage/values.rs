@@ -1,6 +1,6 @@
 //! Successors of calls, tests, selects and other values.
 
-use ir::{GlobalKind, Operand};
+use ir::{GlobalKind, Opcode, Operand};
 use model::{Evidence, InstId};
 
 use super::{Kin, Lineage, Loose, MOST_CANDIDATES};
@@ -28,7 +28,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
         return;
     }
     tie_by_operand_slot(lineage, step, loose);
-    let mut by_job: Map<(&str, Option<Operand>), Vec<&Placed>> = Map::default();
+    let mut by_job: Map<(Opcode, Option<Operand>), Vec<&Placed>> = Map::default();
     for &new in loose.fresh.iter().chain(loose.altered.iter().filter(|new| step.has_moved(new.id))) {
         by_job.entry(job_key(step.after, new)).or_default().push(new);
     }
@@ -97,7 +97,7 @@ fn tie_by_place(lineage: &mut Lineage, step: &Step, old: &Placed) {
     if step
         .before
         .callee(old)
-        .is_none_or(|(_, callee)| callee.kind != GlobalKind::Declaration || callee.name.starts_with("llvm."))
+        .is_none_or(|(_, callee)| callee.kind != GlobalKind::Declaration || callee.intrinsic.is_some())
     {
         return;
     }
@@ -109,9 +109,9 @@ fn tie_by_place(lineage: &mut Lineage, step: &Step, old: &Placed) {
 }
 
 /// Calls go by callee, so that an invoke can succeed a call.
-fn job_key<'a>(view: crate::program::View<'a>, instruction: &Placed) -> (&'a str, Option<Operand>) {
+fn job_key(view: crate::program::View, instruction: &Placed) -> (Opcode, Option<Operand>) {
     match view.job(instruction) {
-        Job::Call | Job::Hint => ("call", view.callee(instruction).map(|(id, _)| Operand::Global(id))),
+        Job::Call | Job::Hint => (Opcode::Call, view.callee(instruction).map(|(id, _)| Operand::Global(id))),
         _ => (view.opcode(instruction), None),
     }
 }
@@ -129,8 +129,14 @@ fn does_same_job(step: &Step, old: &Placed, new: &Placed) -> bool {
         (Job::Hint, Job::Hint) => before.hint(old) == after.hint(new),
         (Job::Value, Job::Value) => {
             let is_arithmetic = |instruction: &Placed| {
-                const OTHERS: &[&str] =
-                    &["phi", "alloca", "getelementptr", "extractelement", "insertelement", "insertvalue"];
+                const OTHERS: &[Opcode] = &[
+                    Opcode::Phi,
+                    Opcode::Alloca,
+                    Opcode::GetElementPtr,
+                    Opcode::ExtractElement,
+                    Opcode::InsertElement,
+                    Opcode::InsertValue,
+                ];
                 instruction.operands.len() == 2 && !OTHERS.contains(&after.opcode(instruction))
             };
             before.opcode(old) == after.opcode(new) || (is_arithmetic(old) && is_arithmetic(new))

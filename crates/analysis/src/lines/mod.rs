@@ -98,7 +98,7 @@ impl LineIndex {
             let Some(found) = found else { continue };
             self.globals.extend(user_line(found.line).map(|line| (id, line)));
             let body: Vec<_> = view.body(id).collect();
-            let opcodes: Vec<_> = body.iter().map(|instruction| view.opcode(instruction)).collect();
+            let opcodes: Vec<_> = body.iter().map(|instruction| view.opcode(instruction).as_str()).collect();
             for (instruction, line) in body.iter().zip(text::align(&opcodes, &found.instructions)) {
                 self.instructions.extend(line.and_then(user_line).map(|line| (instruction.id, line)));
             }

@@ -1,7 +1,7 @@
 //! What job an instruction does. Only an instruction with the same job can be another's successor.
 
 use ir::template::{self, Piece};
-use ir::{Global, Operand};
+use ir::{Global, Opcode, Operand, TypeKind};
 use model::catalog::{self, Entry};
 use model::{Class, GlobalId};
 
@@ -31,7 +31,7 @@ pub struct Access {
     /// It covers several elements at once.
     pub wide: bool,
     /// The size of an integer that it loads or stores; otherwise 0.
-    bits: u32,
+    bits: u64,
 }
 
 impl Access {
@@ -47,68 +47,76 @@ const LONGEST_WALK: usize = 32;
 impl<'a> View<'a> {
     pub fn job(self, instruction: &Placed) -> Job {
         match self.opcode(instruction) {
-            "load" | "store" | "atomicrmw" | "cmpxchg" => Job::Access,
-            "call" if self.access(instruction).is_some() => Job::Access,
-            "call" if self.hint(instruction).is_some() => Job::Hint,
-            "call" | "invoke" | "callbr" => Job::Call,
-            "br" if instruction.operands.len() > 1 => Job::Choice,
-            "switch" | "indirectbr" => Job::Choice,
-            "select" => Job::Select,
-            "icmp" | "fcmp" => Job::Test,
+            Opcode::Load | Opcode::Store | Opcode::AtomicRmw | Opcode::CmpXchg => Job::Access,
+            Opcode::Call if self.access(instruction).is_some() => Job::Access,
+            Opcode::Call if self.hint(instruction).is_some() => Job::Hint,
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => Job::Call,
+            Opcode::Br if instruction.operands.len() > 1 => Job::Choice,
+            Opcode::Switch | Opcode::IndirectBr => Job::Choice,
+            Opcode::Select => Job::Select,
+            Opcode::ICmp | Opcode::FCmp => Job::Test,
             _ if self.shape(instruction).terminator => Job::Jump,
             _ => Job::Value,
         }
     }
 
     pub fn callee(self, instruction: &Placed) -> Option<(GlobalId, &'a Global)> {
-        match (self.opcode(instruction), instruction.operands.last()?) {
-            ("call" | "invoke", &Operand::Global(id)) => Some((id, self.header(id)?)),
-            _ => None,
-        }
+        let id = self.tables().callee(instruction)?;
+        Some((id, self.header(id)?))
+    }
+
+    /// The base name of the intrinsic that it calls, such as `llvm.memcpy`.
+    pub fn intrinsic(self, instruction: &Placed) -> Option<&'a str> {
+        self.callee(instruction)?.1.intrinsic.as_deref()
     }
 
     pub fn hint(self, instruction: &Placed) -> Option<&'static Entry> {
-        let name = &self.callee(instruction)?.1.name;
-        if !["llvm.as", "llvm.ex"].iter().any(|start| name.starts_with(start)) && !name.contains("annotation") {
-            return None;
-        }
-        let fits = |entry: &&Entry| {
-            entry.class == Class::Intrinsic
-                && name.strip_prefix(entry.key).is_some_and(|suffix| suffix.is_empty() || suffix.starts_with('.'))
-        };
-        catalog::all().filter(fits).max_by_key(|entry| entry.key.len())
+        catalog::lookup(self.intrinsic(instruction)?).filter(|entry| entry.class == Class::Intrinsic)
     }
 
     pub fn access(self, instruction: &Placed) -> Option<Access> {
         let operand = |index: usize| instruction.operands.get(index).copied();
         let (first, second, none) = (operand(0), operand(1), Access::default());
         let shape = self.shape(instruction);
-        let is_wide = |text: &str| text.contains(['<', '{', '[']);
-        let bits = |text: &str| text.split(' ').find_map(|word| word.strip_prefix('i')?.parse().ok()).unwrap_or(0);
-        Some(match shape.opcode.as_str() {
-            "load" => Access { reads: first, wide: is_wide(&shape.result), bits: bits(&shape.result), ..none },
-            "store" => Access {
-                writes: second,
-                stored: first,
-                wide: is_wide(&shape.template),
-                bits: bits(&shape.template),
-                ..none
-            },
-            "atomicrmw" | "cmpxchg" => Access { reads: first, writes: first, ..none },
-            "call" => {
-                let name = self.callee(instruction)?.1.name.strip_prefix("llvm.")?;
-                let name = name.strip_prefix("masked.").or(name.strip_prefix("vp.")).unwrap_or(name);
-                let wide = Access { wide: true, ..none };
-                match name.split('.').next()? {
-                    "memcpy" | "memmove" => Access { writes: first, reads: second, ..wide },
-                    "memset" => Access { writes: first, ..wide },
-                    "load" | "gather" | "expandload" => Access { reads: first, ..wide },
-                    "store" | "scatter" | "compressstore" => Access { writes: second, stored: first, ..wide },
-                    _ => return None,
+        let moved = shape.accessed_type.unwrap_or_default();
+        let bits = if moved.kind == TypeKind::Integer { moved.bits } else { 0 };
+        let sized = Access { wide: moved.has_elements(), bits, ..none };
+        Some(match shape.opcode {
+            Opcode::AtomicRmw | Opcode::CmpXchg => Access { reads: first, writes: first, ..none },
+            // Masked and `vp` intrinsics begin with the operands of a plain load or store.
+            _ if shape.accessed_type.is_some() && shape.has_result() => Access { reads: first, ..sized },
+            _ if shape.accessed_type.is_some() => Access { writes: second, stored: first, ..sized },
+            Opcode::Call => match self.intrinsic(instruction)? {
+                "llvm.memcpy"
+                | "llvm.memcpy.inline"
+                | "llvm.memcpy.element.unordered.atomic"
+                | "llvm.memmove"
+                | "llvm.memmove.element.unordered.atomic" => {
+                    Access { writes: first, reads: second, wide: true, ..none }
                 }
-            }
+                "llvm.memset" | "llvm.memset.inline" | "llvm.memset.element.unordered.atomic" => {
+                    Access { writes: first, wide: true, ..none }
+                }
+                _ => return None,
+            },
             _ => return None,
         })
+    }
+
+    /// An address as a base and a distance from it in bytes. The base is a pointer and any variable indices on it.
+    pub fn base_and_offset(self, mut address: Operand) -> (Vec<Operand>, i64) {
+        let (tables, mut distance) = (self.tables(), 0i64);
+        for _ in 0..LONGEST_WALK {
+            let Some(computed) = self.definition(address) else { break };
+            let Some(bytes) = computed.offset else { break };
+            distance = distance.wrapping_add(bytes);
+            let Some((base, _)) = tables.constant_offset(computed) else {
+                let variable = computed.operands.iter().filter(|&&operand| tables.integer_operand(operand).is_none());
+                return (variable.copied().collect(), distance);
+            };
+            address = base;
+        }
+        (vec![address], distance)
     }
 
     /// The condition of a choice or a select.
@@ -119,8 +127,8 @@ impl<'a> View<'a> {
     /// The values between which a phi or a select chooses.
     pub fn alternatives(self, instruction: &'a Placed) -> &'a [Operand] {
         match self.opcode(instruction) {
-            "phi" => &instruction.operands[..instruction.operands.len() / 2],
-            "select" => instruction.operands.get(1..).unwrap_or_default(),
+            Opcode::Phi => &instruction.operands[..instruction.operands.len() / 2],
+            Opcode::Select => instruction.operands.get(1..).unwrap_or_default(),
             _ => &[],
         }
     }
@@ -132,7 +140,7 @@ impl<'a> View<'a> {
         while let Some(&operand) = seen.get(next).filter(|_| next < LONGEST_WALK) {
             next += 1;
             let bases = self.definition(operand).map_or(&[][..], |instruction| match self.opcode(instruction) {
-                "getelementptr" | "bitcast" | "addrspacecast" | "freeze" => {
+                Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => {
                     instruction.operands.get(..1).unwrap_or_default()
                 }
                 _ => self.alternatives(instruction),
@@ -158,7 +166,7 @@ impl<'a> View<'a> {
             let end = found.len();
             for index in std::mem::replace(&mut level, end)..end {
                 let Some(instruction) = self.definition(found[index]) else { continue };
-                if matches!(self.job(instruction), Job::Access | Job::Call) || self.opcode(instruction) == "phi" {
+                if matches!(self.job(instruction), Job::Access | Job::Call) || self.opcode(instruction) == Opcode::Phi {
                     continue;
                 }
                 for operand in instruction.operands.iter().copied().filter(is_variable) {

@@ -9,7 +9,7 @@ pub mod words;
 
 use std::sync::Arc;
 
-use ir::{Block, Global, GlobalDelta, Instruction, Operand, Shape, Tables};
+use ir::{Block, Global, GlobalDelta, Instruction, Opcode, Operand, Shape, Tables};
 use model::probe::Facts;
 use model::{BlockId, GlobalId, InstId, LoopId, NodeId};
 
@@ -240,16 +240,12 @@ impl<'a> View<'a> {
         &self.module.tables.shapes[instruction.shape.index()]
     }
 
-    pub fn opcode(self, instruction: &Placed) -> &'a str {
-        &self.shape(instruction).opcode
+    pub fn opcode(self, instruction: &Placed) -> Opcode {
+        self.shape(instruction).opcode
     }
 
     pub fn attachment(self, instruction: &Placed, kind: &str) -> Option<NodeId> {
-        instruction
-            .metadata
-            .iter()
-            .find(|attached| self.tables().text(attached.kind) == kind)
-            .map(|attached| attached.node)
+        self.tables().attachment(instruction, kind)
     }
 
     pub fn nest(self, function: GlobalId) -> NestRef<'a> {
@@ -282,13 +278,16 @@ impl<'a> View<'a> {
         let mut next: Vec<_> = self.blocks(function).take(1).map(|entry| entry.id).collect();
         let mut reached: Set<BlockId> = next.iter().copied().collect();
         while let Some(block) = next.pop().and_then(|id| self.block(id)) {
+            let is_branch = self.terminator(block.id).is_some_and(|end| self.opcode(end) == Opcode::Br);
             let ways =
                 match (self.terminator(block.id).and_then(|end| self.condition(end)), block.successors.as_slice()) {
-                    (Some(Operand::Constant(text)), [if_true, if_false]) => match self.tables().text(text) {
-                        "true" => std::slice::from_ref(if_true),
-                        "false" => std::slice::from_ref(if_false),
-                        _ => &block.successors,
-                    },
+                    (Some(Operand::Constant(text)), [if_true, if_false]) if is_branch => {
+                        match self.tables().integer(text) {
+                            Some(1) => std::slice::from_ref(if_true),
+                            Some(0) => std::slice::from_ref(if_false),
+                            _ => &block.successors,
+                        }
+                    }
                     _ => &block.successors,
                 };
             next.extend(ways.iter().filter(|&&way| reached.insert(way)));

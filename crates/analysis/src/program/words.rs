@@ -1,7 +1,7 @@
 //! Names for the IR's parts in messages. An unnamed value's number changes at every step, so it has none.
 
 use ir::template::{self, Piece};
-use ir::{Node, NodeOperand, Operand};
+use ir::{Node, NodeOperand, Opcode, Operand};
 use model::{BlockId, GlobalId, NodeId};
 
 use super::job::Job;
@@ -58,7 +58,7 @@ impl<'a> View<'a> {
     pub fn describe(self, instruction: &Placed) -> String {
         let opcode = self.opcode(instruction);
         if let Some((id, callee)) = self.callee(instruction) {
-            let intrinsic = callee.name.strip_prefix("llvm.").and_then(|name| name.split('.').next());
+            let intrinsic = callee.intrinsic.as_ref().and_then(|name| name.split('.').nth(1));
             return match (self.job(instruction), intrinsic) {
                 (Job::Access, Some(name @ ("memcpy" | "memmove" | "memset"))) | (Job::Hint, Some(name @ "assume")) => {
                     format!("the {name}")
@@ -67,10 +67,10 @@ impl<'a> View<'a> {
             };
         }
         let noun = match opcode {
-            "br" => "branch",
-            "icmp" | "fcmp" => "test",
-            "getelementptr" => "address",
-            other => other,
+            Opcode::Br => "branch",
+            Opcode::ICmp | Opcode::FCmp => "test",
+            Opcode::GetElementPtr => "address",
+            other => other.as_str(),
         };
         if !instruction.name.is_empty() {
             return format!("the {noun} `%{}`", instruction.name);
@@ -161,17 +161,14 @@ impl<'a> View<'a> {
 
     /// The string that a node begins with: a loop property's key, a type's name.
     pub fn first_string(self, node: NodeId) -> Option<&'a str> {
-        match self.tables().operands(node).first()? {
-            NodeOperand::String(text) => Some(self.tables().text(*text)),
-            _ => None,
-        }
+        self.tables().first_string(node)
     }
 
     fn write_node(self, text: &mut String, node: NodeId, first: usize, depth: u32) {
         let tables = self.tables();
         match tables.node(node) {
             Some(Node::Location { line, column, .. }) => *text += &format!("{line}:{column}"),
-            Some(Node::Special(template)) => *text += template.split('(').next().unwrap_or_default(),
+            Some(Node::Special { template, .. }) => *text += template.split('(').next().unwrap_or_default(),
             _ => {}
         }
         let operands = tables.operands(node).iter().skip(first).filter(|&&operand| operand != NodeOperand::Node(node));

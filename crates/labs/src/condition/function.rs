@@ -209,14 +209,11 @@ impl<'a> FunctionAt<'a> {
     }
 
     fn opcode(&self, instruction: &Instruction) -> &str {
-        self.printer.tables.shape(instruction.shape).map_or("", |shape| &shape.opcode)
+        self.printer.tables.opcode(instruction).as_str()
     }
 
     fn callee(&self, instruction: &Instruction) -> Option<&str> {
-        match (self.opcode(instruction), instruction.operands.last()?) {
-            ("call" | "invoke", Operand::Global(id)) => Some(self.outline.global_name(*id)),
-            _ => None,
-        }
+        Some(self.outline.global_name(self.printer.tables.callee(instruction)?))
     }
 }
 

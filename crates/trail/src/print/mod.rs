@@ -16,7 +16,7 @@ use model::{NodeId, TextId};
 pub(crate) use module::{global_text, module_text};
 pub use names::Names;
 
-use crate::{GlobalState, ModuleState};
+use crate::{GlobalState, ModuleState, Symbol};
 
 /// What LLVM prints for a reference to nothing.
 pub const BAD_REFERENCE: &str = "<badref>";
@@ -48,6 +48,16 @@ impl<'a> Printer<'a> {
         self.module.revised_nodes.get(&id).or_else(|| self.tables.node(id))
     }
 
+    /// The function that is called directly.
+    pub fn callee(&self, instruction: &Instruction) -> Option<&Symbol> {
+        self.module.symbol(self.tables.callee(instruction)?)
+    }
+
+    /// The base name of the intrinsic that is called, such as `llvm.assume`.
+    pub fn intrinsic(&self, instruction: &Instruction) -> Option<&str> {
+        self.callee(instruction)?.intrinsic.as_deref()
+    }
+
     /// LLVM's names at this step, within one global.
     pub fn names(&self, global: &GlobalState) -> Names {
         Names::new(self.tables, self.module.clone(), global)
@@ -73,7 +83,7 @@ impl<'a> Printer<'a> {
     pub fn operation(&self, instruction: &Instruction, out: &mut dyn FnMut(Piece<'_>)) {
         let mut line = self.line(out);
         let Some(shape) = self.tables.shape(instruction.shape) else { return line.text(BAD_REFERENCE) };
-        if has_result(self.tables, instruction) {
+        if shape.has_result() {
             line.piece(Piece::Instruction(instruction.id));
             line.text(" = ");
         }
@@ -94,7 +104,7 @@ impl<'a> Printer<'a> {
         let mut line = self.line(out);
         match self.node(id) {
             None => line.text(BAD_REFERENCE),
-            Some(Node::Special(template)) => line.template(template, &[]),
+            Some(Node::Special { template, .. }) => line.template(template, &[]),
             Some(Node::Tuple { distinct, operands }) => {
                 line.text(if *distinct { "distinct !{" } else { "!{" });
                 for (index, operand) in operands.iter().enumerate() {
@@ -214,8 +224,4 @@ impl Line<'_, '_> {
             }
         }
     }
-}
-
-pub fn has_result(tables: &Tables, instruction: &Instruction) -> bool {
-    tables.shape(instruction.shape).is_some_and(|shape| shape.result != "void")
 }

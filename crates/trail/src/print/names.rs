@@ -8,7 +8,7 @@ use ir::template::Piece;
 use model::{BlockId, GlobalId, InstId};
 use rustc_hash::FxHashMap;
 
-use super::{BAD_REFERENCE, has_result};
+use super::BAD_REFERENCE;
 use crate::{GlobalState, ModuleState};
 
 /// Spelling stops here: only a damaged trail makes so long a line.
@@ -39,7 +39,7 @@ impl Names {
         instructions.reserve(global.instructions.len());
         for block in &global.blocks {
             blocks.insert(block.id, spell(&block.name));
-            for instruction in global.instructions_of(block).filter(|instruction| has_result(tables, instruction)) {
+            for instruction in global.instructions_of(block).filter(|instruction| tables.has_result(instruction)) {
                 instructions.insert(instruction.id, spell(&instruction.name));
             }
         }

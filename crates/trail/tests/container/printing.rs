@@ -9,13 +9,7 @@ use crate::replay::{delta, header, instruction, record};
 use crate::write;
 
 fn shape(template: &str) -> Shape {
-    Shape {
-        opcode: "ret".into(),
-        result: "void".into(),
-        template: template.into(),
-        terminator: true,
-        attributes: Vec::new(),
-    }
+    Shape { template: template.into(), ..Shape::default() }
 }
 
 fn function_of(instructions: Vec<Instruction>) -> StepRecord {

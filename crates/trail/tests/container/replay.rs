@@ -21,6 +21,8 @@ pub fn header(name: &str, template: &str) -> Global {
         arguments: Vec::new(),
         metadata: Vec::new(),
         attributes: Vec::new(),
+        intrinsic: None,
+        returns_void: true,
     }
 }
 
@@ -33,6 +35,7 @@ pub fn instruction(id: u32, name: &str, shape: u32) -> Instruction {
         location: None,
         metadata: Vec::new(),
         records: Vec::new(),
+        offset: None,
     }
 }
 

@@ -69,7 +69,7 @@ pub fn instruction(change: &Change, side: &Side, instruction: &Instruction) -> L
 pub fn operation(side: &Side, instruction: &Instruction) -> Line {
     let mut tokens = tokens(side, |out| side.printer.operation(instruction, out));
     let opcode = side.opcode(instruction);
-    if let Some(token) = tokens.iter_mut().find(|token| token.text == opcode) {
+    if let Some(token) = tokens.iter_mut().find(|token| token.text == opcode.as_str()) {
         token.style = Style::Keyword;
     }
     let lit = side.lit.instructions.contains(&instruction.id);

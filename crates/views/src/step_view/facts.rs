@@ -1,7 +1,7 @@
 //! What LLVM's analyses say of one loop, on both sides.
 
 use api::step_view::{Line, Mark, Section, Style, Token};
-use ir::{Instruction, Operand, TripCount};
+use ir::{Instruction, Opcode, Operand, TripCount};
 use model::ledger::{Carrier, Content};
 use model::{BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
@@ -163,7 +163,7 @@ fn guard(change: &Change, side: &Side, state: &LoopState) -> Result<Vec<Line>> {
 fn assumes(side: &Side, state: &LoopState, body: &[&Instruction]) -> Vec<Line> {
     let mut used = None;
     let mut lines = Vec::new();
-    for call in side.state.instructions_in_order().filter(|call| side.callee(call) == Some("llvm.assume")) {
+    for call in side.state.instructions_in_order().filter(|call| side.printer.intrinsic(call) == Some("llvm.assume")) {
         let Some(home) = side.state.block_of(call.id) else { continue };
         let bears = side.is_in_loop(home, state.id) || {
             let used = used.get_or_insert_with(|| sources(side, body));
@@ -194,7 +194,7 @@ fn sources(side: &Side, roots: &[&Instruction]) -> FxHashSet<Operand> {
         };
         if found.insert(operand)
             && let Some(source) = source.and_then(|id| side.state.instruction(id))
-            && !matches!(side.opcode(source), "load" | "call" | "invoke")
+            && !matches!(side.opcode(source), Opcode::Load | Opcode::Call | Opcode::Invoke)
         {
             stack.extend(&source.operands);
         }

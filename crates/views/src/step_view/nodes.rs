@@ -112,7 +112,7 @@ fn expand(side: &Side, node: NodeId, note: Option<String>, open: &mut Vec<NodeId
 
 /// What this very node says, where its numbers alone are hard to read.
 fn reading(side: &Side, key: &str, node: NodeId) -> Option<String> {
-    let numbers: Vec<i128> = operands(side, node).iter().filter_map(|operand| number(side, *operand)).collect();
+    let numbers: Vec<i64> = operands(side, node).iter().filter_map(|operand| number(side, *operand)).collect();
     match key {
         "tbaa" => Some(format!("an access to `{}`", access_tag(side, node)?)),
         "prof" if name_of(side, node) == Some("branch_weights") && numbers.len() > 1 => {
@@ -146,9 +146,9 @@ fn access_tag(side: &Side, tag: NodeId) -> Option<String> {
     Some(format!("{accessed} in {base}+{}", number(side, *offset)?))
 }
 
-fn number(side: &Side, operand: NodeOperand) -> Option<i128> {
+fn number(side: &Side, operand: NodeOperand) -> Option<i64> {
     let NodeOperand::Value(text) = operand else { return None };
-    side.printer.tables.text(text).rsplit(' ').next()?.parse().ok()
+    side.printer.tables.integer(text)
 }
 
 fn operand_text(side: &Side, operand: NodeOperand) -> String {
@@ -179,7 +179,7 @@ fn write_content(side: &Side, id: NodeId, depth: u32, text: &mut String) {
         Some(Node::Location { line, column, inlined_at, .. }) => {
             text.push_str(&format!("{line}:{column}{}", if inlined_at.is_some() { " inlined" } else { "" }));
         }
-        Some(Node::Special(template)) => text.push_str(&debug_node(template)),
+        Some(Node::Special { template, .. }) => text.push_str(&debug_node(template)),
         None => text.push_str(trail::print::BAD_REFERENCE),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ir::{Instruction, Operand, Shape};
+use ir::{Instruction, Opcode, Operand, Shape};
 use model::ledger::{Carrier, Placement};
 use model::{BlockId, GlobalId, InstId, LoopId, StepId};
 
@@ -33,8 +33,8 @@ impl<'a> Side<'a> {
         self.printer.tables.shape(instruction.shape)
     }
 
-    pub fn opcode(&self, instruction: &Instruction) -> &'a str {
-        self.shape(instruction).map_or("", |shape| &shape.opcode)
+    pub fn opcode(&self, instruction: &Instruction) -> Opcode {
+        self.printer.tables.opcode(instruction)
     }
 
     pub fn block_name(&self, block: BlockId) -> &str {
@@ -53,16 +53,10 @@ impl<'a> Side<'a> {
     /// What a branch or switch tests, or the terminator itself if no instruction gives that.
     pub fn condition<'s>(&'s self, terminator: &'s Instruction) -> &'s Instruction {
         match (self.opcode(terminator), terminator.operands.first()) {
-            ("br" | "switch", Some(Operand::Instruction(id))) => self.state.instruction(*id).unwrap_or(terminator),
+            (Opcode::Br | Opcode::Switch, Some(Operand::Instruction(id))) => {
+                self.state.instruction(*id).unwrap_or(terminator)
+            }
             _ => terminator,
-        }
-    }
-
-    /// The name of the function that is called directly, without its `@`.
-    pub fn callee(&self, instruction: &Instruction) -> Option<&str> {
-        match (self.opcode(instruction), instruction.operands.last()) {
-            ("call" | "invoke", Some(Operand::Global(id))) => Some(&self.printer.module.symbol(*id)?.name),
-            _ => None,
         }
     }
 

@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use api::whatif::Difference;
 use ir::template::Piece;
-use ir::{Attachment, Attribute, GlobalKind, Instruction, Node, NodeOperand, Operand, Position};
+use ir::{Attachment, Attribute, GlobalKind, Instruction, Node, NodeOperand, Opcode, Operand, Position};
 use model::{BlockId, InstId, NodeId};
 use trail::GlobalState;
 use trail::print::{Names, Printer};
@@ -121,7 +121,8 @@ impl<'a> Listing<'a> {
             *uses.entry(source).or_default() += 1;
         }
         let is_annotation = |instruction: &&Instruction| {
-            self.is_debug_call(instruction) || ANNOTATION_CALLS.contains(&self.callee(instruction))
+            self.is_debug_call(instruction)
+                || self.printer.intrinsic(instruction).is_some_and(|name| ANNOTATION_CALLS.contains(&name))
         };
         let mut pending: Vec<_> = self.global.instructions_in_order().filter(is_annotation).collect();
         let mut left_out = HashSet::new();
@@ -131,8 +132,8 @@ impl<'a> Listing<'a> {
             }
             for source in sources(instruction).filter_map(|id| self.global.instruction(id)) {
                 let remaining = uses.entry(source.id).and_modify(|count| *count -= 1).or_default();
-                let may_act =
-                    ["call", "invoke", "callbr", "load", "atomicrmw", "cmpxchg"].contains(&self.opcode(source));
+                let opcode = self.printer.tables.opcode(source);
+                let may_act = opcode.is_call() || matches!(opcode, Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg);
                 if *remaining == 0 && !may_act {
                     pending.push(source);
                 }
@@ -233,22 +234,8 @@ impl<'a> Listing<'a> {
         }
     }
 
-    fn opcode(&self, instruction: &Instruction) -> &str {
-        self.printer.tables.shape(instruction.shape).map_or("", |shape| &shape.opcode)
-    }
-
-    fn callee(&self, instruction: &Instruction) -> &str {
-        match instruction.operands.last() {
-            Some(&Operand::Global(id)) if self.opcode(instruction) == "call" => {
-                let name = self.printer.module.symbol(id).map_or("", |symbol| &symbol.name);
-                name.trim_end_matches(".p0")
-            }
-            _ => "",
-        }
-    }
-
     /// Older LLVMs have these where newer ones have debug records.
     fn is_debug_call(&self, instruction: &Instruction) -> bool {
-        self.callee(instruction).starts_with("llvm.dbg.")
+        self.printer.intrinsic(instruction).is_some_and(|name| name.starts_with("llvm.dbg."))
     }
 }

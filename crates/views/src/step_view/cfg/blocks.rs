@@ -223,16 +223,16 @@ impl<'c> Row<'c> {
     fn brief(&self) -> String {
         let (side, instruction) = (self.side, self.instruction);
         let opcode = side.opcode(instruction);
-        match (side.callee(instruction), side.names.instruction(instruction.id), instruction.operands.get(1)) {
-            (Some(callee), ..) if callee.starts_with("llvm.") => opcode.to_owned(),
-            (Some(callee), ..) => format!("{opcode} @{}", shorten(&trail::demangle(callee), 16)),
+        match (side.printer.callee(instruction), side.names.instruction(instruction.id), instruction.operands.get(1)) {
+            (Some(callee), ..) if callee.intrinsic.is_some() => opcode.to_string(),
+            (Some(callee), ..) => format!("{opcode} @{}", shorten(&trail::demangle(&callee.name), 16)),
             (_, Some(name), _) => format!("{} = {opcode}", shorten(name, 14)),
             (_, _, Some(&address @ (Operand::Instruction(_) | Operand::Argument(_) | Operand::Global(_))))
-                if opcode == "store" =>
+                if opcode == ir::Opcode::Store =>
             {
                 format!("store to {}", shorten(&side.names.spell(|out| side.printer.operand(address, out)), 14))
             }
-            _ => opcode.to_owned(),
+            _ => opcode.to_string(),
         }
     }
 }

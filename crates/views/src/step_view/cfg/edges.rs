@@ -54,10 +54,10 @@ pub fn route(wires: &mut Vec<Wire>, routes: Vec<Option<crate::layout::Route>>) {
 /// Each successor once, with all the cases that lead to it.
 fn successors(side: &Side, block: &Block) -> Vec<(BlockId, String)> {
     let shape = side.terminator(block.id).and_then(|terminator| side.shape(terminator));
-    let cases: Vec<&str> = match shape.map(|shape| (shape.opcode.as_str(), &shape.template)) {
-        Some(("br", _)) if block.successors.len() == 2 => vec!["T", "F"],
-        Some(("invoke", _)) => vec!["", "unwind"],
-        Some(("switch", template)) => {
+    let cases: Vec<&str> = match shape.map(|shape| (shape.opcode, &shape.template)) {
+        Some((ir::Opcode::Br, _)) if block.successors.len() == 2 => vec!["T", "F"],
+        Some((ir::Opcode::Invoke, _)) => vec!["", "unwind"],
+        Some((ir::Opcode::Switch, template)) => {
             let values = pieces(template).filter_map(|piece| match piece {
                 Piece::Text(text) => text.strip_suffix(", label ")?.rsplit(' ').next(),
                 _ => None,
