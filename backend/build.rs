@@ -21,8 +21,7 @@ fn main() -> Result<()> {
 
     let mut files = static_files(&root.join("static"))?;
     if env::var_os("CARGO_FEATURE_PAGE").is_some() {
-        // The gallery is made of the last two.
-        for folder in ["frontend", "crates/api", "crates/ir", "crates/model", "fixtures/gallery", "fixtures/cases"] {
+        for folder in ["frontend", "crates/api", "crates/ir", "crates/model", "crates/gallery", "crates/page-state"] {
             println!("cargo::rerun-if-changed=../{folder}");
         }
         files.extend(build_page(&root, &out, release)?);

@@ -101,7 +101,11 @@ pub fn size() -> (f64, f64) {
 
 /// Whether an event belongs to a field or a dialog, and so is no shortcut.
 pub fn is_typing(event: &web_sys::Event) -> bool {
-    let target = event.target().and_then(|target| target.dyn_into::<web_sys::Element>().ok());
-    let in_field = target.and_then(|target| target.closest("input, textarea, select").ok()?).is_some();
+    let in_field = closest(event, "input, textarea, select").is_some();
     in_field || event.default_prevented() || find("dialog[open]").is_some()
+}
+
+/// The nearest element at or around the event's target that fits the selector.
+pub fn closest(event: &web_sys::Event, selector: &str) -> Option<web_sys::Element> {
+    event.target()?.dyn_into::<web_sys::Element>().ok()?.closest(selector).ok()?
 }

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 pub use api::Problem;
+use api::overview::Query;
 use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, abortable};
 use gloo_net::http::{Method, RequestBuilder};
@@ -15,7 +16,8 @@ use wasm_bindgen_futures::spawn_local;
 use web_sys::AbortController;
 use yew::prelude::*;
 
-use crate::ahead::Early;
+use crate::prefetch::SharedAnswer;
+use crate::state::State;
 
 /// A request that can be compared, and so be a hook's dependency.
 #[derive(Clone, PartialEq)]
@@ -48,9 +50,9 @@ where
 
 /// `early` stands in for the call, if that has been made already.
 #[hook]
-pub fn use_answer(call: Option<Call>, parser: Parser, early: Option<Early>) -> Fetched<dyn Any> {
+pub fn use_answer(call: Option<Call>, parser: Parser, early: Option<SharedAnswer>) -> Fetched<dyn Any> {
     let (held, redraw) = (use_mut_ref(|| None::<(Call, Answer)>), use_force_update());
-    let arrived = early.as_ref().and_then(Early::peek).cloned();
+    let arrived = early.as_ref().and_then(SharedAnswer::peek).cloned();
     let has_arrived = arrived.is_some();
     if has_arrived {
         held.replace(call.clone().zip(arrived));
@@ -96,6 +98,11 @@ impl Call {
 
     pub fn delete(url: impl Into<String>) -> Self {
         Self { method: Method::DELETE, ..Self::get(url) }
+    }
+
+    /// A question about the whole trace in view.
+    pub fn overview(state: &State, query: &Query) -> Option<Self> {
+        state.route("overview").map(|url| Self::post(url, query))
     }
 
     pub async fn json<T: DeserializeOwned>(&self) -> Result<T, Problem> {

@@ -1,12 +1,12 @@
 //! Passtrail's page. It draws what the server concluded, and decides no fate.
 
-mod ahead;
 mod app;
 mod browser;
 mod editor;
 mod explorer;
 mod fetch;
 mod labs;
+mod prefetch;
 mod session;
 mod state;
 mod step;

@@ -1,6 +1,5 @@
 //! Provides a store, and makes the requests that its state calls for.
 
-use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 
@@ -8,13 +7,14 @@ use api::overview::{Head, Motion, Query};
 use api::place::Place;
 use api::{Progress, RunStatus};
 use futures_util::FutureExt;
-use futures_util::future::select;
+use futures_util::future::{LocalBoxFuture, Shared, select};
 use gloo_timers::future::TimeoutFuture;
+use page_state::Job;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use crate::fetch::{Call, Problem, Task, parse_any};
-use crate::state::{Action, Job, State, Store, use_new_store};
+use crate::state::{Action, Store, use_new_store};
 use crate::ui::{button, counted};
 
 /// How long a motion waits for the views' answers. After that, each view follows when its own has come.
@@ -38,11 +38,12 @@ pub fn Session(props: &Props) -> Html {
     // A trace that failed to load is tried again when it is opened again, which clears the problem.
     let unloaded =
         store.trace.clone().filter(|_| store.head.is_none() && store.problem.is_none() && store.job.is_none());
-    let head = unloaded.as_ref().and_then(|_| store.ask(&Query::Head));
+    let head = unloaded.as_ref().and_then(|_| Call::overview(&store, &Query::Head));
     use_effect_with(unloaded, {
         let store = store.clone();
         move |_| {
-            task(store, |_| async move { Some(head?.json::<Head>().await.map(|head| Action::Loaded(Rc::new(head)))) })
+            let load = |call: Call| async move { Ok(Action::Loaded(Rc::new(call.json::<Head>().await?))) };
+            dispatch_later(store, head.map(load))
         }
     });
 
@@ -68,7 +69,7 @@ pub fn Session(props: &Props) -> Html {
         move |_| {
             let job = store.job.clone();
             progress.set(None);
-            task(store, |wanted| async move { Some(run(&*job?, &wanted, &progress).await) })
+            dispatch_later(store, job.map(|job| run(job, progress)))
         }
     });
 
@@ -77,13 +78,6 @@ pub fn Session(props: &Props) -> Html {
             {props.children.clone()}
             if store.job.is_some() { {progress_toast(&store, progress.as_ref())} }
         </ContextProvider<Store>>
-    }
-}
-
-impl State {
-    /// A question about the whole trace.
-    pub fn ask(&self, query: &Query) -> Option<Call> {
-        self.route("overview").map(|url| Call::post(url, query))
     }
 }
 
@@ -98,67 +92,78 @@ impl Store {
     }
 }
 
-async fn seek(state: &State, motion: Motion) -> Option<Result<Place, Problem>> {
-    let call = state.ask(&Query::Seek { place: state.place, motion, scope: state.scope() })?;
-    state.ahead.ask(call, parse_any::<Place>).await.map(|place| place.downcast_ref().copied()).transpose()
+async fn seek(store: &Store, motion: Motion) -> Option<Result<Place, Problem>> {
+    let call = Call::overview(store, &Query::Seek { place: store.place, motion, scope: store.scope() })?;
+    store.prefetcher.ask(call, parse_any::<Place>).await.map(|place| place.downcast_ref().copied()).transpose()
 }
 
 /// Finds where a motion leads. If the user will stop there, it also gives the views a moment to get ready.
-async fn travel(state: &State, motion: Motion) -> Option<Result<Place, Problem>> {
-    let will_stop = motion != Motion::Stay && state.motions.len() == 1;
+async fn travel(store: &Store, motion: Motion) -> Option<Result<Place, Problem>> {
+    let will_stop = motion != Motion::Stay && store.motions.len() == 1;
     if let (Motion::To(step), true) = (motion, will_stop) {
         // The function mostly stays the same, so the views' requests need not wait to hear that.
-        state.ahead.prepare(&state.moved(Place { step, ..state.place })).now_or_never();
+        store.prefetcher.prepare(&store.moved(Place { step, ..store.place })).now_or_never();
     }
-    let place = seek(state, motion).await?;
+    let place = seek(store, motion).await?;
     if let Some(&place) = place.as_ref().ok().filter(|_| will_stop) {
-        select(pin!(state.ahead.prepare(&state.moved(place))), TimeoutFuture::new(PATIENCE_MS)).await;
+        select(pin!(store.prefetcher.prepare(&store.moved(place))), TimeoutFuture::new(PATIENCE_MS)).await;
     }
     Some(place)
 }
 
 /// Gets ready for the last motion to be made again.
-async fn read_ahead(state: &State) {
-    if let Some(stride) = state.stride {
+async fn read_ahead(store: &Store) {
+    if let Some(motion) = store.repeatable_motion {
         TimeoutFuture::new(DRAWING_MS).await;
-        prepare(state, stride).await;
+        prepare(store, motion).await;
     }
 }
 
-async fn prepare(state: &State, motion: Motion) {
-    if let Some(Ok(place)) = seek(state, motion).await {
-        state.ahead.prepare(&state.moved(place)).await;
+async fn prepare(store: &Store, motion: Motion) {
+    if let Some(Ok(place)) = seek(store, motion).await {
+        store.prefetcher.prepare(&store.moved(place)).await;
     }
 }
 
-/// Starts work whose outcome is dispatched, unless the returned destructor has run by then.
-fn task<F>(store: Store, work: impl FnOnce(Rc<Cell<bool>>) -> F) -> impl FnOnce()
-where
-    F: Future<Output = Option<Result<Action, Problem>>> + 'static,
-{
-    let wanted = Rc::new(Cell::new(true));
-    let (work, still_wanted) = (work(wanted.clone()), wanted.clone());
-    spawn_local(async move {
-        if let Some(outcome) = work.await.filter(|_| still_wanted.get()) {
-            store.dispatch(outcome.unwrap_or_else(Action::Fail));
-        }
-    });
-    move || wanted.set(false)
+/// Starts work whose outcome is dispatched, and gives the destructor that cancels it.
+fn dispatch_later(
+    store: Store,
+    work: Option<impl Future<Output = Result<Action, Problem>> + 'static>,
+) -> impl FnOnce() {
+    let task = work.map(|work| Task::start(async move { store.dispatch(work.await.unwrap_or_else(Action::Fail)) }));
+    move || drop(task)
 }
 
-async fn run(job: &Job, wanted: &Cell<bool>, report: &UseStateSetter<Option<Progress>>) -> Result<Action, Problem> {
-    let mut call = Call::post("/page/runs", &job.request);
+async fn run(job: Rc<Job>, report: UseStateSetter<Option<Progress>>) -> Result<Action, Problem> {
+    let start = Call::post("/page/runs", &job.request);
+    let started = async move { start.json().await }.boxed_local().shared();
+    let mut unfinished = UnfinishedRun(Some(started.clone()));
+    let mut status = started.await;
     loop {
-        match call.json().await? {
-            RunStatus::Done { trace } => return Ok(Action::Ran(trace.into())),
-            RunStatus::Pending { run, progress } if wanted.get() => {
-                report.set(Some(progress));
-                call = Call::get(format!("/page/runs/{run}"));
+        match status? {
+            RunStatus::Done { trace } => {
+                unfinished.0 = None;
+                return Ok(Action::Ran(trace.into()));
             }
-            RunStatus::Pending { run, .. } => {
-                return Call::delete(format!("/page/runs/{run}")).text().await.map(|_| Action::Cancel);
+            RunStatus::Pending { run, progress } => {
+                report.set(Some(progress));
+                status = Call::get(format!("/page/runs/{run}")).json().await;
             }
         }
+    }
+}
+
+/// Cancels a run on the server when it is dropped. It holds the request that started the run, whose answer has the id.
+struct UnfinishedRun(Option<Shared<LocalBoxFuture<'static, Result<RunStatus, Problem>>>>);
+
+impl Drop for UnfinishedRun {
+    fn drop(&mut self) {
+        let Some(started) = self.0.take() else { return };
+        spawn_local(async move {
+            if let Ok(RunStatus::Pending { run, .. }) = started.await {
+                Call::delete(format!("/page/runs/{run}")).text().await.ok();
+            }
+        });
     }
 }
 

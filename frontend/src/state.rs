@@ -1,110 +1,18 @@
-//! The one state of an explorer, the actions on it, and the hook that gives both to components.
+//! Gives components the explorer's state, and the way to change it.
 
 use std::rc::Rc;
 
-use api::overview::gallery::{Claim, Example};
-use api::overview::{Head, Motion};
-use api::place::{Place, Selection, Tab};
-use model::run::{Run, TraceRequest};
-use model::verdict::Outcome;
-use model::{GlobalId, StepId};
+pub use page_state::{Action, State, TraceId};
 use yew::prelude::*;
 
-use crate::ahead::Ahead;
-use crate::fetch::Problem;
-
-/// A key that is held down must not run on long after it is let go.
-const MAX_WAITING_MOTIONS: usize = 12;
-
-#[derive(Clone, Default)]
-pub struct State {
-    /// The id of the trace in view.
-    pub trace: Option<AttrValue>,
-    /// Absent until the trace has loaded. The explorer mounts no view before that.
-    pub head: Option<Rc<Head>>,
-    pub place: Place,
-    /// Motions that the server has yet to turn into places. The first is being asked about.
-    pub motions: Vec<Motion>,
-    /// Changes whenever the first motion does, so that an overtaken answer can be told apart.
-    pub motion_serial: u32,
-    /// The motion that led here, if it is one that people repeat.
-    pub stride: Option<Motion>,
-    pub ahead: Rc<Ahead>,
-    /// Counts the actions that a view may need to show. A motion is not one until it has led somewhere.
-    revision: u32,
-    /// The steps, the trail and the keys cover every function, not only the one in view.
-    pub whole_module: bool,
-    /// Where to go once the trace has loaded, if no place was given.
-    landing: Option<Landing>,
-    /// The trace that this one is compared with.
-    pub baseline: Option<AttrValue>,
-    /// The comparison is shown in place of the explorer.
-    pub comparing: bool,
-    /// The run in flight.
-    pub job: Option<Rc<Job>>,
-    /// Why the last run, or the opening of a trace, failed.
-    pub problem: Option<Rc<Problem>>,
-    /// A request that a view wants in the editor.
-    pub to_edit: Option<Rc<TraceRequest>>,
-    /// A lab is waiting for a prediction, so nothing may show what became of an annotation.
-    pub concealed: bool,
-}
-
-pub struct Job {
-    pub request: TraceRequest,
-    /// The trace now in view becomes the baseline of the new one.
-    compare: bool,
-    landing: Landing,
-}
-
-#[derive(Clone, Copy)]
-enum Landing {
-    /// At the worst news, in this tab if one is given.
-    Start(Option<Tab>),
-    Claim(Claim),
-}
-
-pub enum Action {
-    /// A place with no function gets the one that its step or selection concerns.
-    Go(Place),
-    /// Keeps the selection and tab, and the function if the step changed it.
-    GoToStep(StepId),
-    Move(Motion),
-    ShowWholeModule(bool),
-    ShowTab(Tab),
-    Select(Option<Selection>),
-    /// Diffs against this step, or against the step before.
-    SetBase(Option<StepId>),
-    /// Runs a request and opens its trace.
-    Run(TraceRequest),
-    /// Runs a request, opens its trace and compares it with the one now in view.
-    RunAndCompare(TraceRequest),
-    RunExample(&'static Example),
-    Cancel,
-    /// Opens the editor on a request, without running it.
-    Edit(TraceRequest),
-    /// Opens a trace, at its worst news if no place is given.
-    Open {
-        trace: AttrValue,
-        place: Option<Place>,
-    },
-    SetBaseline(Option<AttrValue>),
-    ShowComparison(bool),
-    Conceal(bool),
-    Fail(Problem),
-    DismissProblem,
-    /// The run in flight gave this trace.
-    Ran(AttrValue),
-    Loaded(Rc<Head>),
-    /// The motion with this serial led here.
-    Moved(u32, Place),
-}
+use crate::prefetch::Prefetcher;
 
 /// The state as it was when a component rendered, and the way to change it.
 #[derive(Clone)]
 pub struct Store {
     state: Rc<State>,
     dispatch: Callback<Action>,
+    pub prefetcher: Rc<Prefetcher>,
 }
 
 /// The store of the nearest [`crate::session::Session`].
@@ -116,10 +24,10 @@ pub fn use_store() -> Store {
 /// A new store, for a `Session` to provide.
 #[hook]
 pub fn use_new_store(concealed: bool) -> Store {
-    let reducer = use_reducer(|| Current(Rc::new(State { concealed, ..State::default() })));
+    let reducer = use_reducer(|| Current(Rc::new(State::new(concealed))));
     let dispatcher = reducer.dispatcher();
     let dispatch = use_callback((), move |action, ()| dispatcher.dispatch(action));
-    Store { state: reducer.0.clone(), dispatch }
+    Store { state: reducer.0.clone(), dispatch, prefetcher: use_memo((), |()| Prefetcher::default()) }
 }
 
 impl Store {
@@ -131,128 +39,6 @@ impl Store {
     pub fn on<E: 'static>(&self, action: impl Fn() -> Action + 'static) -> Callback<E> {
         let dispatch = self.dispatch.clone();
         Callback::from(move |_| dispatch.emit(action()))
-    }
-}
-
-impl State {
-    /// What was run. `run.request` is the request to change and run again.
-    pub fn run(&self) -> Option<&Run> {
-        self.head.as_ref().map(|head| &head.run)
-    }
-
-    /// The URL of one of this trace's routes, such as `step` or `ir/12`.
-    pub fn route(&self, rest: &str) -> Option<String> {
-        self.trace.as_ref().map(|trace| format!("/page/traces/{trace}/{rest}"))
-    }
-
-    /// The function that the steps and the trail keep to.
-    pub fn scope(&self) -> Option<GlobalId> {
-        self.place.function.filter(|_| !self.whole_module)
-    }
-
-    /// Whether all that was asked for has arrived.
-    pub fn is_settled(&self) -> bool {
-        self.head.is_some() && self.motions.is_empty() && self.job.is_none()
-    }
-
-    /// The state once a motion has led to a place.
-    pub fn moved(&self, Place { step, function, .. }: Place) -> State {
-        State { place: Place { step, function, ..self.place }, ..self.clone() }
-    }
-
-    fn apply(&mut self, action: Action) {
-        self.revision += u32::from(!matches!(action, Action::GoToStep(_) | Action::Move(_)));
-        match action {
-            Action::Go(place) => self.go(place, place.function.is_none()),
-            Action::GoToStep(step) => self.queue(Motion::To(step)),
-            Action::Move(motion) => self.queue(motion),
-            Action::ShowWholeModule(whole) => self.whole_module = whole,
-            Action::ShowTab(tab) => self.place.tab = tab,
-            Action::Select(selection) => self.place.selection = selection,
-            Action::SetBase(base) => self.place.base = base,
-            Action::Run(request) => self.start(request, false, None),
-            Action::RunAndCompare(request) => self.start(request, true, None),
-            Action::RunExample(example) => self.start(example.request(), false, Some(example.claim)),
-            Action::Cancel => self.job = None,
-            Action::Edit(request) => self.to_edit = Some(Rc::new(request)),
-            Action::Open { trace, place } => self.open(trace, place, Landing::Start(None)),
-            Action::SetBaseline(baseline) => self.baseline = baseline,
-            Action::ShowComparison(shown) => self.comparing = shown,
-            Action::Conceal(concealed) => self.concealed = concealed,
-            Action::Fail(problem) => {
-                (self.job, self.problem) = (None, Some(Rc::new(problem)));
-                self.motions.clear();
-            }
-            Action::DismissProblem => self.problem = None,
-            Action::Ran(trace) => {
-                let Some(job) = self.job.take() else { return };
-                let before = self.trace.clone().filter(|_| job.compare);
-                self.open(trace, None, job.landing);
-                (self.comparing, self.baseline) = (before.is_some(), before);
-            }
-            Action::Loaded(head) => {
-                (self.whole_module, self.head) = (head.whole_module, Some(head));
-                self.land();
-            }
-            Action::Moved(serial, place) => {
-                if serial == self.motion_serial && !self.motions.is_empty() {
-                    self.place = self.moved(place).place;
-                    if self.motions[0] == Motion::Stay {
-                        self.place.base = self.place.base.min(place.base);
-                    }
-                    let is_stride =
-                        |motion: &Motion| matches!(motion, Motion::Step(_) | Motion::Change(_) | Motion::Event(_));
-                    self.stride = Some(self.motions.remove(0)).filter(is_stride);
-                    self.motion_serial += 1;
-                }
-            }
-        }
-    }
-
-    fn go(&mut self, place: Place, needs_checking: bool) {
-        (self.place, self.motions) = (place, needs_checking.then_some(Motion::Stay).into_iter().collect());
-        (self.stride, self.motion_serial) = (None, self.motion_serial + 1);
-    }
-
-    fn queue(&mut self, motion: Motion) {
-        self.motion_serial += u32::from(self.motions.is_empty());
-        if self.motions.len() < MAX_WAITING_MOTIONS {
-            self.motions.push(motion);
-        }
-    }
-
-    fn start(&mut self, request: TraceRequest, compare: bool, claim: Option<Claim>) {
-        let is_rerun = self.run().is_some_and(|run| run.request.source == request.source);
-        let landing = claim.map_or(Landing::Start(is_rerun.then_some(self.place.tab)), Landing::Claim);
-        (self.job, self.problem) = (Some(Rc::new(Job { request, compare, landing })), None);
-    }
-
-    fn open(&mut self, trace: AttrValue, place: Option<Place>, landing: Landing) {
-        (self.job, self.problem, self.comparing) = (None, None, false);
-        if self.trace.as_ref() != Some(&trace) {
-            (self.trace, self.head) = (Some(trace), None);
-        }
-        self.go(place.unwrap_or_default(), true);
-        self.landing = place.is_none().then_some(landing);
-        self.land();
-    }
-
-    fn land(&mut self) {
-        let Some(head) = self.head.clone() else { return };
-        // The worst news would give a lab's answer away.
-        let place = match self.landing.take().filter(|_| !self.concealed) {
-            None => return,
-            Some(Landing::Start(tab)) => Place { tab: tab.unwrap_or(head.start.tab), ..head.start },
-            Some(Landing::Claim(claim)) => {
-                let headline = head.headlines.iter().find(|line| line.tag == claim.as_str()).map(|line| line.place);
-                let tally =
-                    head.tally.iter().find(|tally| tally.fate.as_str() == claim.as_str()).map(|tally| tally.place);
-                let place = headline.or(tally).unwrap_or(head.start);
-                let is_told_in_source = matches!(claim, Claim::Verdict(outcome) if outcome != Outcome::Lost);
-                Place { tab: if is_told_in_source { Tab::Source } else { place.tab }, ..place }
-            }
-        };
-        self.go(place, true);
     }
 }
 

@@ -14,7 +14,6 @@ mod rate;
 mod routes;
 mod runs;
 mod state;
-mod summary;
 mod tickets;
 
 use std::error::Error;

@@ -1,8 +1,8 @@
 //! What the server tells the page of a whole trace.
 
-use api::overview::gallery::{self, Claim};
 use api::overview::{Chart, Grouping, Head, Inspection, Motion, Page, Query, StepsQuery, TrailQuery, TrailView};
 use api::place::{Place, Selection};
+use gallery::Claim;
 use model::{AnnotationId, BlockId, Fate, GlobalId, InstId, LoopId, StepId};
 use serde::de::DeserializeOwned;
 use testkit::server::Server;

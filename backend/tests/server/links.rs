@@ -57,7 +57,7 @@ fn a_link_unfurls_with_its_finding_as_text() {
 
     let markdown = text(&server.get_json(&format!("/page/snapshots/{id}"))["markdown"]);
     let link = format!("<https://trail.example.org/s/{id}>");
-    for part in [&link, "- simplifycfg dropped `llvm.loop.unroll.disable` in `<b>", "```sh\nopt", "````llvm\n"] {
+    for part in [&link, "- `simplifycfg` dropped `llvm.loop.unroll.disable` in `<b>", "```sh\nopt", "````llvm\n"] {
         assert!(markdown.contains(part), "{part} in {markdown}");
     }
     assert_eq!(server.get(&format!("/s/{}", "0".repeat(32))).status(), 404);

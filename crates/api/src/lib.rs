@@ -29,6 +29,7 @@ pub mod lab;
 pub mod overview;
 pub mod place;
 pub mod step_view;
+pub mod text;
 pub mod whatif;
 
 use serde::{Deserialize, Serialize};

@@ -2,4 +2,5 @@
 
 pub mod layout;
 pub mod overview;
+mod rank;
 pub mod step_view;

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use api::Snapshot;
-use api::overview::gallery;
 use api::place::Place;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;

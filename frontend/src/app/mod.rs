@@ -1,7 +1,7 @@
 //! The page as a whole: its header and its two halves, the workbench and the labs.
 
 mod address;
-mod gallery;
+mod examples;
 mod share;
 mod workbench;
 

@@ -2,14 +2,14 @@
 
 use api::ServerInfo;
 use api::overview::Head;
-use api::overview::gallery::blank_request;
+use gallery::blank_request;
 use model::Language;
 use model::run::TraceRequest;
 use wasm_bindgen::JsCast;
 use web_sys::ClipboardEvent;
 use yew::prelude::*;
 
-use super::{address, brand, gallery, share, theme_button};
+use super::{address, brand, examples, share, theme_button};
 use crate::browser;
 use crate::editor::{self, Draft, use_draft, use_tools};
 use crate::explorer::{Explorer, key_table};
@@ -65,7 +65,7 @@ pub fn Workbench() -> Html {
                 </nav>
             </header>
             {snapshot.as_ref().map(|snapshot| share::strip(&store, &draft, &tools, snapshot))}
-            {snapshot.is_none().then(|| gallery::introduction(&store, &draft, setting(&popup, Some(Popup::Gallery)))).flatten()}
+            {snapshot.is_none().then(|| examples::introduction(&store, &draft, setting(&popup, Some(Popup::Gallery)))).flatten()}
             <main class="workbench">
                 {draft.is_open.then(|| editor::pane(&store, &draft, &tools))}
                 <div class="results">
@@ -81,7 +81,7 @@ pub fn Workbench() -> Html {
             </main>
             {status_bar(&store, &draft, server.as_deref().filter(|_| snapshot.is_none()))}
             {match (*popup, server) {
-                (Some(Popup::Gallery), _) => gallery::dialog(&store, &draft, on_close),
+                (Some(Popup::Gallery), _) => examples::dialog(&store, &draft, on_close),
                 (Some(Popup::Share), Some(server)) => html! { <share::Share {server} {on_close} /> },
                 (Some(Popup::Keys), _) => html! { <Dialog title="Keys" class="keys" {on_close}>{key_table()}</Dialog> },
                 _ => html! {},

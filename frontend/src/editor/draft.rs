@@ -4,7 +4,6 @@
 
 use std::rc::Rc;
 
-use api::overview::gallery;
 use model::run::TraceRequest;
 use yew::prelude::*;
 

@@ -1,7 +1,6 @@
 //! Opens a file that was dropped or chosen: text, bitcode or a saved trace.
 
 use api::Uploaded;
-use api::overview::gallery;
 use model::Language;
 use model::run::TraceRequest;
 use wasm_bindgen_futures::{JsFuture, spawn_local};

@@ -1,6 +1,5 @@
 //! The pane that holds the editor and its options.
 
-use api::overview::gallery;
 use model::run::TraceRequest;
 use web_sys::HtmlInputElement;
 use yew::prelude::*;

@@ -17,10 +17,12 @@ use std::ops::Range;
 
 use api::overview::{Inspection, Page, Query};
 use api::place::{Place, Tab};
+use api::step_view::Detail;
 pub use keys::key_table;
 use yew::prelude::*;
 
-use crate::ahead::use_view;
+use crate::fetch::Call;
+use crate::prefetch::use_view;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Dialog, Icon, icon_button, problem_box, setting};
 use crate::whatif::ComparePage;
@@ -28,8 +30,8 @@ use crate::whatif::ComparePage;
 /// Lists are fetched in pages of this many rows, with one to spare.
 const PAGE_STRIDE: usize = 32;
 const PHONE_WIDTH: f64 = 640.0;
-/// Beside a lab, a shorter window starts with the trail folded, to leave room for the graph.
-const HEIGHT_FOR_TRAIL_IN_LAB: f64 = 850.0;
+/// Beside a lesson, a shorter window starts with the trail folded, to leave room for the graph.
+const HEIGHT_FOR_EMBEDDED_TRAIL: f64 = 850.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Popup {
@@ -38,9 +40,16 @@ enum Popup {
     Keys,
 }
 
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    /// It stands beside a lesson, which has no editor and asks its reader to point at instructions.
+    #[prop_or_default]
+    pub embedded: bool,
+}
+
 /// Fills its parent, and fits itself to that width.
 #[component]
-pub fn Explorer() -> Html {
+pub fn Explorer(&Props { embedded }: &Props) -> Html {
     let store = use_store();
     html! {
         <div class="explorer">
@@ -49,7 +58,7 @@ pub fn Explorer() -> Html {
             if store.head.is_some() && store.comparing {
                 <div class="comparison"><ComparePage /></div>
             } else if store.head.is_some() {
-                <Loaded key={store.trace.as_deref().unwrap_or_default()} />
+                <Loaded key={store.trace.as_deref().unwrap_or_default()} {embedded} />
             } else if store.problem.is_none() && store.trace.is_some() {
                 <div class="empty"><span class="spinner" role="status" aria-label="Loading" /></div>
             }
@@ -66,11 +75,10 @@ fn problem_strip(store: &Store) -> Html {
 }
 
 #[component]
-fn Loaded() -> Html {
+fn Loaded(&Props { embedded }: &Props) -> Html {
     let store = use_store();
     let (popup, unfolded) = (use_state(|| None), use_state(|| None));
-    let is_in_lab = use_context::<crate::labs::InLab>().is_some();
-    let trail_is_open = use_state(|| !is_in_lab || crate::browser::size().1 >= HEIGHT_FOR_TRAIL_IN_LAB);
+    let trail_is_open = use_state(|| !embedded || crate::browser::size().1 >= HEIGHT_FOR_EMBEDDED_TRAIL);
     let on_popup = {
         let popup = popup.setter();
         use_callback((), move |which, ()| popup.set(Some(which)))
@@ -84,7 +92,8 @@ fn Loaded() -> Html {
     *was_checked.borrow_mut() |= is_checked;
     let is_ready = *was_checked.borrow();
     let inspection = use_view::<Inspection, _>(&store, move |state| {
-        state.ask(&Query::Inspect(Place { tab: Tab::default(), base: None, ..state.place })).filter(|_| is_ready)
+        Call::overview(state, &Query::Inspect(Place { tab: Tab::default(), base: None, ..state.place }))
+            .filter(|_| is_ready)
     });
     use_effect_with(inspection.data.as_ref().map(std::rc::Rc::as_ptr), |_| {
         // On a phone the whole page would scroll.
@@ -96,16 +105,17 @@ fn Loaded() -> Html {
         return html! {};
     }
     let function = inspection.data.as_ref().map(|found| AttrValue::from(found.function.clone())).unwrap_or_default();
+    let detail = if embedded { Detail::Code } else { Detail::default() };
     let on_close = setting(&popup, None);
     html! {
         <>
             if !store.concealed {
-                <summary::Summary />
+                <summary::Summary has_editor={!embedded} />
                 <trail::Trail open={*trail_is_open} on_toggle={toggle_trail} />
             }
             <div class={classes!("panes", store.concealed.then_some("concealed"))}>
                 if !store.concealed { <steps::Steps /> }
-                <stage::Stage {function} {on_popup} />
+                <stage::Stage {function} {on_popup} {detail} />
                 {inspector::inspector(&store, &inspection, &unfolded)}
             </div>
             {match *popup {

@@ -5,7 +5,7 @@ use yew::prelude::*;
 
 use super::lines::tag_chip;
 use crate::browser;
-use crate::fetch::use_fetch;
+use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, use_store};
 use crate::ui::Dialog;
 
@@ -19,7 +19,8 @@ pub fn Search(props: &Props) -> Html {
     let store = use_store();
     let state = use_state(|| (String::new(), 0));
     let (text, marked) = (*state).clone();
-    let found = use_fetch::<Vec<Line>>(store.ask(&Query::Search { text: text.clone(), place: store.place }));
+    let found =
+        use_fetch::<Vec<Line>>(Call::overview(&store, &Query::Search { text: text.clone(), place: store.place }));
     let hits = found.data.unwrap_or_default();
     let choose = {
         let (hits, on_close) = (hits.clone(), props.on_close.clone());

@@ -7,7 +7,8 @@ use yew::prelude::*;
 
 use super::lines::{cure_button, jump, plain, tag_chip};
 use super::use_page;
-use crate::ahead::use_view;
+use crate::fetch::Call;
+use crate::prefetch::use_view;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{VirtualList, button, highlighted, problem_box, prose};
 
@@ -17,8 +18,9 @@ const ROW_HEIGHT: usize = 20;
 pub fn Source() -> Html {
     let store = use_store();
     let (page, on_range) = use_page();
-    let fetched =
-        use_view::<SourceView, _>(&store, move |state| state.ask(&Query::Source { place: state.place, page }));
+    let fetched = use_view::<SourceView, _>(&store, move |state| {
+        Call::overview(state, &Query::Source { place: state.place, page })
+    });
     let Some(source) = fetched.data else { return fetched.problem.as_ref().map(problem_box).unwrap_or_default() };
     let (count, reveal) = (source.total, source.focus);
     let row = move |index| match source.get(index) {

@@ -1,6 +1,7 @@
 //! The middle of the explorer: the tabs, the function in view, and the view itself.
 
 use api::place::Tab;
+use api::step_view::Detail;
 use yew::prelude::*;
 
 use super::Popup;
@@ -24,6 +25,7 @@ pub const TABS: [(Tab, &str); 7] = [
 pub struct Props {
     pub function: AttrValue,
     pub on_popup: Callback<Popup>,
+    pub detail: Detail,
 }
 
 #[component]
@@ -83,7 +85,7 @@ pub fn Stage(props: &Props) -> Html {
                 if place.tab == Tab::Source {
                     <Source />
                 } else if place.function.is_some() || store.motions.is_empty() {
-                    <StepPanel />
+                    <StepPanel detail={props.detail} />
                 }
             </div>
         </section>

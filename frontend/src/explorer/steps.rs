@@ -6,8 +6,9 @@ use yew::prelude::*;
 
 use super::lines::tone_icon;
 use super::use_page;
-use crate::ahead::use_view;
 use crate::browser;
+use crate::fetch::Call;
+use crate::prefetch::use_view;
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Icon, VirtualList, fate_icon, icon, icon_button, number, setting};
 
@@ -21,7 +22,7 @@ pub fn Steps() -> Html {
     let filter = StepsQuery { all: *all, text: (*text).clone(), page, ..StepsQuery::default() };
     let list = use_view::<StepList, _>(&store, move |state| {
         let (scope, current, selection) = (state.scope(), state.place.step, state.place.selection);
-        state.ask(&Query::Steps(StepsQuery { scope, current, selection, ..filter.clone() }))
+        Call::overview(state, &Query::Steps(StepsQuery { scope, current, selection, ..filter.clone() }))
     })
     .data;
     let (count, reveal) = list.as_ref().map_or((0, None), |list| (list.total, list.focus));

@@ -12,11 +12,15 @@ use crate::ui::{Icon, button, counted, fate_icon, icon, number, prose, setting};
 const HEADLINES_IN_VIEW: usize = 3;
 const NOTES_IN_VIEW: usize = 2;
 
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub has_editor: bool,
+}
+
 #[component]
-pub fn Summary() -> Html {
+pub fn Summary(&Props { has_editor }: &Props) -> Html {
     let store = use_store();
     let expanded = use_state(|| false);
-    let has_editor = use_context::<crate::labs::InLab>().is_none();
     let Some(head) = &store.head else { return html! {} };
     let choose_target = has_editor.then(|| {
         let head = head.clone();

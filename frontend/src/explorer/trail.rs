@@ -12,7 +12,7 @@ use super::columns::{CurrentColumn, Cursor, column};
 use super::lines::{tone_icon, visit};
 use super::use_page;
 use crate::browser;
-use crate::fetch::use_fetch;
+use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Icon, VirtualList, fate_icon, icon, picker, problem_box, use_resize};
 
@@ -58,7 +58,8 @@ pub fn Trail(props: &Props) -> Html {
     let (scope, selection, room) =
         (store.scope(), store.place.selection, width.saturating_sub(label_width + SCROLL_BAR));
     let query = TrailQuery { scope, selection, width: room, page, ..(*filter).clone() };
-    let fetched = use_fetch::<TrailView>(store.ask(&Query::Trail(query)).filter(|_| props.open && *width > 0));
+    let fetched =
+        use_fetch::<TrailView>(Call::overview(&store, &Query::Trail(query)).filter(|_| props.open && *width > 0));
 
     // The rows are the same at every step, and too many to draw again for each.
     let tracks = use_memo((fetched.data.as_ref().map(Rc::as_ptr), store.place.tab, label_width), |_| {

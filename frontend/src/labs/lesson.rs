@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::desk::{Desk, task_of, use_desk};
 use super::task::Task;
-use super::{GLOSSARY, InLab, back, button, markup, scroll_to, seat, set, trouble};
+use super::{GLOSSARY, back, button, markup, scroll_to, seat, set, trouble};
 use crate::explorer::Explorer;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Store, use_store};
@@ -95,7 +95,7 @@ pub fn LessonPage(props: &Props) -> Html {
                     </div>
                 }
                 <div class="lab-explorer">
-                    if store.trace.is_some() { <ContextProvider<InLab> context={InLab}><Explorer /></ContextProvider<InLab>> }
+                    if store.trace.is_some() { <Explorer embedded=true /> }
                 </div>
             </section>
         </div>

@@ -18,10 +18,6 @@ use crate::ui::{Icon, Link, icon};
 
 const GLOSSARY: &str = "/page/labs/glossary";
 
-/// A context around an explorer that sits beside a lab's text, where there is less room and the reader is new.
-#[derive(Clone, PartialEq)]
-pub struct InLab;
-
 #[derive(PartialEq, Properties)]
 pub struct Props {
     /// `/labs`, or a path under it.

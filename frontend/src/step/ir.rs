@@ -5,9 +5,8 @@ use std::ops::Range;
 use api::step_view::{Body, Ir};
 use yew::prelude::*;
 
-use super::hooks::use_keys;
 use super::{Options, ViewProps, lines, toolbar};
-use crate::ui::{Icon, VirtualList, icon_button};
+use crate::ui::{Icon, VirtualList, icon_button, use_shortcuts};
 
 const ROW_HEIGHT: usize = 19;
 
@@ -34,7 +33,10 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
         })
     };
     let on_key = visit.clone();
-    use_keys(Callback::from(move |key: String| matches!(&*key, "c" | "C").then(|| on_key.emit(key == "c")).is_some()));
+    use_shortcuts(Callback::from(move |event: KeyboardEvent| {
+        let key = event.key();
+        matches!(&*key, "c" | "C").then(|| on_key.emit(key == "c")).is_some()
+    }));
 
     let on_range = {
         let (controls, first, count) = (controls.clone(), ir.first as usize, ir.count as usize);

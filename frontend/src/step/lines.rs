@@ -7,7 +7,7 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
-use super::hooks::closest;
+use crate::browser::closest;
 use crate::ui::{fate_icon, prose};
 
 const CLICKABLE: &str = "[data-pick], [data-go], [data-show], [data-fold]";

@@ -1,7 +1,6 @@
 //! The views of one function between two steps. The server decides what they hold, and these draw it.
 
 mod cfg;
-mod hooks;
 mod ir;
 pub mod lines;
 mod lists;
@@ -14,10 +13,10 @@ use api::step_view::{Answer, Body, Detail, IrOptions, Query, View};
 use model::{GlobalId, LoopId, StepId};
 use yew::prelude::*;
 
-use crate::ahead::use_view;
 use crate::fetch::Call;
-use crate::state::{Action, use_store};
-use crate::ui::problem_box;
+use crate::prefetch::use_view;
+use crate::state::{Action, TraceId, use_store};
+use crate::ui::{problem_box, use_size};
 use crate::whatif::ScalarsView;
 
 /// Below this width two graphs do not fit side by side.
@@ -34,14 +33,14 @@ struct Options {
     split: bool,
     whole: bool,
     /// Ids mean something only within their trace.
-    collapsed: (Option<AttrValue>, Vec<LoopId>),
+    collapsed: (Option<TraceId>, Vec<LoopId>),
     browsing: Browsing,
 }
 
 /// How far the user has gone into one diff. Another diff starts afresh.
 #[derive(Clone, Default, PartialEq)]
 struct Browsing {
-    trace: Option<AttrValue>,
+    trace: Option<TraceId>,
     place: Place,
     unfolded: Vec<u32>,
     around: Option<u32>,
@@ -64,14 +63,18 @@ struct ViewProps {
     size: [usize; 2],
 }
 
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    /// How much the graph's blocks show at first.
+    pub detail: Detail,
+}
+
 #[component]
-pub fn StepPanel() -> Html {
+pub fn StepPanel(&Props { detail }: &Props) -> Html {
     let store = use_store();
     let node = use_node_ref();
-    let size = hooks::use_size(&node);
+    let size = use_size(&node);
     let (width, size) = (size.map(|[width, _]| width), size.unwrap_or_default().map(|length| length as usize));
-    // A lab asks students to read instructions and point at them.
-    let detail = if use_context::<crate::labs::InLab>().is_some() { Detail::Code } else { Detail::default() };
     let stored = use_state(|| Options { detail, ..Options::default() });
     let options = Options::clone(&stored).at(&store.trace, store.place);
 
@@ -155,7 +158,7 @@ fn toolbar(answer: &Answer, summary: &str, start: Html, end: Html) -> Html {
 
 impl Options {
     /// Forgets what belonged to another trace, diff or selection.
-    fn at(mut self, trace: &Option<AttrValue>, place: Place) -> Self {
+    fn at(mut self, trace: &Option<TraceId>, place: Place) -> Self {
         if self.collapsed.0 != *trace {
             self.collapsed = (trace.clone(), Vec::new());
         }

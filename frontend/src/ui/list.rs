@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use wasm_bindgen::JsCast;
-use wasm_bindgen::closure::Closure;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::{Element, ResizeObserver};
+use web_sys::Element;
 use yew::prelude::*;
+
+use super::use_resize;
 
 /// Rows drawn beyond each edge. The range also moves in strides of this many, to spare redraws.
 const MARGIN: usize = 6;
@@ -112,18 +112,4 @@ impl Viewport {
         self.top = top.min(count as i32 * height - room).max(0);
         wanted.is_some()
     }
-}
-
-/// Calls the first `on_resize` that it was given whenever the element's size changes.
-#[hook]
-pub fn use_resize(node: NodeRef, on_resize: Callback<()>) {
-    use_effect_with(node, move |node| {
-        let handler = Closure::<dyn Fn()>::new(move || on_resize.emit(()));
-        let observer = ResizeObserver::new(handler.as_ref().unchecked_ref()).ok();
-        observer.as_ref().zip(node.cast::<Element>()).inspect(|(observer, list)| observer.observe(list));
-        move || {
-            observer.inspect(ResizeObserver::disconnect);
-            drop(handler);
-        }
-    });
 }

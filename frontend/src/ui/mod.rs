@@ -4,12 +4,15 @@ mod completer;
 mod dialog;
 mod icons;
 mod list;
+mod size;
 
+pub use api::text::{counted, number};
 pub use completer::{Choice, Completer};
 pub use dialog::Dialog;
 pub use icons::{Icon, fate_icon, fate_path, icon};
-pub use list::{VirtualList, use_resize};
+pub use list::VirtualList;
 use model::Fate;
+pub use size::{use_resize, use_size};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
@@ -67,19 +70,6 @@ pub fn problem_box(problem: &Problem) -> Html {
             {icon(Icon::Warning)}<div>{prose(cause)}if !quotation.is_empty() { <pre>{quotation}</pre> }</div>
         </div>
     }
-}
-
-/// `12,345`.
-pub fn number(value: usize) -> String {
-    match value {
-        0..1000 => value.to_string(),
-        _ => format!("{},{:03}", number(value / 1000), value % 1000),
-    }
-}
-
-/// `1 step`, `12 steps`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }
 
 /// A button that shows only an icon.

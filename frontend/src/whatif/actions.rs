@@ -9,7 +9,7 @@ use yew::prelude::*;
 use super::{OnDemand, notice, use_on_demand};
 use crate::browser;
 use crate::fetch::Call;
-use crate::state::{Action, Store, use_store};
+use crate::state::{Action, Store, TraceId, use_store};
 use crate::ui::{CopyButton, Dialog, Icon, icon, problem_box, prose};
 
 #[derive(PartialEq, Properties)]
@@ -132,7 +132,7 @@ fn restored(store: &Store, restoration: &OnDemand<Restoration>) -> Html {
         return problem_box(problem);
     }
     let Some(restored) = &restoration.fetched.data else { return Html::default() };
-    let (store, trace) = (store.clone(), AttrValue::from(restored.trace.clone()));
+    let (store, trace) = (store.clone(), TraceId::from(restored.trace.as_str()));
     let compare = move |_| {
         store.dispatch(Action::Open { trace: trace.clone(), place: None });
         store.dispatch(Action::SetBaseline(store.trace.clone()));

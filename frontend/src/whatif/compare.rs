@@ -2,8 +2,8 @@
 
 use api::place::{Place, Selection, Tab};
 use api::whatif::{
-    AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, FinalLoop, History, Moment,
-    RunSummary, StepRef,
+    AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, FinalLoop, History,
+    HistoryEvent, RunSummary, StepRef,
 };
 use model::Severity;
 use yew::prelude::*;
@@ -126,7 +126,7 @@ fn run_card(store: &Store, side: usize, run: &RunSummary) -> Html {
 fn fates(store: &Store, runs: [&RunSummary; 2], rows: &[&AlignedAnnotation]) -> Html {
     let history = |(side, history): (usize, &Option<History>)| {
         let Some(history) = history else { return html! { <td class="muted">{"never there"}</td> } };
-        let moment = |moment: &Moment| {
+        let moment = |moment: &HistoryEvent| {
             let onclick =
                 open(store, side, Some(place(&moment.at, Some(Selection::Annotation(history.annotation)), Tab::Cfg)));
             html! {

@@ -1,5 +1,7 @@
 //! Making and reading snapshots. Nothing here runs LLVM.
 
+use std::sync::Arc;
+
 use api::{self, NewSnapshot, SnapshotLink};
 use axum::Router;
 use axum::extract::{Path, State};
@@ -10,9 +12,10 @@ use model::report::Report;
 use model::run::TraceRequest;
 use serde::Serialize;
 use serde_json::Value;
+use views::overview::Overview;
+use views::overview::snapshot::{self as words, RunSummary};
 
 use crate::server::store::Snapshot;
-use crate::server::summary::{self, Side};
 use crate::server::{AppState, Json, Problem, Purpose, guard, ids, now};
 
 const LONGEST_VIEW: usize = 4096;
@@ -74,8 +77,11 @@ pub async fn create(
     let id = ids::of_snapshot(&trace, compare.as_deref(), &view);
     let (title, description) = Default::default();
     let mut snapshot = Snapshot { id, trace, compare, view, title, description, created_at: now() };
-    (snapshot.title, snapshot.description) =
-        with_sides(&state, &snapshot, |sides| (summary::title(&sides), summary::description(&sides))).await?;
+    (snapshot.title, snapshot.description) = read_traces(&state, &snapshot, |traces| {
+        let runs = summaries(traces)?;
+        Ok((words::title(&runs), words::description(&runs)))
+    })
+    .await?;
     state.store().put_snapshot(&snapshot).await?;
     Ok(Json(SnapshotLink { url: url(&state, &headers, &snapshot), id: snapshot.id }))
 }
@@ -88,15 +94,15 @@ pub async fn create(
 pub async fn read(State(state): State<AppState>, Path(id): Path<String>) -> Result<Response, Problem> {
     let snapshot = state.snapshot(&id).await?;
     let saved = snapshot.clone();
-    let respond = with_sides(&state, &snapshot, move |sides| {
-        let mut runs = sides.into_iter().zip(saved.traces()).map(|(Side { run, report }, trace)| SavedRun {
-            trace: trace.into(),
-            source: run.request.source.clone(),
-            options: options(&run.request),
-            report,
-        });
-        let (first, compare) = (runs.next()?, runs.next());
-        Some(Json(SnapshotReport { first, compare, view: view(&saved), title: saved.title.clone() }).into_response())
+    let respond = read_traces(&state, &snapshot, move |traces| {
+        let saved_run = |(overview, trace): (&Arc<Overview>, &str)| {
+            let (request, report) = (&overview.trail().run().request, trail::report::report(overview.trail())?);
+            Ok(SavedRun { trace: trace.into(), source: request.source.clone(), options: options(request), report })
+        };
+        let mut runs = traces.iter().zip(saved.traces()).map(saved_run).collect::<trail::Result<Vec<_>>>()?.into_iter();
+        let (first, compare) = (runs.next(), runs.next());
+        let (view, title) = (view(&saved), saved.title.clone());
+        Ok(first.map(|first| Json(SnapshotReport { first, compare, view, title }).into_response()))
     });
     respond.await?.ok_or_else(Problem::bug)
 }
@@ -108,26 +114,27 @@ async fn read_for_page(
 ) -> Result<Json<api::Snapshot>, Problem> {
     let snapshot = state.snapshot(&id).await?;
     let (url, view) = (url(&state, &headers, &snapshot), view(&snapshot));
-    let link = url.clone();
-    let markdown = with_sides(&state, &snapshot, move |sides| summary::markdown(&sides, &link)).await?;
+    let (title, link) = (snapshot.title.clone(), url.clone());
+    let markdown =
+        read_traces(&state, &snapshot, move |traces| Ok(words::markdown(&title, &summaries(traces)?, &link))).await?;
     let Snapshot { id, trace, compare, title, .. } = snapshot;
     Ok(Json(api::Snapshot { id, url, trace, compare, view, title, markdown }))
 }
 
-async fn with_sides<T: Send + 'static>(
+async fn read_traces<T: Send + 'static>(
     state: &AppState,
     snapshot: &Snapshot,
-    work: impl FnOnce(Vec<Side>) -> T + Send + 'static,
+    read: impl FnOnce(&[Arc<Overview>]) -> trail::Result<T> + Send + 'static,
 ) -> Result<T, Problem> {
-    let mut trails = vec![state.trail(&snapshot.trace).await?];
+    let mut traces = vec![state.overview(&snapshot.trace).await?];
     if let Some(second) = &snapshot.compare {
-        trails.push(state.trail(second).await?);
+        traces.push(state.overview(second).await?);
     }
-    let read = move || {
-        let sides = trails.iter().map(|trail| Ok(Side { run: trail.run(), report: trail::report::report(trail)? }));
-        Ok(work(sides.collect::<trail::Result<_>>()?))
-    };
-    state.read(read).await
+    state.read(move || Ok(read(&traces)?)).await
+}
+
+fn summaries(traces: &[Arc<Overview>]) -> trail::Result<Vec<RunSummary<'_>>> {
+    traces.iter().map(|overview| RunSummary::new(overview)).collect()
 }
 
 fn url(state: &AppState, headers: &HeaderMap, snapshot: &Snapshot) -> String {

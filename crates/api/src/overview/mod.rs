@@ -3,7 +3,6 @@
 //! The server words, sorts, pages and lays out all of it, so that the page stays small and a large trace opens as
 //! quickly as a small one. In every sentence, backticks enclose code.
 
-pub mod gallery;
 pub mod syntax;
 
 use serde::{Deserialize, Serialize};
@@ -109,6 +108,10 @@ pub struct Line {
     pub text: String,
     /// Such as its function and line.
     pub aside: String,
+    /// In the user's text.
+    pub source_line: Option<u32>,
+    /// How many more like it a headline stands for.
+    pub repeats: u32,
     pub place: Place,
     /// A flag for clang that would change the outcome.
     pub cure: Option<String>,

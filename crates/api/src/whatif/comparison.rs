@@ -77,12 +77,12 @@ pub struct History {
     pub outcome: String,
     /// That of its worst event.
     pub severity: Severity,
-    pub events: Vec<Moment>,
+    pub events: Vec<HistoryEvent>,
     pub events_omitted: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Moment {
+pub struct HistoryEvent {
     pub at: StepRef,
     pub fate: Fate,
     pub severity: Severity,

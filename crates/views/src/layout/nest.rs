@@ -13,12 +13,12 @@ enum Member {
 }
 
 /// A frame, and an index among its items.
-type Seat = (usize, usize);
+type Position = (usize, usize);
 
 struct Nest {
     members: Vec<Vec<Member>>,
-    node_seats: Vec<Seat>,
-    frame_seats: Vec<Option<Seat>>,
+    node_positions: Vec<Position>,
+    frame_positions: Vec<Option<Position>>,
 }
 
 pub fn place(graph: &Graph) -> Layout {
@@ -26,9 +26,9 @@ pub fn place(graph: &Graph) -> Layout {
     let frames = nest.members.len();
 
     let mut legs: Vec<Vec<Leg>> = vec![Vec::new(); frames];
-    let mut journeys: Vec<Vec<(usize, usize)>> = Vec::with_capacity(graph.edges.len());
+    let mut edge_legs: Vec<Vec<(usize, usize)>> = Vec::with_capacity(graph.edges.len());
     for edge in &graph.edges {
-        let (mut outward, mut inward) = (nest.seats_of(edge.from), nest.seats_of(edge.to));
+        let (mut outward, mut inward) = (nest.positions_of(edge.from), nest.positions_of(edge.to));
         // Both lists end in frame 0. Drop the frames in which both ends are within one item.
         while outward.len() > 1 && inward.len() > 1 && outward.last() == inward.last() {
             outward.pop();
@@ -38,11 +38,11 @@ pub fn place(graph: &Graph) -> Layout {
         let stops = (outward.into_iter().map(|(frame, item)| (frame, Some(item), None)))
             .chain([(shared, Some(from), Some(to))])
             .chain(inward.into_iter().rev().map(|(frame, item)| (frame, None, Some(item))));
-        let journey = stops.map(|(frame, from, to)| {
+        let legs_of_edge = stops.map(|(frame, from, to)| {
             legs[frame].push(Leg { from, to, target: edge.to, label_width: edge.label_width, weak: edge.weak });
             (frame, legs[frame].len() - 1)
         });
-        journeys.push(journey.collect());
+        edge_legs.push(legs_of_edge.collect());
     }
 
     let mut placed: Vec<Placed> = vec![Placed::default(); frames];
@@ -61,7 +61,8 @@ pub fn place(graph: &Graph) -> Layout {
             }
         };
         let region = index.checked_sub(1).map(|region| graph.regions[region]);
-        let header = region.and_then(|region| nest.seats_of(region.header).into_iter().find(|seat| seat.0 == index));
+        let header =
+            region.and_then(|region| nest.positions_of(region.header).into_iter().find(|position| position.0 == index));
         let frame = Frame {
             items: nest.members[index].iter().map(item).collect(),
             legs: std::mem::take(&mut legs[index]),
@@ -70,10 +71,10 @@ pub fn place(graph: &Graph) -> Layout {
         };
         placed[index] = frame::place(frame);
     }
-    assemble(graph, &nest, &placed, &journeys)
+    assemble(graph, &nest, &placed, &edge_legs)
 }
 
-fn assemble(graph: &Graph, nest: &Nest, placed: &[Placed], journeys: &[Vec<(usize, usize)>]) -> Layout {
+fn assemble(graph: &Graph, nest: &Nest, placed: &[Placed], edge_legs: &[Vec<(usize, usize)>]) -> Layout {
     let mut nodes = vec![None; graph.nodes.len()];
     let mut regions = vec![None; graph.regions.len()];
     let mut origins = vec![(0, 0); placed.len()];
@@ -90,9 +91,9 @@ fn assemble(graph: &Graph, nest: &Nest, placed: &[Placed], journeys: &[Vec<(usiz
             }
         }
     }
-    let route = |journey: &Vec<(usize, usize)>| {
+    let route = |legs_of_edge: &Vec<(usize, usize)>| {
         let mut route = Route::default();
-        for &(frame, leg) in journey {
+        for &(frame, leg) in legs_of_edge {
             let (part, (x, y)) = (&placed[frame].routes[leg], origins[frame]);
             route.goes_back |= part.goes_back;
             for point in &part.points {
@@ -101,7 +102,7 @@ fn assemble(graph: &Graph, nest: &Nest, placed: &[Placed], journeys: &[Vec<(usiz
         }
         Some(route)
     };
-    let edges = journeys.iter().map(route).collect();
+    let edges = edge_legs.iter().map(route).collect();
     Layout { width: placed[0].width, height: placed[0].height, nodes, regions, edges }
 }
 
@@ -119,26 +120,26 @@ impl Nest {
     fn new(graph: &Graph) -> Self {
         let frame_of = |region: Option<usize>| region.map_or(0, |region| region + 1);
         let mut members = vec![Vec::new(); graph.regions.len() + 1];
-        let mut frame_seats = vec![None; members.len()];
-        let mut seat = |frame: usize, member| {
+        let mut frame_positions = vec![None; members.len()];
+        let mut position = |frame: usize, member| {
             members[frame].push(member);
             (frame, members[frame].len() - 1)
         };
-        let mut node_seats = Vec::with_capacity(graph.nodes.len());
+        let mut node_positions = Vec::with_capacity(graph.nodes.len());
         for (index, node) in graph.nodes.iter().enumerate() {
             let mut frame = frame_of(node.region);
-            node_seats.push(seat(frame, Member::Node(index)));
-            while frame > 0 && frame_seats[frame].is_none() {
+            node_positions.push(position(frame, Member::Node(index)));
+            while frame > 0 && frame_positions[frame].is_none() {
                 let parent = frame_of(graph.regions[frame - 1].parent);
-                frame_seats[frame] = Some(seat(parent, Member::Frame(frame)));
+                frame_positions[frame] = Some(position(parent, Member::Frame(frame)));
                 frame = parent;
             }
         }
-        Nest { members, node_seats, frame_seats }
+        Nest { members, node_positions, frame_positions }
     }
 
     /// The item that holds `node` in each frame around it, innermost first.
-    fn seats_of(&self, node: usize) -> Vec<Seat> {
-        std::iter::successors(Some(self.node_seats[node]), |seat| self.frame_seats[seat.0]).collect()
+    fn positions_of(&self, node: usize) -> Vec<Position> {
+        std::iter::successors(Some(self.node_positions[node]), |position| self.frame_positions[position.0]).collect()
     }
 }

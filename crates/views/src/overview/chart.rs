@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::View;
-use super::census::Census;
+use super::copy_counts::CopyCounts;
 use super::lines::short_key;
 use trail::{Error, Result};
 
@@ -32,7 +32,7 @@ pub fn chart(view: &View, scope: Option<GlobalId>) -> Result<Chart> {
 }
 
 fn series(view: &View, scope: Option<GlobalId>, steps: &[StepId]) -> Result<Vec<(String, Vec<u32>)>> {
-    let census = scope.map(|function| Census::of(view, function)).transpose()?;
+    let copies = scope.map(|function| CopyCounts::of(view, function)).transpose()?;
     let mut keys = FxHashMap::default();
     for (id, annotation) in view.annotations_in(scope) {
         let new = || (view.interest(id), 0, short_key(annotation), vec![0_i64; steps.len() + 1]);
@@ -40,7 +40,7 @@ fn series(view: &View, scope: Option<GlobalId>, steps: &[StepId]) -> Result<Vec<
         (*interest, *size) = (view.interest(id).min(*interest), *size + 1);
         let lifetime = [(annotation.born, 1), (annotation.ended.unwrap_or(StepId(u32::MAX)), 0)];
         let mut alive = 0;
-        for &(step, count) in census.as_ref().map_or(&lifetime[..], |census| census.changes(id)) {
+        for &(step, count) in copies.as_ref().map_or(&lifetime[..], |copies| copies.changes(id)) {
             let now = i64::from(count > 0);
             differences[steps.partition_point(|&sample| sample < step)] += now - std::mem::replace(&mut alive, now);
         }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use api::overview::{Column, Tone};
 use model::StepId;
 
-use super::index::Interest;
 use super::{View, steps};
+use crate::rank::Interest;
 
 /// Beyond this many steps, neighbours share a column, and all columns fit the room.
 const MAX_COLUMNS: usize = 160;
@@ -17,8 +17,8 @@ const MAX_WIDTH: u32 = 220;
 const MARGIN: u32 = 14;
 const NAME_CHAR_WIDTH: u32 = 6;
 
-/// The best claim that a step has to a name in the header. A step with no marks has none.
-pub type Claim = Option<(Tone, Interest)>;
+/// How much a step deserves a name in the header. A step with no marks has none.
+pub type NamePriority = Option<(Tone, Interest)>;
 
 pub struct Columns {
     pub list: Vec<Column>,
@@ -26,8 +26,8 @@ pub struct Columns {
 }
 
 impl Columns {
-    pub fn new(view: &View, claims: &BTreeMap<StepId, Claim>, room: u32) -> Self {
-        let steps: Vec<_> = claims.iter().map(|(&step, &claim)| (step, claim)).collect();
+    pub fn new(view: &View, priorities: &BTreeMap<StepId, NamePriority>, room: u32) -> Self {
+        let steps: Vec<_> = priorities.iter().map(|(&step, &priority)| (step, priority)).collect();
         let (input, rest) = steps.split_at(steps.len().min(1));
         let most = if rest.len() > MAX_COLUMNS {
             (room.saturating_sub(2 * MARGIN) / MARKED_WIDTH).clamp(9, 200) as usize - 1
@@ -35,9 +35,9 @@ impl Columns {
             MAX_COLUMNS
         };
         let runs = std::iter::once(input).chain(rest.chunks(rest.len().div_ceil(most).max(1)));
-        let (mut list, claims): (Vec<_>, Vec<_>) = runs.filter_map(|run| column(view, run)).unzip();
+        let (mut list, priorities): (Vec<_>, Vec<_>) = runs.filter_map(|run| column(view, run)).unzip();
         let width = spread(&mut list, room.min(10_000));
-        name(&mut list, &claims, width);
+        name(&mut list, &priorities, width);
         Self { list, width }
     }
 
@@ -51,13 +51,13 @@ impl Columns {
     }
 }
 
-fn column(view: &View, run: &[(StepId, Claim)]) -> Option<(Column, Claim)> {
+fn column(view: &View, run: &[(StepId, NamePriority)]) -> Option<(Column, NamePriority)> {
     let (first, last) = (run.first()?.0, run.last()?.0);
-    let (step, claim) = *run.iter().min_by_key(|(_, claim)| (claim.is_none(), *claim))?;
-    let claim = if first.0 == 0 { Some((Tone::Error, Interest::Request)) } else { claim };
+    let (step, priority) = *run.iter().min_by_key(|(_, priority)| (priority.is_none(), *priority))?;
+    let priority = if first.0 == 0 { Some((Tone::Error, Interest::Request)) } else { priority };
     let (name, tone) = (view.pass(step).to_owned(), steps::tone(view, step));
-    let width = if claim.is_some() || tone != Tone::Plain { MARKED_WIDTH } else { QUIET_WIDTH };
-    Some((Column { first, last, step, name, left: 0, width, tier: None, tone }, claim))
+    let width = if priority.is_some() || tone != Tone::Plain { MARKED_WIDTH } else { QUIET_WIDTH };
+    Some((Column { first, last, step, name, left: 0, width, tier: None, tone }, priority))
 }
 
 /// Widens the columns to fill the room, and gives the whole width.
@@ -73,9 +73,9 @@ fn spread(columns: &mut [Column], room: u32) -> u32 {
     room.max(left + MARGIN)
 }
 
-fn name(columns: &mut [Column], claims: &[Claim], width: u32) {
+fn name(columns: &mut [Column], priorities: &[NamePriority], width: u32) {
     let mut order: Vec<_> = (0..columns.len()).collect();
-    order.sort_by_key(|&index| (columns[index].tone == Tone::Plain, claims[index].is_none(), claims[index]));
+    order.sort_by_key(|&index| (columns[index].tone == Tone::Plain, priorities[index].is_none(), priorities[index]));
     let mut taken: [Vec<(u32, u32)>; 2] = Default::default();
     for index in order {
         let column = &mut columns[index];
@@ -84,8 +84,11 @@ fn name(columns: &mut [Column], claims: &[Claim], width: u32) {
         let span = (centre.saturating_sub(half), centre + half);
         let is_free = |tier: &Vec<(u32, u32)>| tier.iter().all(|other| other.1 <= span.0 || span.1 <= other.0);
         // The lower tier is nearer the marks. A column without marks gets a name only if that is plainly its own.
-        let tiers =
-            if claims[index].is_some() || column.tone != Tone::Plain { 2 } else { usize::from(column.width >= half) };
+        let tiers = if priorities[index].is_some() || column.tone != Tone::Plain {
+            2
+        } else {
+            usize::from(column.width >= half)
+        };
         if let Some(tier) = taken[..tiers].iter().position(is_free).filter(|_| span.1 <= width + 3 * MARGIN) {
             taken[tier].push(span);
             column.tier = Some(tier as u32);

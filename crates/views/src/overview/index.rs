@@ -4,21 +4,22 @@ use std::sync::OnceLock;
 
 use ir::{GlobalKind, Unit};
 use model::ledger::{Annotation, Event, Finding, Ledger, LoopEntry, LoopEvent, Outline, Pass, Step};
-use model::{AnnotationId, Class, GlobalId, LoopId, Severity, StepId, StepState, catalog};
+use model::{AnnotationId, GlobalId, LoopId, Severity, StepId, StepState};
 use rustc_hash::FxHashMap;
 
-use super::census::Census;
+use super::copy_counts::CopyCounts;
 use super::source::SourceIndex;
+use crate::rank::{Interest, interest};
 use trail::recent::Recent;
 use trail::{Result, Trail, demangle};
 
 /// In changes of a count.
-const CACHED_CENSUS_ENTRIES: usize = 500_000;
+const CACHED_COUNT_ENTRIES: usize = 500_000;
 
 pub(super) struct Cache {
     index: OnceLock<Index>,
     pub(super) source: OnceLock<SourceIndex>,
-    pub(super) censuses: Recent<GlobalId, Census>,
+    pub(super) copy_counts: Recent<GlobalId, CopyCounts>,
 }
 
 #[derive(Default)]
@@ -46,19 +47,6 @@ struct AnnotationIndex {
     events: Vec<u32>,
     interest: Interest,
     warned: bool,
-}
-
-/// How much a reader is likely to care about an annotation, the most first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Interest {
-    /// A pragma, or the like.
-    Request,
-    /// A key of the user's own, or an intrinsic in the input.
-    Deliberate,
-    /// What a front end puts on much of the code.
-    Routine,
-    /// A pass's own mark, or an extra class.
-    Background,
 }
 
 #[derive(Clone, Copy)]
@@ -197,7 +185,7 @@ impl<'a> View<'a> {
     }
 
     /// Whether one loop is the other, or came from it.
-    pub fn are_kin(&self, one: LoopId, other: LoopId) -> bool {
+    pub fn are_related(&self, one: LoopId, other: LoopId) -> bool {
         self.ancestry(one.max(other)).any(|id| id == one.min(other))
     }
 }
@@ -215,7 +203,7 @@ impl Index {
         for (id, annotation) in ledger.annotations.iter().enumerate() {
             index.annotations.push(AnnotationIndex {
                 events: Vec::new(),
-                interest: interest(annotation),
+                interest: interest(AnnotationId::after(id), annotation, trail.verdicts()),
                 warned: false,
             });
             index.update(annotation.function, |global| global.annotations.push(AnnotationId::after(id)));
@@ -234,11 +222,6 @@ impl Index {
                 index.warned_at.entry(finding.step).or_default().push(finding.function);
             }
             index.note(finding.severity, finding.function, finding.annotation);
-        }
-        for id in trail.verdicts().iter().filter_map(|verdict| verdict.annotation) {
-            if let Some(annotation) = index.annotations.get_mut(id.index()) {
-                annotation.interest = Interest::Request;
-            }
         }
         index.function_count = outline.globals.iter().filter(|entry| entry.kind == GlobalKind::Definition).count();
         for global in &mut index.globals {
@@ -267,19 +250,7 @@ impl Index {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self { index: OnceLock::new(), source: OnceLock::new(), censuses: Recent::new(CACHED_CENSUS_ENTRIES) }
-    }
-}
-
-fn interest(annotation: &Annotation) -> Interest {
-    match annotation.class {
-        _ if annotation.born.0 > 0 => Interest::Background,
-        Class::Attribute | Class::Location => Interest::Background,
-        Class::LoopProperty if annotation.key == "llvm.loop.mustprogress" => Interest::Routine,
-        Class::LoopProperty => Interest::Request,
-        Class::Intrinsic if !annotation.key.contains("noalias") => Interest::Deliberate,
-        _ if catalog::lookup(&annotation.key).is_none() => Interest::Deliberate,
-        _ => Interest::Routine,
+        Self { index: OnceLock::new(), source: OnceLock::new(), copy_counts: Recent::new(CACHED_COUNT_ENTRIES) }
     }
 }
 

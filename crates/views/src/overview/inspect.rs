@@ -2,11 +2,12 @@
 
 use api::overview::{Card, Inspection, Line, Tone};
 use api::place::Place;
+use api::text::counted;
 use ir::Unit;
 use model::ledger::Finding;
 use model::{StepId, StepState};
 
-use super::lines::{clipped, counted};
+use super::lines::clipped;
 use super::{View, steps, subject};
 use trail::{Error, Result};
 

@@ -9,23 +9,7 @@ use model::{AnnotationId, Class, Evidence, Fate, FindingKind, GlobalId, LoopChan
 use rustc_hash::FxHashSet;
 
 use super::View;
-
-/// From the most telling to the least.
-pub const FATES: [Fate; 9] = [
-    Fate::Dropped,
-    Fate::Consumed,
-    Fate::Cloned,
-    Fate::Converted,
-    Fate::Merged,
-    Fate::Rewritten,
-    Fate::Moved,
-    Fate::Added,
-    Fate::Deleted,
-];
-
-pub fn fate_rank(fate: Fate) -> usize {
-    FATES.iter().position(|&known| known == fate).unwrap_or(FATES.len())
-}
+use crate::rank;
 
 pub fn place(step: StepId, function: GlobalId, selection: Option<Selection>) -> Place {
     Place { step, function: Some(function), selection, ..Place::default() }
@@ -40,14 +24,6 @@ pub fn key_text(annotation: &Annotation) -> String {
 /// A key for where room is short.
 pub fn short_key(annotation: &Annotation) -> String {
     annotation.key.strip_prefix("llvm.loop.").map_or_else(|| key_text(annotation), str::to_owned)
-}
-
-/// `1 step`, `1,200 steps`.
-pub fn counted(count: usize, noun: &str) -> String {
-    fn digits(value: usize) -> String {
-        if value < 1000 { value.to_string() } else { format!("{},{:03}", digits(value / 1000), value % 1000) }
-    }
-    format!("{} {noun}{}", digits(count), if count == 1 { "" } else { "s" })
 }
 
 /// Cuts text that no screen has room for.
@@ -86,7 +62,7 @@ impl<'a> View<'a> {
 
     /// Sorts events for a reader, the most telling first.
     pub fn event_rank(&self, event: &Event) -> impl Ord + use<> {
-        (event.severity != Severity::Warning, self.interest(event.annotation), fate_rank(event.fate), event.step)
+        (rank::event_rank(event, self.interest(event.annotation)), event.step)
     }
 
     /// The event that best sums up an annotation's life: its worst, or else its end.
@@ -115,6 +91,7 @@ impl<'a> View<'a> {
             title: self.key_code(event.annotation),
             text: event.message.clone(),
             aside: self.whereabouts(event.function, self.line_of(event.annotation)) + inferred,
+            source_line: self.line_of(event.annotation),
             place: event_place(event),
             ..Line::default()
         }
@@ -124,14 +101,15 @@ impl<'a> View<'a> {
     pub fn finding_line(&self, finding: &Finding) -> Line {
         let first_loop = finding.loops.first().copied();
         let loop_line = || self.loop_entry(first_loop?)?.line;
+        let source_line = finding.annotation.and_then(|id| self.line_of(id)).or_else(loop_line);
         let subject = finding.annotation.map(|id| self.key_code(id)).or(first_loop.map(|id| self.loop_code(id)));
         Line {
             tag: finding.kind.to_string(),
             tone: finding_tone(finding),
             title: subject.unwrap_or_default(),
             text: finding.message.clone(),
-            aside: self
-                .whereabouts(finding.function, finding.annotation.and_then(|id| self.line_of(id)).or_else(loop_line)),
+            aside: self.whereabouts(finding.function, source_line),
+            source_line,
             place: finding_place(finding),
             ..Line::default()
         }
@@ -191,6 +169,7 @@ impl<'a> View<'a> {
                     _ => Tab::Cfg,
                 },
             },
+            source_line: Some(verdict.line),
             cure: verdict.cure.clone(),
             ..Line::default()
         }

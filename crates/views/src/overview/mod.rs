@@ -1,13 +1,14 @@
 //! Answers the page's questions about a whole trace. Each answer is one screenful, however large the trace.
 
-mod census;
 mod chart;
 mod columns;
+mod copy_counts;
 mod index;
 mod inspect;
 mod lines;
 mod search;
 mod seek;
+pub mod snapshot;
 mod source;
 mod steps;
 mod subject;

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use api::overview::{Line, Tone};
 use api::place::Place;
+use api::text::counted;
 use model::{GlobalId, StepId, StepState};
 
-use super::lines::{clipped, counted};
+use super::lines::clipped;
 use super::{View, Words};
 
 const MAX_FUNCTIONS: usize = 60;

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use api::overview::{Line, Page, SourceRow, SourceView, Tone, syntax};
 use api::place::{Place, Selection, Tab};
+use api::text::counted;
 use ir::{Node, RemarkKind};
 use model::ledger::Carrier;
 use model::verdict::Verdict;
 use model::{AnnotationId, Language, LoopId};
 use rustc_hash::FxHashMap;
 
-use super::index::Interest;
-use super::lines::{clipped, counted, event_place, place, short_key};
+use super::lines::{clipped, event_place, place, short_key};
 use super::{View, paged};
+use crate::rank::Interest;
 use trail::Result;
 
 const MAX_LINE_CHARS: usize = 400;

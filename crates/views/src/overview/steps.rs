@@ -40,7 +40,7 @@ fn row(view: &View, query: &StepsQuery, id: StepId) -> Option<StepRow> {
     let lit = match query.selection {
         Some(Selection::Annotation(annotation)) => events.iter().any(|event| event.annotation == annotation),
         Some(Selection::Loop(selected)) => {
-            view.loop_events_at(id).iter().any(|event| view.are_kin(event.subject, selected))
+            view.loop_events_at(id).iter().any(|event| view.are_related(event.subject, selected))
         }
         _ => false,
     };

@@ -2,11 +2,12 @@
 
 use api::overview::{Card, Line};
 use api::place::{Place, Selection};
+use api::text::counted;
 use model::ledger::{Annotation, Carrier, Link};
 use model::{AnnotationId, BlockId, Class, Evidence, FindingKind, GlobalId, InstId, LoopId, StepId, catalog};
 use rustc_hash::FxHashSet;
 
-use super::lines::{clipped, counted, key_text, place};
+use super::lines::{clipped, key_text, place};
 use super::{View, inspect};
 use trail::{GlobalState, Result};
 
@@ -100,10 +101,11 @@ fn annotation_history(view: &View, id: AnnotationId) -> Vec<Line> {
     }
     for event in view.events_of(id) {
         lines.push(view.event_line(event));
-        if let Some(heir) =
-            event.became.filter(|&heir| view.annotation(heir).is_some_and(|heir| heir.key != annotation.key))
+        if let Some(successor) = event
+            .became
+            .filter(|&successor| view.annotation(successor).is_some_and(|successor| successor.key != annotation.key))
         {
-            lines.push(note("became", event.step, event.function, view.key_code(heir)));
+            lines.push(note("became", event.step, event.function, view.key_code(successor)));
         }
     }
     let verdicts = view.trail.verdicts().iter().filter(|verdict| verdict.annotation == Some(id));
@@ -138,12 +140,12 @@ fn loop_card(view: &View, id: LoopId, step: StepId) -> Result<Option<Card>> {
 
 fn loop_history(view: &View, id: LoopId) -> Vec<Line> {
     let mut lines = Vec::new();
-    let founder = view.ancestry(id).last().and_then(|founder| view.loop_entry(founder));
+    let origin = view.ancestry(id).last().and_then(|origin| view.loop_entry(origin));
     lines.extend(
-        founder.filter(|entry| entry.born.0 == 0).map(|entry| note("input", entry.born, entry.function, String::new())),
+        origin.filter(|entry| entry.born.0 == 0).map(|entry| note("input", entry.born, entry.function, String::new())),
     );
     for event in
-        view.ledger.loop_events.iter().filter(|event| event.other == Some(id) || view.are_kin(event.subject, id))
+        view.ledger.loop_events.iter().filter(|event| event.other == Some(id) || view.are_related(event.subject, id))
     {
         let mut line = view.loop_line(event);
         if event.subject != id {
@@ -152,7 +154,7 @@ fn loop_history(view: &View, id: LoopId) -> Vec<Line> {
         lines.push(line);
     }
     let findings =
-        view.ledger.findings.iter().filter(|finding| finding.loops.iter().any(|&other| view.are_kin(other, id)));
+        view.ledger.findings.iter().filter(|finding| finding.loops.iter().any(|&other| view.are_related(other, id)));
     lines.extend(findings.map(|finding| view.finding_line(finding)));
     lines
 }
@@ -172,7 +174,13 @@ fn block_card(view: &View, id: BlockId, function: GlobalId, step: StepId) -> Res
     );
     facts.add("Carries", carried(view, &state, &block.instructions));
     let title = view.trail.printer(at)?.names(&state).block(id).unwrap_or_default().to_owned();
-    Ok(Some(Card { kind: "Block".into(), title, text: seen_elsewhen(at, step), facts: facts.0, ..Card::default() }))
+    Ok(Some(Card {
+        kind: "Block".into(),
+        title,
+        text: seen_at_other_step(at, step),
+        facts: facts.0,
+        ..Card::default()
+    }))
 }
 
 fn block_history(view: &View, id: BlockId, function: GlobalId) -> Result<Vec<Line>> {
@@ -214,7 +222,7 @@ fn instruction_card(view: &View, id: InstId, function: GlobalId, step: StepId) -
     Ok(Some(Card {
         kind: "Instruction".into(),
         title,
-        text: seen_elsewhen(at, step),
+        text: seen_at_other_step(at, step),
         facts: facts.0,
         ..Card::default()
     }))
@@ -236,21 +244,21 @@ fn instruction_history(view: &View, id: InstId, function: GlobalId) -> Result<Ve
             followed.insert(id);
             continue;
         }
-        let (copies, heirs): (Vec<&Link>, Vec<_>) =
+        let (copies, successors): (Vec<&Link>, Vec<_>) =
             revision.links.iter().filter(|link| followed.contains(&link.from)).partition(|link| link.copy);
         let removed = delta.removed.iter().any(|gone| followed.contains(gone));
         if let Some(copy) = copies.first() {
             add("copied", format!("{}.", counted(copies.len(), "time")), Some(copy.evidence));
         }
-        match heirs.first() {
-            Some(heir) => add("replaced", String::new(), Some(heir.evidence)),
+        match successors.first() {
+            Some(successor) => add("replaced", String::new(), Some(successor.evidence)),
             None if removed || (delta.deleted && !followed.is_empty()) => add("removed", String::new(), None),
             None if delta.instructions.iter().any(|new| followed.contains(&new.id)) => {
                 add("changed", String::new(), None)
             }
             None => {}
         }
-        followed.extend(heirs.iter().map(|heir| heir.to));
+        followed.extend(successors.iter().map(|successor| successor.to));
         followed.retain(|kept| !delta.removed.contains(kept));
     }
     Ok(lines)
@@ -287,7 +295,7 @@ fn nearest(steps: impl Iterator<Item = StepId>, step: StepId) -> Option<StepId> 
     steps.min_by_key(|&other| (other > step, other.0.abs_diff(step.0)))
 }
 
-fn seen_elsewhen(seen: StepId, step: StepId) -> String {
+fn seen_at_other_step(seen: StepId, step: StepId) -> String {
     if seen == step {
         String::new()
     } else {

@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use api::overview::{Head, Line, Motion, Tally, Tone};
 use api::place::{Place, Tab};
+use api::text::counted;
 use model::ledger::{Event, Finding};
 use model::run::{FailureKind, Run};
 use model::{AnnotationId, Fate, FindingKind, GlobalId, NoteKind, Severity, StepId, StepState};
 use rustc_hash::FxHashSet;
 
-use super::index::Interest;
-use super::lines::{FATES, counted, event_place, fate_rank};
+use super::lines::event_place;
 use super::{View, seek};
+use crate::rank::{FATES, Interest, finding_rank, headline_rank};
 use trail::Result;
 
 const MAX_HEADLINES: usize = 80;
@@ -67,7 +68,7 @@ fn tally(view: &View, fate: Fate) -> Option<Tally> {
     Some(Tally { fate, annotations, place })
 }
 
-fn headlines(view: &View) -> Vec<Line> {
+pub fn headlines(view: &View) -> Vec<Line> {
     let verdicts = view.trail.verdicts();
     let mut news: Vec<(Order, Line)> = Vec::new();
     for (index, verdict) in view.distinct_verdicts() {
@@ -129,7 +130,7 @@ fn event_headlines(view: &View, alike: &[&Event]) -> Vec<(Order, Line)> {
         line.title = format!("{} {verb} {}", view.actor(first.step), line.title);
         add_extent(&mut line, alike.iter().map(|event| event.function));
         let calm = first.severity == Severity::Info;
-        Some(((calm, view.interest(first.annotation), line.tone, 2 * fate_rank(first.fate) + 1, first.step), line))
+        Some(((calm, view.interest(first.annotation), line.tone, headline_rank(first.fate), first.step), line))
     };
     let is_deliberate = alike.iter().all(|event| view.interest(event.annotation) <= Interest::Deliberate);
     alike
@@ -143,24 +144,24 @@ fn finding_headlines(view: &View, alike: &[&Finding]) -> Vec<(Order, Line)> {
         let first = alike[0];
         let mut line = view.finding_line(first);
         let (actor, subject) = (view.actor(first.step), &line.title);
-        let (rank, title) = match first.kind {
-            FindingKind::Malformed if subject.is_empty() => (0, "A loop ID is malformed".into()),
-            FindingKind::Malformed => (0, format!("{subject} is malformed")),
-            FindingKind::AppliedTwice => (0, format!("{actor} applied {subject} twice")),
-            FindingKind::ParallelBroken => (0, format!("{actor} stopped a loop from being parallel")),
-            FindingKind::Stranded if first.step.0 == 0 => (2, "The input has a loop ID that LLVM will not read".into()),
-            FindingKind::Stranded => (2, format!("{actor} left a loop ID where LLVM will not read it")),
-            FindingKind::LeftLoop => (2, format!("{actor} left {subject} only outside its loop")),
-            FindingKind::Unfulfilled => (2, format!("No pass acted on {subject}")),
-            FindingKind::Duplicated => (4, format!("{actor} put {subject} on several loops")),
-            FindingKind::DepthChanged => (6, format!("{actor} took {subject} to another depth")),
-            FindingKind::TripCountWorse => (6, format!("{actor} worsened a trip count")),
-            FindingKind::BlockDependent => (8, format!("{actor} tied a block to others")),
+        let title = match first.kind {
+            FindingKind::Malformed if subject.is_empty() => "A loop ID is malformed".into(),
+            FindingKind::Malformed => format!("{subject} is malformed"),
+            FindingKind::AppliedTwice => format!("{actor} applied {subject} twice"),
+            FindingKind::ParallelBroken => format!("{actor} stopped a loop from being parallel"),
+            FindingKind::Stranded if first.step.0 == 0 => "The input has a loop ID that LLVM will not read".into(),
+            FindingKind::Stranded => format!("{actor} left a loop ID where LLVM will not read it"),
+            FindingKind::LeftLoop => format!("{actor} left {subject} only outside its loop"),
+            FindingKind::Unfulfilled => format!("No pass acted on {subject}"),
+            FindingKind::Duplicated => format!("{actor} put {subject} on several loops"),
+            FindingKind::DepthChanged => format!("{actor} took {subject} to another depth"),
+            FindingKind::TripCountWorse => format!("{actor} worsened a trip count"),
+            FindingKind::BlockDependent => format!("{actor} tied a block to others"),
         };
         line.title = title;
         add_extent(&mut line, alike.iter().map(|finding| finding.function));
         let interest = first.annotation.map_or(Interest::Routine, |id| view.interest(id));
-        ((first.severity == Severity::Info, interest, line.tone, rank, first.step), line)
+        ((first.severity == Severity::Info, interest, line.tone, finding_rank(first.kind), first.step), line)
     };
     let is_deliberate =
         alike.iter().all(|found| found.annotation.is_some_and(|id| view.interest(id) <= Interest::Deliberate));
@@ -170,6 +171,7 @@ fn finding_headlines(view: &View, alike: &[&Finding]) -> Vec<(Order, Line)> {
 /// Says how often, and in how many functions, if a headline stands for more than its one example.
 fn add_extent(line: &mut Line, functions: impl ExactSizeIterator<Item = GlobalId>) {
     let times = functions.len();
+    line.repeats = times.saturating_sub(1) as u32;
     match times {
         0 | 1 => {}
         2 => line.title += ", in two places",

@@ -8,9 +8,10 @@ use model::ledger::{Event, Finding};
 use model::{AnnotationId, Class, Fate, GlobalId, StepId};
 
 use super::View;
-use super::census::Census;
 use super::columns::Columns;
-use super::lines::{clipped, event_place, fate_rank, finding_place, finding_tone};
+use super::copy_counts::CopyCounts;
+use super::lines::{clipped, event_place, finding_place, finding_tone};
+use crate::rank::fate_rank;
 use trail::Result;
 
 const MIDDLE: u32 = TRAIL_ROW_HEIGHT / 2;
@@ -167,7 +168,7 @@ fn counts(view: &View, id: AnnotationId, scope: Option<GlobalId>) -> Result<Vec<
     let mut differences = BTreeMap::<StepId, i64>::new();
     for function in functions {
         let mut before = 0;
-        for &(step, count) in Census::of(view, function)?.changes(id) {
+        for &(step, count) in CopyCounts::of(view, function)?.changes(id) {
             *differences.entry(step).or_default() +=
                 i64::from(count) - std::mem::replace(&mut before, i64::from(count));
         }

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use api::overview::{Grouping, TrailQuery, TrailRow, TrailView};
 use api::place::Selection;
+use api::text::counted;
 use model::ledger::{Annotation, Carrier, Finding};
 use model::{AnnotationId, Class, FindingKind, Severity, StepId};
 use rustc_hash::FxHashMap;
 
-use super::columns::{Claim, Columns};
-use super::index::Interest;
-use super::lines::{clipped, counted, event_place, finding_place, place, short_key};
+use super::columns::{Columns, NamePriority};
+use super::lines::{clipped, event_place, finding_place, place, short_key};
 use super::tracks::{self, News};
 use super::{View, Words, paged};
+use crate::rank::Interest;
 use trail::Result;
 
 /// A larger group starts shut. So does any group of routine keys.
@@ -50,16 +51,16 @@ pub fn trail(view: &View, query: &TrailQuery) -> Result<TrailView> {
     let groups = groups(view, query, &shown);
     let findings = loose_findings(view, query, &words);
 
-    let mut claims: BTreeMap<StepId, Claim> =
+    let mut priorities: BTreeMap<StepId, NamePriority> =
         view.steps_in(query.scope, false).into_iter().map(|step| (step, None)).collect();
     let annotated =
         shown.iter().flat_map(|&(id, _)| News::of(view, id, query.scope).map(move |news| (news, view.interest(id))));
     let loose = findings.values().flatten().map(|finding| (News::Finding(finding), Interest::Routine));
     for (news, interest) in annotated.chain(loose) {
-        let (claim, new) = (claims.entry(news.step()).or_default(), (news.tone(view), interest));
-        *claim = Some(claim.map_or(new, |old| old.min(new)));
+        let (priority, new) = (priorities.entry(news.step()).or_default(), (news.tone(view), interest));
+        *priority = Some(priority.map_or(new, |old| old.min(new)));
     }
-    let columns = Columns::new(view, &claims, query.width);
+    let columns = Columns::new(view, &priorities, query.width);
 
     let rows = arrange(view, query, &groups, findings);
     let is_selected =
@@ -203,7 +204,8 @@ fn draw(view: &View, query: &TrailQuery, columns: &Columns, row: &Row) -> Result
 /// The lines that join the last of these rows with those above it, where one annotation became the other.
 fn joins(view: &View, columns: &Columns, rows: &[Row]) -> String {
     let [above @ .., Row::Annotation { id: own, .. }] = rows else { return String::new() };
-    let became = |one, heir| view.events_of(one).find(|event| event.became == Some(heir)).map(|event| event.step);
+    let became =
+        |one, successor| view.events_of(one).find(|event| event.became == Some(successor)).map(|event| event.step);
     let key = |id| view.annotation(id).map(|annotation| &annotation.key);
     let mut path = String::new();
     for (distance, row) in (1..).zip(above.iter().rev()) {
@@ -246,7 +248,7 @@ fn is_lit(view: &View, selection: Option<Selection>, id: AnnotationId) -> bool {
         Some(Selection::Annotation(selected)) => selected == id,
         Some(Selection::Loop(selected)) => {
             let mut loops = annotation.in_loop.iter().chain(view.events_of(id).flat_map(|event| &event.loops));
-            annotation.class == Class::LoopProperty && loops.any(|&other| view.are_kin(other, selected))
+            annotation.class == Class::LoopProperty && loops.any(|&other| view.are_related(other, selected))
         }
         Some(Selection::Instruction(selected)) => {
             let carrier = Carrier::Instruction(selected);

@@ -5,25 +5,13 @@ use std::sync::Arc;
 use api::place::Selection;
 use api::step_view::{Query, Style, Token};
 use model::ledger::{Annotation, Carrier, Event, Ledger, LoopEvent, Outline, Revision};
-use model::{AnnotationId, Class, Evidence, Fate, GlobalId, InstId, Severity, StepId};
+use model::{AnnotationId, Class, Evidence, Fate, GlobalId, InstId, StepId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lineage::{self, Lit};
-use super::side::Side;
+use super::lineage::{self, Highlight};
+use super::side::DiffSide;
+use crate::rank::{self, Interest};
 use trail::{Error, Result, Trail};
-
-/// Fates, the most telling first.
-const FATES: [Fate; 9] = [
-    Fate::Dropped,
-    Fate::Consumed,
-    Fate::Converted,
-    Fate::Cloned,
-    Fate::Merged,
-    Fate::Rewritten,
-    Fate::Moved,
-    Fate::Added,
-    Fate::Deleted,
-];
 
 pub struct Change<'a> {
     pub trail: &'a Trail,
@@ -32,8 +20,8 @@ pub struct Change<'a> {
     pub function: Option<GlobalId>,
     pub selection: Option<Selection>,
     pub concealed: bool,
-    pub before: Side<'a>,
-    pub after: Side<'a>,
+    pub before: DiffSide<'a>,
+    pub after: DiffSide<'a>,
     /// All of the function's, not only those between the sides.
     pub revisions: Arc<[Revision]>,
     /// Those between the sides that touch this function. None if concealed.
@@ -66,10 +54,10 @@ impl<'a> Change<'a> {
             Some(global) => trail.revisions(global)?,
             None => Arc::from([]),
         };
-        let side = |step| -> Result<Side> {
-            let mut side = Side::new(trail, function, step)?;
+        let side = |step| -> Result<DiffSide> {
+            let mut side = DiffSide::new(trail, function, step)?;
             if let Some(selection) = query.selection {
-                side.lit = Lit::new(selection, &side, &revisions, ledger);
+                side.lit = Highlight::new(selection, &side, &revisions, ledger);
             }
             Ok(side)
         };
@@ -109,12 +97,12 @@ impl<'a> Change<'a> {
         !self.revisions.iter().any(|revision| self.covers(revision.step))
     }
 
-    pub fn is_before(&self, side: &Side) -> bool {
+    pub fn is_before(&self, side: &DiffSide) -> bool {
         std::ptr::eq(side, &self.before)
     }
 
     /// Both sides, or only the later if they are the same.
-    pub fn sides(&self) -> Vec<&Side<'a>> {
+    pub fn sides(&self) -> Vec<&DiffSide<'a>> {
         if self.is_empty() { vec![&self.after] } else { vec![&self.before, &self.after] }
     }
 
@@ -133,12 +121,16 @@ impl<'a> Change<'a> {
         self.ledger.annotations.get(id.index())
     }
 
+    pub fn interest(&self, id: AnnotationId) -> Interest {
+        self.annotation(id).map_or(Interest::Background, |entry| rank::interest(id, entry, self.trail.verdicts()))
+    }
+
     pub fn is_loop_property(&self, id: AnnotationId) -> bool {
         self.annotation(id).is_some_and(|annotation| annotation.class == Class::LoopProperty)
     }
 
     /// What became of a placement on the earlier side, or what made one on the later side.
-    pub fn event_at(&self, side: &Side, annotation: AnnotationId, carrier: Carrier) -> Option<&'a Event> {
+    pub fn event_at(&self, side: &DiffSide, annotation: AnnotationId, carrier: Carrier) -> Option<&'a Event> {
         let events = if self.is_before(side) { &self.left } else { &self.reached };
         events.get(&(annotation, carrier)).copied()
     }
@@ -176,7 +168,7 @@ impl<'a> Change<'a> {
         let all = &self.ledger.events;
         let first = all.partition_point(|event| event.step <= self.before.step);
         for event in all[first..].iter().take_while(|event| event.step <= self.after.step) {
-            let on = |side: &Side, carriers: &[Carrier]| {
+            let on = |side: &DiffSide, carriers: &[Carrier]| {
                 carriers.iter().any(|carrier| side.state.placements.contains_key(carrier))
             };
             if Some(event.function) != self.function && !on(&self.before, &event.from) && !on(&self.after, &event.to) {
@@ -187,7 +179,8 @@ impl<'a> Change<'a> {
                 let annotations = [event.annotation].into_iter().chain(event.became);
                 for key in annotations.flat_map(|id| carriers.iter().map(move |&carrier| (id, carrier))) {
                     let known = events.entry(key).or_insert(event);
-                    *known = std::cmp::min_by_key(*known, event, |event| urgency(event));
+                    // Both events are of one annotation, so its interest does not decide.
+                    *known = std::cmp::min_by_key(*known, event, |event| rank::event_rank(event, Interest::Routine));
                 }
             }
             for carrier in event.to.iter().filter(|_| event.fate == Fate::Dropped) {
@@ -208,9 +201,4 @@ impl<'a> Change<'a> {
             }
         }
     }
-}
-
-/// Less is more urgent.
-pub fn urgency(event: &Event) -> (bool, usize) {
-    (event.severity != Severity::Warning, FATES.iter().position(|&fate| fate == event.fate).unwrap_or(FATES.len()))
 }

@@ -9,7 +9,7 @@ use model::ledger::{Carrier, Content, Placement};
 use model::{BlockId, Fate};
 
 use super::change::Change;
-use super::side::Side;
+use super::side::DiffSide;
 use super::{nodes, shorten};
 
 /// A variable's initializer or a switch can be of any length.
@@ -22,7 +22,7 @@ const LITERALS: [&str; 7] = ["true", "false", "null", "none", "undef", "poison",
 const KEYWORDS: [&str; 6] = ["define", "declare", "global", "constant", "alias", "ifunc"];
 
 /// An instruction with its attachments. It can hold line breaks, as tokens of their own.
-pub fn instruction(change: &Change, side: &Side, instruction: &Instruction) -> Line {
+pub fn instruction(change: &Change, side: &DiffSide, instruction: &Instruction) -> Line {
     let mut line = operation(side, instruction);
     let carrier = Carrier::Instruction(instruction.id);
     let placements = side.state.placements_on(carrier);
@@ -66,7 +66,7 @@ pub fn instruction(change: &Change, side: &Side, instruction: &Instruction) -> L
 }
 
 /// An instruction without its attachments.
-pub fn operation(side: &Side, instruction: &Instruction) -> Line {
+pub fn operation(side: &DiffSide, instruction: &Instruction) -> Line {
     let mut tokens = tokens(side, |out| side.printer.operation(instruction, out));
     let opcode = side.opcode(instruction);
     if let Some(token) = tokens.iter_mut().find(|token| token.text == opcode.as_str()) {
@@ -77,17 +77,17 @@ pub fn operation(side: &Side, instruction: &Instruction) -> Line {
 }
 
 /// A global's line, a debug record or a trip count.
-pub fn template(side: &Side, template: &str) -> Line {
+pub fn template(side: &DiffSide, template: &str) -> Line {
     Line::new(tokens(side, |out| side.printer.template(template, out)))
 }
 
-pub fn block(side: &Side, id: BlockId) -> Token {
+pub fn block(side: &DiffSide, id: BlockId) -> Token {
     let token = Token::new(Style::Label, side.block_name(id)).selecting(Selection::Block(id));
     Token { lit: side.lit.blocks.contains(&id), ..token }
 }
 
 /// Makes a token stand for a placement: it selects the annotation, and shows its fate and meaning.
-pub fn annotate(change: &Change, side: &Side, carrier: Carrier, placement: &Placement, mut token: Token) -> Token {
+pub fn annotate(change: &Change, side: &DiffSide, carrier: Carrier, placement: &Placement, mut token: Token) -> Token {
     let event = change.event_at(side, placement.annotation, carrier);
     let entry = change.annotation(placement.annotation).and_then(|annotation| catalog::lookup(&annotation.key));
     let inert = placement.inert.then_some("Inert: LLVM does not read it here.");
@@ -99,7 +99,7 @@ pub fn annotate(change: &Change, side: &Side, carrier: Carrier, placement: &Plac
     token.selecting(Selection::Annotation(placement.annotation))
 }
 
-fn tokens(side: &Side, print: impl FnOnce(&mut dyn FnMut(Piece<'_>))) -> Vec<Token> {
+fn tokens(side: &DiffSide, print: impl FnOnce(&mut dyn FnMut(Piece<'_>))) -> Vec<Token> {
     let mut tokens = Vec::new();
     print(&mut |piece| {
         let named = |style| Token::new(style, shorten(&side.names.spell(|out| out(piece)), MAX_WORD));

@@ -7,7 +7,7 @@ use model::{BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
 
 use super::change::Change;
-use super::side::Side;
+use super::side::DiffSide;
 use super::{code, counted, lineage, loops, nodes, rows};
 use trail::{LoopState, Result};
 
@@ -55,7 +55,7 @@ pub fn build(change: &Change, subject: LoopId) -> Result<Vec<Section>> {
     Ok(FACTS.iter().map(section).collect())
 }
 
-fn facts(change: &Change, side: &Side, state: &LoopState) -> Result<[Vec<Line>; 13]> {
+fn facts(change: &Change, side: &DiffSide, state: &LoopState) -> Result<[Vec<Line>; 13]> {
     let facts = &state.facts;
     let blocks: Vec<_> = side.state.blocks.iter().filter(|block| side.is_in_loop(block.id, state.id)).collect();
     let body: Vec<&Instruction> = blocks.iter().flat_map(|block| side.state.instructions_of(block)).collect();
@@ -87,7 +87,7 @@ fn facts(change: &Change, side: &Side, state: &LoopState) -> Result<[Vec<Line>; 
     ])
 }
 
-fn properties(change: &Change, side: &Side, state: &LoopState) -> Vec<Line> {
+fn properties(change: &Change, side: &DiffSide, state: &LoopState) -> Vec<Line> {
     let mut lines = Vec::new();
     let mut seen = FxHashSet::default();
     for branch in state.facts.latches.iter().filter_map(|&latch| side.terminator(latch)) {
@@ -106,7 +106,7 @@ fn properties(change: &Change, side: &Side, state: &LoopState) -> Vec<Line> {
     if lines.is_empty() { words("none") } else { lines }
 }
 
-fn parallel(side: &Side, state: &LoopState) -> Vec<Line> {
+fn parallel(side: &DiffSide, state: &LoopState) -> Vec<Line> {
     let unmarked = state.facts.unmarked_accesses.iter().filter_map(|&id| side.state.instruction(id));
     let unmarked: Vec<Line> = unmarked.map(|access| located(side, access)).collect();
     match (state.facts.parallel, unmarked.is_empty()) {
@@ -118,7 +118,7 @@ fn parallel(side: &Side, state: &LoopState) -> Vec<Line> {
 
 /// LLVM knows a guard only while the loop keeps its simplified form. Rotation's copy of the exit test is
 /// shown for as long as it lives.
-fn guard(change: &Change, side: &Side, state: &LoopState) -> Result<Vec<Line>> {
+fn guard(change: &Change, side: &DiffSide, state: &LoopState) -> Result<Vec<Line>> {
     let known = state.facts.guard.and_then(|id| side.state.instruction(id));
     let ancestry: Vec<LoopId> = std::iter::successors(Some(state.id), |&id| loops::parent(change, id)).collect();
     let rotations = change.ledger.loop_events.iter().rev().filter(|event| {
@@ -126,14 +126,14 @@ fn guard(change: &Change, side: &Side, state: &LoopState) -> Result<Vec<Line>> {
         event.change == LoopChange::Rotated && event.step <= side.step && is_ours
     });
     for rotation in rotations {
-        let then = Side::new(change.trail, change.function, StepId(rotation.step.0.saturating_sub(1)))?;
+        let then = DiffSide::new(change.trail, change.function, StepId(rotation.step.0.saturating_sub(1)))?;
         let Some(exit) = then.state.loop_by_id(rotation.subject).and_then(|old| then.terminator(old.facts.header))
         else {
             continue;
         };
         let at_rotation = lineage::links(&change.revisions).filter(|(step, _)| *step == rotation.step);
         let copies = at_rotation.filter(|(_, link)| link.from == exit.id).map(|(_, link)| link.to);
-        let copies = lineage::kin(copies, side.step, &change.revisions);
+        let copies = lineage::related(copies, side.step, &change.revisions);
         let is_copy = |branch: &&Instruction| {
             let home = side.state.block_of(branch.id).and_then(|block| side.state.block(block));
             copies.contains(&branch.id)
@@ -160,7 +160,7 @@ fn guard(change: &Change, side: &Side, state: &LoopState) -> Result<Vec<Line>> {
     Ok(listed(known.map(|branch| located(side, side.condition(branch))).into_iter().collect()))
 }
 
-fn assumes(side: &Side, state: &LoopState, body: &[&Instruction]) -> Vec<Line> {
+fn assumes(side: &DiffSide, state: &LoopState, body: &[&Instruction]) -> Vec<Line> {
     let mut used = None;
     let mut lines = Vec::new();
     for call in side.state.instructions_in_order().filter(|call| side.printer.intrinsic(call) == Some("llvm.assume")) {
@@ -183,7 +183,7 @@ fn assumes(side: &Side, state: &LoopState, body: &[&Instruction]) -> Vec<Line> {
 }
 
 /// The values that some instructions are computed from. What memory or a call gives is not looked into.
-fn sources(side: &Side, roots: &[&Instruction]) -> FxHashSet<Operand> {
+fn sources(side: &DiffSide, roots: &[&Instruction]) -> FxHashSet<Operand> {
     let mut found = FxHashSet::default();
     let mut stack: Vec<Operand> = roots.iter().flat_map(|root| &root.operands).copied().collect();
     while let Some(operand) = stack.pop() {
@@ -202,7 +202,7 @@ fn sources(side: &Side, roots: &[&Instruction]) -> FxHashSet<Operand> {
     found
 }
 
-fn dominates(side: &Side, gate: BlockId, target: BlockId) -> bool {
+fn dominates(side: &DiffSide, gate: BlockId, target: BlockId) -> bool {
     let mut reached = FxHashSet::from_iter([gate]);
     let mut stack: Vec<BlockId> = side.state.blocks.first().map(|entry| entry.id).into_iter().collect();
     while let Some(block) = stack.pop() {
@@ -213,13 +213,13 @@ fn dominates(side: &Side, gate: BlockId, target: BlockId) -> bool {
     gate == target || !reached.contains(&target)
 }
 
-fn located(side: &Side, instruction: &Instruction) -> Line {
+fn located(side: &DiffSide, instruction: &Instruction) -> Line {
     let mut line = rows::unfold(code::operation(side, instruction)).swap_remove(0);
     line.tokens.push(Token::new(Style::Note, format!("in {}", side.home_name(instruction.id))));
     line
 }
 
-fn block_list(side: &Side, blocks: &[BlockId]) -> Vec<Line> {
+fn block_list(side: &DiffSide, blocks: &[BlockId]) -> Vec<Line> {
     let mut seen = FxHashSet::default();
     let names = blocks.iter().filter(|&&block| seen.insert(block)).map(|&block| code::block(side, block));
     let tokens: Vec<Token> = names.flat_map(|name| [Token::new(Style::Code, ", "), name]).skip(1).collect();

@@ -5,10 +5,10 @@ use model::ledger::{Carrier, Content, Ledger, Link, Revision};
 use model::{AnnotationId, BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
 
-use super::side::Side;
+use super::side::DiffSide;
 
 #[derive(Default)]
-pub struct Lit {
+pub struct Highlight {
     pub annotations: FxHashSet<AnnotationId>,
     pub loops: FxHashSet<LoopId>,
     pub blocks: FxHashSet<BlockId>,
@@ -16,19 +16,21 @@ pub struct Lit {
     pub instructions: FxHashSet<InstId>,
 }
 
-impl Lit {
-    pub fn new(selection: Selection, side: &Side, revisions: &[Revision], ledger: &Ledger) -> Self {
+impl Highlight {
+    pub fn new(selection: Selection, side: &DiffSide, revisions: &[Revision], ledger: &Ledger) -> Self {
         match selection {
             Selection::Annotation(id) => Self::of_annotation(id, side, ledger),
-            Selection::Loop(id) => Lit { loops: loop_kin(id, side.step, ledger), ..Lit::default() },
-            Selection::Block(id) => Lit { blocks: block_kin(id, side, revisions), ..Lit::default() },
-            Selection::Instruction(id) => Lit { instructions: kin([id], side.step, revisions), ..Lit::default() },
+            Selection::Loop(id) => Highlight { loops: loop_relatives(id, side.step, ledger), ..Highlight::default() },
+            Selection::Block(id) => Highlight { blocks: block_relatives(id, side, revisions), ..Highlight::default() },
+            Selection::Instruction(id) => {
+                Highlight { instructions: related([id], side.step, revisions), ..Highlight::default() }
+            }
         }
     }
 
-    fn of_annotation(id: AnnotationId, side: &Side, ledger: &Ledger) -> Self {
+    fn of_annotation(id: AnnotationId, side: &DiffSide, ledger: &Ledger) -> Self {
         let became = ledger.events.iter().filter_map(|event| Some((event.step, event.annotation, event.became?)));
-        let mut lit = Lit { annotations: follow([id], side.step, became), ..Lit::default() };
+        let mut lit = Highlight { annotations: follow([id], side.step, became), ..Highlight::default() };
         for (carrier, placements) in &side.state.placements {
             if let Carrier::Instruction(instruction) = carrier
                 && placements.iter().any(|placement| lit.annotations.contains(&placement.annotation))
@@ -52,7 +54,7 @@ pub fn links(revisions: &[Revision]) -> impl DoubleEndedIterator<Item = (StepId,
 }
 
 /// The instructions themselves, and what stands for them at `step`.
-pub fn kin(seeds: impl IntoIterator<Item = InstId>, step: StepId, revisions: &[Revision]) -> FxHashSet<InstId> {
+pub fn related(seeds: impl IntoIterator<Item = InstId>, step: StepId, revisions: &[Revision]) -> FxHashSet<InstId> {
     follow(seeds, step, links(revisions).map(|(step, link)| (step, link.from, link.to)))
 }
 
@@ -79,7 +81,7 @@ fn follow<T: Copy + Eq + std::hash::Hash>(
     descendants
 }
 
-fn loop_kin(id: LoopId, step: StepId, ledger: &Ledger) -> FxHashSet<LoopId> {
+fn loop_relatives(id: LoopId, step: StepId, ledger: &Ledger) -> FxHashSet<LoopId> {
     let births = (0..).zip(&ledger.loops).filter_map(|(id, entry)| Some((entry.born, entry.parent?, LoopId(id))));
     let fusions = ledger.loop_events.iter().filter(|event| event.change == LoopChange::Fused);
     let mut links: Vec<_> =
@@ -90,7 +92,7 @@ fn loop_kin(id: LoopId, step: StepId, ledger: &Ledger) -> FxHashSet<LoopId> {
 
 /// Blocks have no links of their own. One is followed by the copies of its terminators, and while it does
 /// not exist, by the instructions that it held last or will hold first.
-fn block_kin(id: BlockId, side: &Side, revisions: &[Revision]) -> FxHashSet<BlockId> {
+fn block_relatives(id: BlockId, side: &DiffSide, revisions: &[Revision]) -> FxHashSet<BlockId> {
     let versions: Vec<_> = (revisions.iter())
         .filter_map(|revision| Some((revision.step, revision.delta.blocks.iter().find(|block| block.id == id)?)))
         .collect();
@@ -103,5 +105,6 @@ fn block_kin(id: BlockId, side: &Side, revisions: &[Revision]) -> FxHashSet<Bloc
         return homes(&copies - &terminators).chain([id]).collect();
     }
     let nearest = versions.iter().rfind(|(step, _)| *step <= side.step).or(versions.first());
-    homes(kin(nearest.into_iter().flat_map(|(_, block)| block.instructions.clone()), side.step, revisions)).collect()
+    homes(related(nearest.into_iter().flat_map(|(_, block)| block.instructions.clone()), side.step, revisions))
+        .collect()
 }

@@ -7,7 +7,7 @@ use model::{Evidence, LoopChange, LoopId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::change::Change;
-use super::side::Side;
+use super::side::DiffSide;
 use super::{code, counted, facts, nodes, shorten};
 use trail::{LoopState, Result, demangle};
 
@@ -24,7 +24,7 @@ pub fn build(change: &Change) -> Result<Loops> {
 }
 
 /// How a loop on this side differs from the other side.
-pub fn mark(change: &Change, side: &Side, state: &LoopState) -> Mark {
+pub fn mark(change: &Change, side: &DiffSide, state: &LoopState) -> Mark {
     let other = if change.is_before(side) { &change.after } else { &change.before };
     match other.state.loop_by_id(state.id) {
         Some(twin) if twin.facts == state.facts && twin.depth == state.depth => Mark::Same,
@@ -65,7 +65,7 @@ fn source_line(change: &Change, id: LoopId) -> Option<Token> {
 }
 
 /// Each loop before those in it, and siblings in the order of their headers.
-fn in_order<'s>(side: &'s Side) -> Vec<&'s LoopState> {
+fn in_order<'s>(side: &'s DiffSide) -> Vec<&'s LoopState> {
     let mut loops: Vec<&LoopState> = side.state.loops.iter().collect();
     loops.sort_by_cached_key(|state| {
         let around = std::iter::successors(Some(*state), |inner| side.state.parent_of(inner));
@@ -76,7 +76,7 @@ fn in_order<'s>(side: &'s Side) -> Vec<&'s LoopState> {
     loops
 }
 
-fn nest(change: &Change, side: &Side) -> Vec<Line> {
+fn nest(change: &Change, side: &DiffSide) -> Vec<Line> {
     let line = |state: &LoopState| {
         let mark = mark(change, side, state);
         let mut tokens = vec![Token::new(Style::Label, shorten(side.block_name(state.facts.header), 60))];
@@ -99,12 +99,12 @@ fn nest(change: &Change, side: &Side) -> Vec<Line> {
 }
 
 /// The selected loop, or the loop around the selection, or the first that changed, or the first.
-fn subject<'c>(change: &'c Change) -> Option<(&'c Side<'c>, &'c LoopState)> {
-    let all: Vec<(&Side, &LoopState)> = [&change.after, &change.before]
+fn subject<'c>(change: &'c Change) -> Option<(&'c DiffSide<'c>, &'c LoopState)> {
+    let all: Vec<(&DiffSide, &LoopState)> = [&change.after, &change.before]
         .into_iter()
         .flat_map(|side| in_order(side).into_iter().map(move |state| (side, state)))
         .collect();
-    let holds_lit = |side: &Side, state: &LoopState| {
+    let holds_lit = |side: &DiffSide, state: &LoopState| {
         let homes = side.lit.instructions.iter().filter_map(|&id| side.state.block_of(id));
         homes.chain(side.lit.blocks.iter().copied()).any(|block| state.facts.blocks.contains(&block))
     };

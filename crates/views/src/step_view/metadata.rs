@@ -8,9 +8,10 @@ use ir::Position;
 use model::ledger::{Annotation, Carrier, Content, Event, Placement};
 use model::{AnnotationId, Class, Fate, Severity, catalog};
 
-use super::change::{Change, urgency};
-use super::side::Side;
+use super::change::Change;
+use super::side::DiffSide;
 use super::{code, counted, nodes, rows, shorten};
+use crate::rank::event_rank;
 
 const MAX_ENTRIES: usize = 2000;
 const MAX_CARRIERS: usize = 8;
@@ -49,8 +50,9 @@ pub fn build(change: &Change, with_unchanged: bool, limit: u32) -> Metadata {
         .collect();
     // The selection keeps its place in the list, so that a click moves nothing, unless that is out of reach.
     shown.sort_by_cached_key(|(id, entry, _)| {
-        let worst = entry.events.iter().map(|event| urgency(event)).min().unwrap_or((true, usize::MAX));
-        (!entry.differs(change), worst.0, !change.is_loop_property(**id), worst.1)
+        let interest = change.interest(**id);
+        let worst = entry.events.iter().map(|event| event_rank(event, interest)).min();
+        (!entry.differs(change), worst.unwrap_or((true, interest, usize::MAX)))
     });
     let limit = (limit as usize).min(MAX_ENTRIES);
     let count = shown.len();
@@ -76,7 +78,7 @@ impl Entry<'_> {
 }
 
 /// Whether the selected instruction, block or loop carries it.
-fn is_on_lit(side: &Side, carrier: Carrier, placement: &Placement) -> bool {
+fn is_on_lit(side: &DiffSide, carrier: Carrier, placement: &Placement) -> bool {
     let Carrier::Instruction(id) = carrier else { return false };
     let Some(block) = side.state.block_of(id).filter(|_| side.lit.annotations.is_empty()) else { return false };
     let is_lit_latch =
@@ -121,7 +123,7 @@ fn section(change: &Change, id: AnnotationId, annotation: &Annotation, entry: &E
                 carriers[0].push(Line::of(Style::Note, "Not in this function yet."));
             }
             if entry.sides[1].is_empty() {
-                carriers[1] = aftermath(change, entry);
+                carriers[1] = survivors_without(change, entry);
             }
             return Section { title, about, docs: known.map(|known| known.docs.to_owned()), sides: carriers };
         }
@@ -147,7 +149,7 @@ struct Listing {
     contents: Vec<Line>,
 }
 
-fn placements(side: &Side, key: &str, placed: &[(Carrier, Placement)]) -> Listing {
+fn placements(side: &DiffSide, key: &str, placed: &[(Carrier, Placement)]) -> Listing {
     let mut listing = Listing { carriers: Vec::new(), contents: Vec::new() };
     let mut seen = Vec::new();
     for (carrier, placement) in placed.iter().take(MAX_CARRIERS) {
@@ -181,7 +183,7 @@ fn placements(side: &Side, key: &str, placed: &[(Carrier, Placement)]) -> Listin
     listing
 }
 
-fn carrier_line(side: &Side, carrier: Carrier) -> Line {
+fn carrier_line(side: &DiffSide, carrier: Carrier) -> Line {
     let id = match carrier {
         Carrier::Instruction(id) => id,
         Carrier::Global(id) => {
@@ -200,7 +202,7 @@ fn carrier_line(side: &Side, carrier: Carrier) -> Line {
 }
 
 /// For an annotation that is gone, what lives on without it.
-fn aftermath(change: &Change, entry: &Entry) -> Vec<Line> {
+fn survivors_without(change: &Change, entry: &Entry) -> Vec<Line> {
     let drops = entry.events.iter().filter(|event| event.fate == Fate::Dropped);
     let survives = |carrier: &&Carrier| matches!(carrier, Carrier::Instruction(id) if change.after.holds(*id));
     let survivors = drops.flat_map(|event| &event.to).filter(survives).take(MAX_CARRIERS);

@@ -16,6 +16,7 @@ mod rows;
 mod side;
 
 use api::step_view::{Answer, Body, Line, Query, Style, Token, View};
+use api::text::counted;
 use model::StepState;
 
 use self::change::Change;
@@ -76,10 +77,6 @@ fn shorten(text: &str, limit: usize) -> String {
         Some(_) => text.chars().take(limit.saturating_sub(1)).chain(['…']).collect(),
         None => text.to_owned(),
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// `2 blocks added, 1 changed`, without the zeros.

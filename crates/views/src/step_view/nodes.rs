@@ -6,7 +6,7 @@ use ir::{Node, NodeOperand};
 use model::ledger::{Content, Placement};
 use model::{NodeId, catalog};
 
-use super::side::Side;
+use super::side::DiffSide;
 use super::{code, shorten};
 
 const MAX_CONTENT: usize = 600;
@@ -15,20 +15,20 @@ const MAX_TREE_LINES: usize = 24;
 
 /// The whole node, with no number that LLVM would change. A node that is only an identity, such as an
 /// access group, has its number in the trace.
-pub fn content(side: &Side, node: NodeId) -> String {
+pub fn content(side: &DiffSide, node: NodeId) -> String {
     let mut text = String::new();
     write_content(side, node, MAX_DEPTH, &mut text);
     shorten(&text, MAX_CONTENT)
 }
 
 /// What to print in place of `!12`.
-pub fn summary(side: &Side, kind: &str, node: NodeId) -> String {
+pub fn summary(side: &DiffSide, kind: &str, node: NodeId) -> String {
     let typed = if kind == "tbaa" { access_tag(side, node) } else { None };
     typed.map_or_else(|| shorten(&content(side, node), 64), |tag| format!("{{{}}}", shorten(&tag, 64)))
 }
 
 /// `unroll.count 4`, from `!{!"llvm.loop.unroll.count", i32 4}`.
-pub fn property(side: &Side, node: NodeId) -> Option<String> {
+pub fn property(side: &DiffSide, node: NodeId) -> Option<String> {
     let name = name_of(side, node)?;
     let mut text = name.strip_prefix("llvm.loop.").unwrap_or(name).to_owned();
     for operand in operands(side, node).iter().skip(1).take(8) {
@@ -43,14 +43,14 @@ pub fn property(side: &Side, node: NodeId) -> Option<String> {
 }
 
 /// The string that a node starts with.
-pub fn name_of<'s>(side: &'s Side, node: NodeId) -> Option<&'s str> {
+pub fn name_of<'s>(side: &'s DiffSide, node: NodeId) -> Option<&'s str> {
     match operands(side, node).first()? {
         NodeOperand::String(text) => Some(side.printer.tables.text(*text)),
         _ => None,
     }
 }
 
-pub fn operands<'s>(side: &'s Side, node: NodeId) -> &'s [NodeOperand] {
+pub fn operands<'s>(side: &'s DiffSide, node: NodeId) -> &'s [NodeOperand] {
     match side.printer.node(node) {
         Some(Node::Tuple { operands, .. }) => operands,
         _ => &[],
@@ -58,7 +58,7 @@ pub fn operands<'s>(side: &'s Side, node: NodeId) -> &'s [NodeOperand] {
 }
 
 /// A placement in a word or two: `unroll.count 4`, `!tbaa`, `assume`.
-pub fn label(side: &Side, key: &str, placement: &Placement) -> String {
+pub fn label(side: &DiffSide, key: &str, placement: &Placement) -> String {
     match placement.content {
         Content::Property { node, within } => {
             let text = property(side, node).unwrap_or_else(|| short_key(key));
@@ -75,13 +75,13 @@ pub fn short_key(key: &str) -> String {
 }
 
 /// A node as lines, each with what it says in words.
-pub fn tree(side: &Side, key: &str, node: NodeId) -> Vec<Line> {
+pub fn tree(side: &DiffSide, key: &str, node: NodeId) -> Vec<Line> {
     let mut lines = Vec::new();
     expand(side, node, reading(side, key, node), &mut vec![], &mut lines);
     lines
 }
 
-fn expand(side: &Side, node: NodeId, note: Option<String>, open: &mut Vec<NodeId>, lines: &mut Vec<Line>) {
+fn expand(side: &DiffSide, node: NodeId, note: Option<String>, open: &mut Vec<NodeId>, lines: &mut Vec<Line>) {
     let mut children = Vec::new();
     let mut text = String::new();
     side.printer.node_body(node, &mut |piece| match piece {
@@ -111,7 +111,7 @@ fn expand(side: &Side, node: NodeId, note: Option<String>, open: &mut Vec<NodeId
 }
 
 /// What this very node says, where its numbers alone are hard to read.
-fn reading(side: &Side, key: &str, node: NodeId) -> Option<String> {
+fn reading(side: &DiffSide, key: &str, node: NodeId) -> Option<String> {
     let numbers: Vec<i64> = operands(side, node).iter().filter_map(|operand| number(side, *operand)).collect();
     match key {
         "tbaa" => Some(format!("an access to `{}`", access_tag(side, node)?)),
@@ -136,7 +136,7 @@ fn reading(side: &Side, key: &str, node: NodeId) -> Option<String> {
 }
 
 /// `int`, or `int in Point+4` for a field.
-fn access_tag(side: &Side, tag: NodeId) -> Option<String> {
+fn access_tag(side: &DiffSide, tag: NodeId) -> Option<String> {
     let [NodeOperand::Node(base), NodeOperand::Node(access), offset, ..] = operands(side, tag) else { return None };
     let accessed = name_of(side, *access)?;
     if base == access {
@@ -146,18 +146,18 @@ fn access_tag(side: &Side, tag: NodeId) -> Option<String> {
     Some(format!("{accessed} in {base}+{}", number(side, *offset)?))
 }
 
-fn number(side: &Side, operand: NodeOperand) -> Option<i64> {
+fn number(side: &DiffSide, operand: NodeOperand) -> Option<i64> {
     let NodeOperand::Value(text) = operand else { return None };
     side.printer.tables.integer(text)
 }
 
-fn operand_text(side: &Side, operand: NodeOperand) -> String {
+fn operand_text(side: &DiffSide, operand: NodeOperand) -> String {
     let mut text = String::new();
     write_operand(side, operand, 1, &mut text);
     text
 }
 
-fn write_content(side: &Side, id: NodeId, depth: u32, text: &mut String) {
+fn write_content(side: &DiffSide, id: NodeId, depth: u32, text: &mut String) {
     match side.printer.node(id) {
         Some(Node::Tuple { distinct: true, operands }) if operands.is_empty() => text.push_str(&format!("#{id}")),
         Some(Node::Tuple { operands, .. }) if depth > 0 => {
@@ -184,7 +184,7 @@ fn write_content(side: &Side, id: NodeId, depth: u32, text: &mut String) {
     }
 }
 
-fn write_operand(side: &Side, operand: NodeOperand, depth: u32, text: &mut String) {
+fn write_operand(side: &DiffSide, operand: NodeOperand, depth: u32, text: &mut String) {
     let stored = |id| shorten(side.printer.tables.text(id), MAX_CONTENT);
     match operand {
         NodeOperand::Null => text.push_str("null"),

@@ -6,23 +6,23 @@ use ir::{Instruction, Opcode, Operand, Shape};
 use model::ledger::{Carrier, Placement};
 use model::{BlockId, GlobalId, InstId, LoopId, StepId};
 
-use super::lineage::Lit;
+use super::lineage::Highlight;
 use trail::print::{BAD_REFERENCE, Names, Printer};
 use trail::{GlobalState, LoopState, Result, Trail};
 
-pub struct Side<'a> {
+pub struct DiffSide<'a> {
     pub step: StepId,
     pub state: Arc<GlobalState>,
     pub printer: Printer<'a>,
     pub names: Names,
-    pub lit: Lit,
+    pub lit: Highlight,
 }
 
-impl<'a> Side<'a> {
+impl<'a> DiffSide<'a> {
     pub fn new(trail: &'a Trail, global: Option<GlobalId>, step: StepId) -> Result<Self> {
         let state = global.map(|global| trail.global_at(global, step)).transpose()?.unwrap_or_default();
         let printer = trail.printer(step)?;
-        Ok(Side { step, names: printer.names(&state), state, printer, lit: Lit::default() })
+        Ok(DiffSide { step, names: printer.names(&state), state, printer, lit: Highlight::default() })
     }
 
     pub fn holds(&self, instruction: InstId) -> bool {

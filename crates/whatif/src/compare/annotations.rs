@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, VecDeque};
 
-use api::whatif::{AlignedAnnotation, History, Moment, Sides, StepRef};
+use api::whatif::{AlignedAnnotation, History, HistoryEvent, Sides, StepRef};
 use model::ledger::{Annotation, Event, Outline, Pass};
 use model::{AnnotationId, Class, Fate, Severity};
 use trail::Trail;
@@ -144,7 +144,7 @@ impl<'a> Entry<'a> {
     }
 
     fn history(&self, most_events: usize) -> History {
-        let moment = |event: &&Event| Moment {
+        let listed = |event: &&Event| HistoryEvent {
             at: StepRef { step: event.step, pass: self.pass(event).to_owned(), function: event.function },
             fate: event.fate,
             severity: event.severity,
@@ -154,7 +154,7 @@ impl<'a> Entry<'a> {
             annotation: self.id,
             outcome: self.outcome(),
             severity: self.severity(),
-            events: self.events.iter().take(most_events).map(moment).collect(),
+            events: self.events.iter().take(most_events).map(listed).collect(),
             events_omitted: self.events.len().saturating_sub(most_events) as u32,
         }
     }

@@ -29,7 +29,7 @@ pub(super) enum Search {
 }
 
 /// One function's way through one run.
-struct Walk<'a> {
+struct States<'a> {
     trail: &'a Trail,
     function: GlobalId,
     /// The steps that may still change it, last first.
@@ -38,9 +38,9 @@ struct Walk<'a> {
     state: (u64, u64),
 }
 
-struct Race<'a> {
+struct FunctionPair<'a> {
     name: &'a str,
-    walks: Sides<Walk<'a>>,
+    states: Sides<States<'a>>,
     started_equal: bool,
 }
 
@@ -49,11 +49,11 @@ pub(super) fn find(trails: &Sides<&Trail>, pairs: &[Pair], labels: Sides<&str>) 
         return Ok(Search::Never);
     }
     let mut work = 0;
-    let mut races = start(trails, pairs, &mut work)?;
+    let mut functions = start(trails, pairs, &mut work)?;
     let mut queue: BinaryHeap<_> =
-        races.iter().zip(0..).filter_map(|(race, at)| Some(Reverse((race.next()?, at)))).collect();
-    // A race is first queued by its next revision, which may change nothing that counts. A mismatch
-    // waits here until no race could still bring an earlier one.
+        functions.iter().zip(0..).filter_map(|(pair, at)| Some(Reverse((pair.next()?, at)))).collect();
+    // A pair is first queued by its next revision, which may change nothing that counts. A mismatch
+    // waits here until no pair could still bring an earlier one.
     let mut first: Option<(StepId, Parting)> = None;
     while let Some(Reverse((step, at))) = queue.pop() {
         if first.as_ref().is_some_and(|(parted, _)| *parted <= step) {
@@ -62,19 +62,19 @@ pub(super) fn find(trails: &Sides<&Trail>, pairs: &[Pair], labels: Sides<&str>) 
         if work > MOST_WORK {
             return Ok(first.map_or(Search::GaveUp(step), |(_, parting)| Search::Found(parting)));
         }
-        let race: &mut Race = &mut races[at];
-        let steps = Sides { left: race.walks.left.advance(&mut work)?, right: race.walks.right.advance(&mut work)? };
+        let pair: &mut FunctionPair = &mut functions[at];
+        let steps = Sides { left: pair.states.left.advance(&mut work)?, right: pair.states.right.advance(&mut work)? };
         let Some(earliest) = steps.left.into_iter().chain(steps.right).min() else { continue };
-        if race.agrees(&steps)? {
-            queue.extend(race.next().map(|step| Reverse((step, at))));
+        if pair.agrees(&steps)? {
+            queue.extend(pair.next().map(|step| Reverse((step, at))));
         } else if first.as_ref().is_none_or(|(parted, _)| earliest < *parted) {
-            first = Some((earliest, race.parting(steps, &labels)?));
+            first = Some((earliest, pair.parting(steps, &labels)?));
         }
     }
     Ok(first.map_or(Search::Never, |(_, parting)| Search::Found(parting)))
 }
 
-fn start<'a>(trails: &Sides<&'a Trail>, pairs: &'a [Pair], work: &mut usize) -> Result<Vec<Race<'a>>> {
+fn start<'a>(trails: &Sides<&'a Trail>, pairs: &'a [Pair], work: &mut usize) -> Result<Vec<FunctionPair<'a>>> {
     let outlines = trails.try_map(Trail::outline)?;
     let mut changes = outlines.map(|outline| {
         let mut changes = vec![Vec::new(); outline.globals.len()];
@@ -87,20 +87,24 @@ fn start<'a>(trails: &Sides<&'a Trail>, pairs: &'a [Pair], work: &mut usize) -> 
         }
         changes
     });
-    let mut races = Vec::new();
+    let mut functions = Vec::new();
     for pair in pairs {
         let Sides { left: Some(left), right: Some(right) } = pair.ids else { continue };
         if outlines.left.globals[left.index()].kind != GlobalKind::Definition {
             continue;
         }
         let ahead = Sides { left: &mut changes.left[left.index()], right: &mut changes.right[right.index()] };
-        let walks = trails.zip(Sides { left, right }).zip(ahead).try_map(|((trail, function), ahead)| {
+        let states = trails.zip(Sides { left, right }).zip(ahead).try_map(|((trail, function), ahead)| {
             let state = state_at(trail, function, StepId(0), work)?;
-            Ok::<_, crate::Error>(Walk { trail, function, ahead: std::mem::take(ahead), state })
+            Ok::<_, crate::Error>(States { trail, function, ahead: std::mem::take(ahead), state })
         })?;
-        races.push(Race { name: &pair.name, started_equal: walks.left.state == walks.right.state, walks });
+        functions.push(FunctionPair {
+            name: &pair.name,
+            started_equal: states.left.state == states.right.state,
+            states,
+        });
     }
-    Ok(races)
+    Ok(functions)
 }
 
 fn state_at(trail: &Trail, function: GlobalId, step: StepId, work: &mut usize) -> Result<(u64, u64)> {
@@ -110,7 +114,7 @@ fn state_at(trail: &Trail, function: GlobalId, step: StepId, work: &mut usize) -
     Ok((digests.code, digests.metadata))
 }
 
-impl<'a> Walk<'a> {
+impl<'a> States<'a> {
     /// Goes on to the next step that changes the state.
     fn advance(&mut self, work: &mut usize) -> Result<Option<StepId>> {
         while let Some(step) = self.ahead.pop() {
@@ -122,7 +126,7 @@ impl<'a> Walk<'a> {
         Ok(None)
     }
 
-    fn deeds(&self, step: StepId) -> Result<(&'a str, Vec<(&'a str, Fate)>)> {
+    fn fates_at(&self, step: StepId) -> Result<(&'a str, Vec<(&'a str, Fate)>)> {
         let ledger = self.trail.ledger()?;
         let events = &ledger.events[ledger.events.partition_point(|event| event.step < step)..];
         let here = events.iter().take_while(|event| event.step == step).filter(|event| event.function == self.function);
@@ -135,21 +139,21 @@ impl<'a> Walk<'a> {
     }
 }
 
-impl Race<'_> {
+impl FunctionPair<'_> {
     fn next(&self) -> Option<StepId> {
-        self.walks.left.ahead.last().into_iter().chain(self.walks.right.ahead.last()).min().copied()
+        self.states.left.ahead.last().into_iter().chain(self.states.right.ahead.last()).min().copied()
     }
 
     fn agrees(&self, steps: &Sides<Option<StepId>>) -> Result<bool> {
         let Sides { left: Some(left), right: Some(right) } = *steps else { return Ok(false) };
         if self.started_equal {
-            return Ok(self.walks.left.state == self.walks.right.state);
+            return Ok(self.states.left.state == self.states.right.state);
         }
-        Ok(self.walks.left.deeds(left)? == self.walks.right.deeds(right)?)
+        Ok(self.states.left.fates_at(left)? == self.states.right.fates_at(right)?)
     }
 
     fn parting(&self, steps: Sides<Option<StepId>>, labels: &Sides<&str>) -> Result<Parting> {
-        let steps = self.walks.as_ref().zip(steps).try_map(|(walk, step)| {
+        let steps = self.states.as_ref().zip(steps).try_map(|(walk, step)| {
             let outline = walk.trail.outline()?;
             let at = |step| StepRef { step, pass: outline.pass_name(step).to_owned(), function: walk.function };
             Ok::<_, trail::Error>(step.map(at))

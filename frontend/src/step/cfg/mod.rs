@@ -14,11 +14,10 @@ use yew::prelude::*;
 
 use self::camera::{Camera, Point};
 use self::viewer::{Viewer, graph_of};
-use super::hooks::{closest, use_keys, use_size};
 use super::{Controls, ViewProps, toolbar};
-use crate::browser;
+use crate::browser::{self, closest};
 use crate::state::{Action, use_store};
-use crate::ui::{Icon, icon_button};
+use crate::ui::{Icon, icon_button, use_shortcuts, use_size};
 
 const DETAILS: [Detail; 3] = [Detail::Names, Detail::Annotations, Detail::Code];
 const PAN_STEP: f64 = 60.0;
@@ -46,7 +45,8 @@ pub(super) fn CfgView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
             known.then(|| redraw.force_update()).is_some()
         })
     };
-    use_keys(command.clone());
+    let on_key = command.clone();
+    use_shortcuts(Callback::from(move |event: KeyboardEvent| on_key.emit(event.key())));
     let press = |key: &'static str| {
         let command = command.clone();
         Callback::from(move |_: MouseEvent| _ = command.emit(key.to_owned()))

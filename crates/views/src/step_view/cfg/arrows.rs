@@ -21,7 +21,7 @@ pub struct Anchor {
 
 pub type Anchors = FxHashMap<Anchor, Rect>;
 
-struct Journey {
+struct Move {
     from: (InstId, Option<AnnotationId>),
     to: (InstId, Option<AnnotationId>),
     fate: Fate,
@@ -30,16 +30,16 @@ struct Journey {
 }
 
 pub fn build(change: &Change, sources: &Anchors, targets: &Anchors) -> Vec<Arrow> {
-    let mut journeys = if change.concealed { Vec::new() } else { journeys(change) };
-    journeys.sort_by_key(|journey| (!journey.lit, journey.routine, journey.fate != Fate::Dropped, journey.from));
+    let mut moves = if change.concealed { Vec::new() } else { moves(change) };
+    moves.sort_by_key(|moved| (!moved.lit, moved.routine, moved.fate != Fate::Dropped, moved.from));
     // A loop's properties travel together, and one arrow serves them all.
     let mut seen = FxHashSet::default();
-    journeys.retain(|journey| seen.insert((journey.from.0, journey.to.0)));
-    if journeys.len() > MAX_ARROWS / 2 {
-        let any_lit = journeys[0].lit;
-        journeys.retain(|journey| journey.lit || !(any_lit || journey.routine));
+    moves.retain(|moved| seen.insert((moved.from.0, moved.to.0)));
+    if moves.len() > MAX_ARROWS / 2 {
+        let any_lit = moves[0].lit;
+        moves.retain(|moved| moved.lit || !(any_lit || moved.routine));
     }
-    let arrow = |journey: &Journey| {
+    let arrow = |moved: &Move| {
         // In an overlay, an instruction that stayed is drawn once, from the later side.
         let find = |anchors: &Anchors, (instruction, annotation), sides: &[bool]| {
             let wanted = sides
@@ -47,18 +47,13 @@ pub fn build(change: &Change, sources: &Anchors, targets: &Anchors) -> Vec<Arrow
                 .flat_map(|&before| [annotation, None].map(|annotation| Anchor { before, instruction, annotation }));
             wanted.filter_map(|anchor| anchors.get(&anchor).copied()).next()
         };
-        let (from, to) = (find(sources, journey.from, &[true, false])?, find(targets, journey.to, &[false])?);
-        (!std::ptr::eq(sources, targets) || from != to).then_some(Arrow {
-            from,
-            to,
-            fate: journey.fate,
-            lit: journey.lit,
-        })
+        let (from, to) = (find(sources, moved.from, &[true, false])?, find(targets, moved.to, &[false])?);
+        (!std::ptr::eq(sources, targets) || from != to).then_some(Arrow { from, to, fate: moved.fate, lit: moved.lit })
     };
-    journeys.iter().filter_map(arrow).take(MAX_ARROWS).collect()
+    moves.iter().filter_map(arrow).take(MAX_ARROWS).collect()
 }
 
-fn journeys(change: &Change) -> Vec<Journey> {
+fn moves(change: &Change) -> Vec<Move> {
     let (before, after) = (&change.before, &change.after);
     let instructions = |carriers: &[Carrier]| -> Vec<InstId> {
         let id = |carrier: &Carrier| if let Carrier::Instruction(id) = carrier { Some(*id) } else { None };
@@ -71,7 +66,7 @@ fn journeys(change: &Change) -> Vec<Journey> {
             .for_each(|placed| held.entry(placed.annotation).or_default().extend(instructions(&[*carrier])));
     }
 
-    let mut journeys = Vec::new();
+    let mut moves = Vec::new();
     for event in change.events.iter().filter(|event| !matches!(event.fate, Fate::Added | Fate::Rewritten)) {
         let Some(held) = held.get(&event.annotation) else { continue };
         // Across several steps, the event's own sources may not exist yet on the earlier side.
@@ -90,7 +85,7 @@ fn journeys(change: &Change) -> Vec<Journey> {
                 fate => fate == Fate::Moved || before.state.block_of(from) != after.state.block_of(to),
             };
             for &from in sources.iter().filter(|&&from| travels(from)) {
-                journeys.push(Journey {
+                moves.push(Move {
                     from: (from, Some(event.annotation)),
                     to: (to, Some(event.became.unwrap_or(event.annotation))),
                     fate: event.fate,
@@ -106,7 +101,7 @@ fn journeys(change: &Change) -> Vec<Journey> {
             None if before.state.block_of(to) != after.state.block_of(to) => (to, Fate::Moved),
             None => continue,
         };
-        journeys.push(Journey { from: (from, None), to: (to, None), fate, lit: true, routine: false });
+        moves.push(Move { from: (from, None), to: (to, None), fate, lit: true, routine: false });
     }
-    journeys
+    moves
 }

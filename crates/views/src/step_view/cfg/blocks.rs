@@ -8,9 +8,9 @@ use model::ledger::{Carrier, Content, Event, Placement};
 use model::{AnnotationId, BlockId, Class, Fate, InstId, Severity};
 
 use super::arrows::{Anchor, Anchors};
-use super::{Scene, text_width};
+use super::{PaneSource, text_width};
 use crate::step_view::change::Change;
-use crate::step_view::side::Side;
+use crate::step_view::side::DiffSide;
 use crate::step_view::{code, counted, nodes, shorten};
 
 const ROW_HEIGHT: i32 = 18;
@@ -30,16 +30,16 @@ pub struct Drawing {
 
 /// Why an instruction deserves a row, the best reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Interest {
-    Pressing,
-    Eventful,
+enum Priority {
+    Important,
+    HasEvent,
     Routine,
     None,
 }
 
 /// An annotation on an instruction, or one that it has just lost.
 struct Badge<'c> {
-    side: &'c Side<'c>,
+    side: &'c DiffSide<'c>,
     annotation: AnnotationId,
     placement: Option<&'c Placement>,
     event: Option<&'c Event>,
@@ -47,14 +47,14 @@ struct Badge<'c> {
 }
 
 struct Row<'c> {
-    side: &'c Side<'c>,
+    side: &'c DiffSide<'c>,
     instruction: &'c Instruction,
     badges: Vec<Badge<'c>>,
-    interest: Interest,
+    priority: Priority,
 }
 
 /// How a block on this side differs from the other side, and where it came from or went.
-pub fn mark(change: &Change, side: &Side, block: &Block) -> (Mark, Option<String>) {
+pub fn mark(change: &Change, side: &DiffSide, block: &Block) -> (Mark, Option<String>) {
     let (before, after) = (&change.before, &change.after);
     let is_before = change.is_before(side);
     let other = if is_before { after } else { before };
@@ -79,19 +79,19 @@ pub fn mark(change: &Change, side: &Side, block: &Block) -> (Mark, Option<String
     }
 }
 
-pub fn draw<'c>(scene: Scene<'c>, side: &'c Side<'c>, id: BlockId) -> Drawing {
+pub fn draw<'c>(source: PaneSource<'c>, side: &'c DiffSide<'c>, id: BlockId) -> Drawing {
     let mut shape = Shape { target: Some(Selection::Block(id)), ..Shape::default() };
     let Some(block) = side.state.block(id) else { return Drawing { shapes: vec![shape], anchors: Vec::new() } };
-    let (mark, note) = mark(scene.change, side, block);
+    let (mark, note) = mark(source.change, side, block);
     let name = side.block_name(id);
     (shape.text, shape.mark) = (shorten(name, 30), mark);
     if shape.text != name {
         shape.title = name.to_owned();
     }
-    shape.lit = side.lit.blocks.contains(&id) || scene.under.is_some_and(|under| under.lit.blocks.contains(&id));
+    shape.lit = side.lit.blocks.contains(&id) || source.under.is_some_and(|under| under.lit.blocks.contains(&id));
 
-    let all = rows(scene, side, block);
-    let (shown, hidden) = choose(scene, all);
+    let all = rows(source, side, block);
+    let (shown, hidden) = choose(source, all);
     shape.lit |= hidden.iter().any(|row| row.side.lit.instructions.contains(&row.instruction.id)) && shown.is_empty();
     let mut width = text_width(&shape.text, 12) + 2 * TEXT_INSET + if mark == Mark::Same { 0 } else { ICON_WIDTH };
     let mut drawing = Drawing { shapes: vec![shape], anchors: Vec::new() };
@@ -104,51 +104,51 @@ pub fn draw<'c>(scene: Scene<'c>, side: &'c Side<'c>, id: BlockId) -> Drawing {
     if let Some(note) = note {
         add_note(&mut drawing, &mut y, note);
     }
-    let widest = shown.iter().map(|row| drawing.add_row(scene, row, &mut y)).max().unwrap_or(0);
-    if let Some(note) = left_out(scene, &hidden) {
+    let widest = shown.iter().map(|row| drawing.add_row(source, row, &mut y)).max().unwrap_or(0);
+    if let Some(note) = left_out(source, &hidden) {
         add_note(&mut drawing, &mut y, note);
     }
-    for row in hidden.iter().filter(|row| row.interest != Interest::None) {
-        drawing.anchors.push((row.anchor(scene, None), 0));
+    for row in hidden.iter().filter(|row| row.priority != Priority::None) {
+        drawing.anchors.push((row.anchor(source, None), 0));
     }
     drawing.shapes[0].rect = [0, 0, width.max(widest), if y > TITLE_HEIGHT { y + 3 } else { y }];
     drawing
 }
 
 /// In an overlay these include the instructions that left the block.
-fn rows<'c>(scene: Scene<'c>, side: &'c Side<'c>, block: &'c Block) -> Vec<Row<'c>> {
-    let under = scene.under.filter(|_| !scene.change.is_before(side));
+fn rows<'c>(source: PaneSource<'c>, side: &'c DiffSide<'c>, block: &'c Block) -> Vec<Row<'c>> {
+    let under = source.under.filter(|_| !source.change.is_before(side));
     let old = under.and_then(|under| under.state.block(block.id)).map_or(&[][..], |old| &old.instructions);
     let row = |aligned| match aligned {
         Aligned::Before(index) if side.state.block_of(old[index]) == Some(block.id) => None,
-        Aligned::Before(index) => Row::new(scene, under?, old[index]),
-        Aligned::After(index) | Aligned::Both(_, index) => Row::new(scene, side, block.instructions[index]),
+        Aligned::Before(index) => Row::new(source, under?, old[index]),
+        Aligned::After(index) | Aligned::Both(_, index) => Row::new(source, side, block.instructions[index]),
     };
     align(old, &block.instructions).into_iter().filter_map(row).collect()
 }
 
 /// The rows to show, and the others.
-fn choose<'c>(scene: Scene, rows: Vec<Row<'c>>) -> (Vec<Row<'c>>, Vec<Row<'c>>) {
-    let is_large = scene.change.sides().iter().any(|side| side.state.blocks.len() > MANY_BLOCKS);
-    let mut room = match scene.detail {
+fn choose<'c>(source: PaneSource, rows: Vec<Row<'c>>) -> (Vec<Row<'c>>, Vec<Row<'c>>) {
+    let is_large = source.change.sides().iter().any(|side| side.state.blocks.len() > MANY_BLOCKS);
+    let mut room = match source.detail {
         Detail::Names => [0; 4],
         Detail::Annotations => [16, if is_large { 3 } else { 8 }, if is_large { 0 } else { 3 }, 0],
         Detail::Code => [MAX_CODE_ROWS; 4],
     };
     rows.into_iter().partition(|row| {
-        let room = &mut room[row.interest as usize];
+        let room = &mut room[row.priority as usize];
         room.checked_sub(1).inspect(|left| *room = *left).is_some()
     })
 }
 
-fn left_out(scene: Scene, hidden: &[Row]) -> Option<String> {
-    if scene.detail == Detail::Code {
+fn left_out(source: PaneSource, hidden: &[Row]) -> Option<String> {
+    if source.detail == Detail::Code {
         return (!hidden.is_empty()).then(|| format!("{} not shown", counted(hidden.len(), "instruction")));
     }
     let mut counts: Vec<(&str, usize)> = Vec::new();
-    for badge in hidden.iter().flat_map(|row| &row.badges).filter(|badge| !badge.gone && scene.detail != Detail::Names)
+    for badge in hidden.iter().flat_map(|row| &row.badges).filter(|badge| !badge.gone && source.detail != Detail::Names)
     {
-        let key = scene.change.annotation(badge.annotation).map_or("", |annotation| &annotation.key);
+        let key = source.change.annotation(badge.annotation).map_or("", |annotation| &annotation.key);
         match counts.iter_mut().find(|(known, _)| *known == key) {
             Some((_, count)) => *count += 1,
             None => counts.push((key, 1)),
@@ -159,17 +159,17 @@ fn left_out(scene: Scene, hidden: &[Row]) -> Option<String> {
 }
 
 impl<'c> Row<'c> {
-    fn new(scene: Scene<'c>, side: &'c Side<'c>, id: InstId) -> Option<Self> {
-        let change = scene.change;
+    fn new(source: PaneSource<'c>, side: &'c DiffSide<'c>, id: InstId) -> Option<Self> {
+        let change = source.change;
         let carrier = Carrier::Instruction(id);
         let is_before = change.is_before(side);
-        let badge = |side: &'c Side<'c>, placement: &'c Placement, gone| {
+        let badge = |side: &'c DiffSide<'c>, placement: &'c Placement, gone| {
             let event = change.event_at(side, placement.annotation, carrier);
             Badge { side, annotation: placement.annotation, placement: Some(placement), event, gone }
         };
         let placed = side.placements(id).iter();
         let mut badges: Vec<Badge> =
-            placed.map(|placed| badge(side, placed, is_before && scene.under.is_some())).collect();
+            placed.map(|placed| badge(side, placed, is_before && source.under.is_some())).collect();
         if !is_before {
             for event in change.losses(id) {
                 badges.push(Badge {
@@ -180,7 +180,7 @@ impl<'c> Row<'c> {
                     gone: true,
                 });
             }
-            for under in scene.under.iter().filter(|_| !change.concealed) {
+            for under in source.under.iter().filter(|_| !change.concealed) {
                 for placement in under.placements(id) {
                     if badges.iter().all(|badge| badge.annotation != placement.annotation) {
                         badges.push(badge(under, placement, true));
@@ -191,25 +191,25 @@ impl<'c> Row<'c> {
         // Every instruction has a location and every call has attributes.
         badges.retain(|badge| {
             let class = change.annotation(badge.annotation).map(|annotation| annotation.class);
-            !matches!(class, Some(Class::Location | Class::Attribute)) || badge.interest(change) < Interest::Routine
+            !matches!(class, Some(Class::Location | Class::Attribute)) || badge.priority(change) < Priority::Routine
         });
-        let selected = side.lit.instructions.contains(&id).then_some(Interest::Pressing);
-        let interest =
-            badges.iter().map(|badge| badge.interest(change)).chain(selected).min().unwrap_or(Interest::None);
-        Some(Row { side, instruction: side.state.instruction(id)?, badges, interest })
+        let selected = side.lit.instructions.contains(&id).then_some(Priority::Important);
+        let priority =
+            badges.iter().map(|badge| badge.priority(change)).chain(selected).min().unwrap_or(Priority::None);
+        Some(Row { side, instruction: side.state.instruction(id)?, badges, priority })
     }
 
-    fn anchor(&self, scene: Scene, annotation: Option<AnnotationId>) -> Anchor {
-        Anchor { before: scene.change.is_before(self.side), instruction: self.instruction.id, annotation }
+    fn anchor(&self, source: PaneSource, annotation: Option<AnnotationId>) -> Anchor {
+        Anchor { before: source.change.is_before(self.side), instruction: self.instruction.id, annotation }
     }
 
-    fn mark(&self, scene: Scene) -> Mark {
-        let (change, id) = (scene.change, self.instruction.id);
+    fn mark(&self, source: PaneSource) -> Mark {
+        let (change, id) = (source.change, self.instruction.id);
         let is_before = change.is_before(self.side);
         let other = if is_before { &change.after } else { &change.before };
         match other.state.instruction(id) {
-            _ if is_before && scene.under.is_some() => Mark::Removed,
-            _ if scene.detail != Detail::Code => Mark::Same,
+            _ if is_before && source.under.is_some() => Mark::Removed,
+            _ if source.detail != Detail::Code => Mark::Same,
             Some(_) if other.state.block_of(id) != self.side.state.block_of(id) => Mark::Moved,
             Some(twin) if twin == self.instruction => Mark::Same,
             Some(_) => Mark::Changed,
@@ -238,13 +238,13 @@ impl<'c> Row<'c> {
 }
 
 impl Badge<'_> {
-    fn interest(&self, change: &Change) -> Interest {
+    fn priority(&self, change: &Change) -> Priority {
         match self.event {
-            _ if self.side.lit.annotations.contains(&self.annotation) => Interest::Pressing,
-            _ if change.is_loop_property(self.annotation) => Interest::Pressing,
-            Some(event) if event.severity == Severity::Warning => Interest::Pressing,
-            Some(event) if event.fate != Fate::Deleted => Interest::Eventful,
-            _ => Interest::Routine,
+            _ if self.side.lit.annotations.contains(&self.annotation) => Priority::Important,
+            _ if change.is_loop_property(self.annotation) => Priority::Important,
+            Some(event) if event.severity == Severity::Warning => Priority::Important,
+            Some(event) if event.fate != Fate::Deleted => Priority::HasEvent,
+            _ => Priority::Routine,
         }
     }
 
@@ -301,17 +301,17 @@ impl Drawing {
     }
 
     /// Badges follow the text, and wrap. Returns the width that the row needs.
-    fn add_row(&mut self, scene: Scene, row: &Row, y: &mut i32) -> i32 {
+    fn add_row(&mut self, source: PaneSource, row: &Row, y: &mut i32) -> i32 {
         let (side, id) = (row.side, row.instruction.id);
         let whole = side.printer.operation_text(&side.names, row.instruction);
         let whole = whole.split_once('\n').map_or(whole.clone(), |(first, _)| format!("{first}…]"));
-        let (text, limit) = if scene.detail == Detail::Code { (shorten(&whole, 52), 440) } else { (row.brief(), 210) };
-        let mark = row.mark(scene);
-        let indent = TEXT_INSET + if scene.detail == Detail::Code { ICON_WIDTH } else { 0 };
+        let (text, limit) = if source.detail == Detail::Code { (shorten(&whole, 52), 440) } else { (row.brief(), 210) };
+        let mark = row.mark(source);
+        let indent = TEXT_INSET + if source.detail == Detail::Code { ICON_WIDTH } else { 0 };
         let mut x = indent + text_width(&text, 11) + BADGE_GAP;
         let mut widest = x + TEXT_INSET;
         let (top, index) = (*y, self.shapes.len());
-        self.anchors.push((row.anchor(scene, None), index));
+        self.anchors.push((row.anchor(source, None), index));
         self.shapes.push(Shape {
             kind: ShapeKind::Row,
             title: if text == whole { String::new() } else { shorten(&whole, 300) },
@@ -323,7 +323,7 @@ impl Drawing {
             ..Shape::default()
         });
         for badge in row.badges.iter().take(16) {
-            let mut shape = badge.shape(scene.change, id);
+            let mut shape = badge.shape(source.change, id);
             let note = if shape.note.is_empty() { 0 } else { text_width(&shape.note, 11) + TEXT_INSET };
             let width = text_width(&shape.text, 11) + note + 10 + if shape.fate.is_some() { ICON_WIDTH } else { 0 };
             if x + width > limit && x > 50 {
@@ -332,8 +332,8 @@ impl Drawing {
             shape.rect = [x, *y + (ROW_HEIGHT - BADGE_HEIGHT) / 2, width, BADGE_HEIGHT];
             x += width + BADGE_GAP;
             widest = widest.max(x + TEXT_INSET - BADGE_GAP);
-            let before = scene.change.is_before(badge.side);
-            self.anchors.push((Anchor { before, ..row.anchor(scene, Some(badge.annotation)) }, self.shapes.len()));
+            let before = source.change.is_before(badge.side);
+            self.anchors.push((Anchor { before, ..row.anchor(source, Some(badge.annotation)) }, self.shapes.len()));
             self.shapes.push(shape);
         }
         *y += ROW_HEIGHT;

@@ -6,18 +6,18 @@ use ir::template::{Piece, pieces};
 use model::BlockId;
 use rustc_hash::FxHashMap;
 
-use super::{Scene, text_width};
+use super::{PaneSource, text_width};
 use crate::step_view::shorten;
-use crate::step_view::side::Side;
+use crate::step_view::side::DiffSide;
 
 /// Adds the edges to the graph, and gives a wire for each, with no path yet.
-pub fn build(scene: Scene, nodes: &FxHashMap<BlockId, usize>, graph: &mut crate::layout::Graph) -> Vec<Wire> {
-    let change = scene.change;
+pub fn build(source: PaneSource, nodes: &FxHashMap<BlockId, usize>, graph: &mut crate::layout::Graph) -> Vec<Wire> {
+    let change = source.change;
     let mut wires = Vec::new();
-    for side in [scene.side].into_iter().chain(scene.under) {
+    for side in [source.side].into_iter().chain(source.under) {
         let is_before = change.is_before(side);
         let other = if is_before { &change.after } else { &change.before };
-        let is_under = is_before && scene.under.is_some();
+        let is_under = is_before && source.under.is_some();
         for block in &side.state.blocks {
             for (target, label) in successors(side, block) {
                 let is_shared = other.state.block(block.id).is_some_and(|twin| twin.successors.contains(&target));
@@ -52,7 +52,7 @@ pub fn route(wires: &mut Vec<Wire>, routes: Vec<Option<crate::layout::Route>>) {
 }
 
 /// Each successor once, with all the cases that lead to it.
-fn successors(side: &Side, block: &Block) -> Vec<(BlockId, String)> {
+fn successors(side: &DiffSide, block: &Block) -> Vec<(BlockId, String)> {
     let shape = side.terminator(block.id).and_then(|terminator| side.shape(terminator));
     let cases: Vec<&str> = match shape.map(|shape| (shape.opcode, &shape.template)) {
         Some((ir::Opcode::Br, _)) if block.successors.len() == 2 => vec!["T", "F"],

@@ -14,7 +14,7 @@ use self::arrows::Anchors;
 use self::blocks::Drawing;
 pub use self::blocks::mark as block_mark;
 use super::change::Change;
-use super::side::Side;
+use super::side::DiffSide;
 use super::{counted, loops, shorten, tally};
 use trail::LoopState;
 
@@ -23,28 +23,28 @@ const GLYPH_WIDTH: usize = 61;
 
 /// What one pane shows.
 #[derive(Clone, Copy)]
-struct Scene<'c> {
+struct PaneSource<'c> {
     change: &'c Change<'c>,
-    side: &'c Side<'c>,
+    side: &'c DiffSide<'c>,
     /// In an overlay, the earlier side, of which only what is gone is drawn.
-    under: Option<&'c Side<'c>>,
+    under: Option<&'c DiffSide<'c>>,
     detail: Detail,
 }
 
 pub fn build(change: &Change, detail: Detail, overlay: bool, collapsed: &[LoopId]) -> Cfg {
-    let scene = |side, under| Scene { change, side, under, detail };
-    let scenes = match change.sides()[..] {
-        [before, after] if overlay => vec![scene(after, Some(before))],
-        ref sides => sides.iter().map(|side| scene(*side, None)).collect(),
+    let source = |side, under| PaneSource { change, side, under, detail };
+    let sources = match change.sides()[..] {
+        [before, after] if overlay => vec![source(after, Some(before))],
+        ref sides => sides.iter().map(|side| source(*side, None)).collect(),
     };
-    let (panes, anchors): (Vec<Pane>, Vec<Anchors>) = scenes.into_iter().map(|scene| pane(scene, collapsed)).unzip();
+    let (panes, anchors): (Vec<Pane>, Vec<Anchors>) = sources.into_iter().map(|source| pane(source, collapsed)).unzip();
     let arrows = anchors.first().zip(anchors.last()).map(|(from, to)| arrows::build(change, from, to));
     Cfg { panes, arrows: arrows.unwrap_or_default(), summary: summary(change) }
 }
 
-fn pane(scene: Scene, collapsed: &[LoopId]) -> (Pane, Anchors) {
-    let blocks = scene.blocks();
-    let regions = scene.loops();
+fn pane(source: PaneSource, collapsed: &[LoopId]) -> (Pane, Anchors) {
+    let blocks = source.blocks();
+    let regions = source.loops();
     let nodes: FxHashMap<BlockId, usize> = blocks.iter().map(|(_, id)| *id).zip(0..).collect();
     let region_indexes: FxHashMap<LoopId, usize> = regions.iter().map(|(_, state)| state.id).zip(0..).collect();
     let region_of = |around: &mut dyn Iterator<Item = &LoopState>| {
@@ -54,7 +54,7 @@ fn pane(scene: Scene, collapsed: &[LoopId]) -> (Pane, Anchors) {
     let mut graph = crate::layout::Graph::default();
     let mut shapes: Vec<Shape> = Vec::new();
     for (index, (side, state)) in regions.iter().enumerate() {
-        let shape = loop_shape(scene, side, state, collapsed.contains(&state.id));
+        let shape = loop_shape(source, side, state, collapsed.contains(&state.id));
         let mut around = std::iter::successors(side.state.parent_of(state), |inner| side.state.parent_of(inner));
         graph.regions.push(crate::layout::Region {
             parent: region_of(&mut around).filter(|&parent| parent < index),
@@ -64,12 +64,12 @@ fn pane(scene: Scene, collapsed: &[LoopId]) -> (Pane, Anchors) {
         });
         shapes.push(shape);
     }
-    let drawings: Vec<Drawing> = blocks.iter().map(|&(side, id)| blocks::draw(scene, side, id)).collect();
+    let drawings: Vec<Drawing> = blocks.iter().map(|&(side, id)| blocks::draw(source, side, id)).collect();
     for ((side, id), drawing) in blocks.iter().zip(&drawings) {
         let [_, _, width, height] = drawing.shapes[0].rect;
         graph.nodes.push(crate::layout::Node { width, height, region: region_of(&mut side.state.loops_around(*id)) });
     }
-    let mut wires = edges::build(scene, &nodes, &mut graph);
+    let mut wires = edges::build(source, &nodes, &mut graph);
     let placed = crate::layout::layout(&graph);
 
     let mut anchors = Anchors::default();
@@ -106,8 +106,8 @@ fn pane(scene: Scene, collapsed: &[LoopId]) -> (Pane, Anchors) {
     let (width, height) = (placed.width, placed.height);
     (
         Pane {
-            title: scene.title(),
-            absent: blocks.is_empty().then(|| scene.absence()),
+            title: source.title(),
+            absent: blocks.is_empty().then(|| source.absence()),
             width,
             height,
             shapes,
@@ -118,10 +118,10 @@ fn pane(scene: Scene, collapsed: &[LoopId]) -> (Pane, Anchors) {
     )
 }
 
-impl<'c> Scene<'c> {
+impl<'c> PaneSource<'c> {
     /// Each block in order, with the side to draw it from.
-    fn blocks(self) -> Vec<(&'c Side<'c>, BlockId)> {
-        let ids = |side: &Side| side.state.blocks.iter().map(|block| block.id).collect::<Vec<_>>();
+    fn blocks(self) -> Vec<(&'c DiffSide<'c>, BlockId)> {
+        let ids = |side: &DiffSide| side.state.blocks.iter().map(|block| block.id).collect::<Vec<_>>();
         let (old, new) = (self.under.map(ids).unwrap_or_default(), ids(self.side));
         let pick = |aligned| match aligned {
             Aligned::Before(index) => {
@@ -133,7 +133,7 @@ impl<'c> Scene<'c> {
     }
 
     /// Parents first. A loop that is gone is drawn only if its blocks went with it.
-    fn loops(self) -> Vec<(&'c Side<'c>, &'c LoopState)> {
+    fn loops(self) -> Vec<(&'c DiffSide<'c>, &'c LoopState)> {
         let is_gone = |state: &&LoopState| state.facts.blocks.iter().all(|&id| self.side.state.block(id).is_none());
         let gone = self
             .under
@@ -146,7 +146,7 @@ impl<'c> Scene<'c> {
 
     fn title(self) -> String {
         let Change { before, after, outline, .. } = self.change;
-        let of = |side: &Side| match side.step.0 {
+        let of = |side: &DiffSide| match side.step.0 {
             0 => "The input".to_owned(),
             // The pass may have been skipped, or have crashed.
             step if self.change.is_empty() => format!("At step {step}"),
@@ -171,8 +171,8 @@ impl<'c> Scene<'c> {
     }
 }
 
-fn loop_shape(scene: Scene, side: &Side, state: &LoopState, collapsed: bool) -> Shape {
-    let change = scene.change;
+fn loop_shape(source: PaneSource, side: &DiffSide, state: &LoopState, collapsed: bool) -> Shape {
+    let change = source.change;
     let mark = loops::mark(change, side, state);
     let line = change.ledger.loops.get(state.id.index()).and_then(|entry| entry.line);
     let mut text = line.map_or("loop".to_owned(), |line| format!("loop, line {line}"));
@@ -185,7 +185,7 @@ fn loop_shape(scene: Scene, side: &Side, state: &LoopState, collapsed: bool) -> 
     if !change.is_before(side) || mark == Mark::Removed {
         notes.extend(loops::news(change, state.id).into_iter().take(2).map(str::to_owned));
     }
-    let under_lit = scene.under.is_some_and(|under| under.lit.loops.contains(&state.id));
+    let under_lit = source.under.is_some_and(|under| under.lit.loops.contains(&state.id));
     Shape {
         kind: if collapsed { ShapeKind::Collapsed } else { ShapeKind::Loop },
         text,
@@ -214,7 +214,7 @@ fn focus(shapes: &[Shape]) -> Option<usize> {
 
 fn summary(change: &Change) -> String {
     let marks =
-        |side: &Side| side.state.blocks.iter().map(|block| blocks::mark(change, side, block).0).collect::<Vec<_>>();
+        |side: &DiffSide| side.state.blocks.iter().map(|block| blocks::mark(change, side, block).0).collect::<Vec<_>>();
     let (before, after) = (marks(&change.before), marks(&change.after));
     let count = |marks: &[Mark], wanted| marks.iter().filter(|&&mark| mark == wanted).count();
     let counts = [

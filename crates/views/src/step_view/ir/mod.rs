@@ -12,7 +12,7 @@ use self::text::{elsewhere, print};
 use super::cfg::block_mark;
 use super::change::Change;
 use super::rows::{self, Pair};
-use super::side::Side;
+use super::side::DiffSide;
 use super::{code, counted, tally};
 use trail::Result;
 
@@ -43,29 +43,29 @@ struct Entry {
 pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
     let mut entries = entries(change);
     let folds = folds(&entries, options);
-    let mut sheet = Sheet { change, options, rows: Vec::new(), changes: Vec::new(), in_change: false };
+    let mut builder = RowBuilder { change, options, rows: Vec::new(), changes: Vec::new(), in_change: false };
     let (mut lit_row, mut lit_change_row) = (None, None);
     let mut index = 0;
     while index < entries.len() {
         if let Some(&end) = folds.get(&index) {
-            sheet.add_fold(&entries, index, end);
+            builder.add_fold(&entries, index, end);
             index = end;
             continue;
         }
         let entry = &mut entries[index];
-        lit_row = lit_row.or(entry.lit.then_some(sheet.rows.len()));
-        lit_change_row = lit_change_row.or((entry.lit && entry.mark != Mark::Same).then_some(sheet.rows.len()));
-        entry.printed.take().unwrap_or_else(|| print(change, entry)).into_iter().for_each(|pair| sheet.add(pair));
+        lit_row = lit_row.or(entry.lit.then_some(builder.rows.len()));
+        lit_change_row = lit_change_row.or((entry.lit && entry.mark != Mark::Same).then_some(builder.rows.len()));
+        entry.printed.take().unwrap_or_else(|| print(change, entry)).into_iter().for_each(|pair| builder.add(pair));
         index += 1;
     }
     let elsewhere = elsewhere(change)?;
     if !elsewhere.is_empty() {
-        sheet.rows.push(vec![Line::default()]);
-        sheet.rows.push(vec![Line::of(Style::Comment, "; Elsewhere in the module")]);
-        elsewhere.into_iter().for_each(|pair| sheet.add(pair));
+        builder.rows.push(vec![Line::default()]);
+        builder.rows.push(vec![Line::of(Style::Comment, "; Elsewhere in the module")]);
+        elsewhere.into_iter().for_each(|pair| builder.add(pair));
     }
 
-    let Sheet { rows, changes, .. } = sheet;
+    let RowBuilder { rows, changes, .. } = builder;
     let count = rows.len();
     let focus = lit_change_row.or(lit_row).map(|row| row as u32).or(changes.first().copied()).unwrap_or(0);
     let centre = options.around.unwrap_or(focus) as usize;
@@ -91,7 +91,7 @@ fn entries(change: &Change) -> Vec<Entry> {
     };
     let keys: Vec<Item> = new.iter().map(&mut key).collect();
     let nodes_revised = before.printer.module.revised_nodes != after.printer.module.revised_nodes;
-    let is_lit = |side: &Side, item: Option<Item>| match item {
+    let is_lit = |side: &DiffSide, item: Option<Item>| match item {
         Some(Item::Label(id)) => {
             let is_lit_header =
                 |state: &trail::LoopState| state.facts.header == id && side.lit.loops.contains(&state.id);
@@ -128,7 +128,7 @@ fn entries(change: &Change) -> Vec<Entry> {
     align(&old, &keys).into_iter().map(entry).collect()
 }
 
-fn items(side: &Side) -> Vec<Item> {
+fn items(side: &DiffSide) -> Vec<Item> {
     let mut items: Vec<Item> = side.state.exists().then_some(Item::Header).into_iter().collect();
     for block in &side.state.blocks {
         items.push(Item::Label(block.id));
@@ -138,7 +138,7 @@ fn items(side: &Side) -> Vec<Item> {
     items
 }
 
-fn holds(side: &Side, item: Item) -> bool {
+fn holds(side: &DiffSide, item: Item) -> bool {
     match item {
         Item::Label(id) => side.state.block(id).is_some(),
         Item::Instruction(id) => side.holds(id),
@@ -205,7 +205,7 @@ impl Item {
 }
 
 /// The rows so far, in one column or two.
-struct Sheet<'c> {
+struct RowBuilder<'c> {
     change: &'c Change<'c>,
     options: &'c IrOptions,
     rows: Vec<Vec<Line>>,
@@ -213,7 +213,7 @@ struct Sheet<'c> {
     in_change: bool,
 }
 
-impl Sheet<'_> {
+impl RowBuilder<'_> {
     fn add(&mut self, pair: Pair) {
         let changed = pair.iter().flatten().any(|line| line.mark != Mark::Same);
         if changed && !self.in_change {

@@ -8,7 +8,7 @@ use ir::template::Piece;
 use super::{Entry, Item, is_number};
 use crate::step_view::change::Change;
 use crate::step_view::rows::{self, Pair};
-use crate::step_view::side::Side;
+use crate::step_view::side::DiffSide;
 use crate::step_view::{code, nodes};
 use trail::Result;
 
@@ -47,7 +47,7 @@ pub fn print(change: &Change, entry: &Entry) -> Vec<Pair> {
     pairs
 }
 
-fn lines(change: &Change, side: &Side, item: Item) -> Vec<Line> {
+fn lines(change: &Change, side: &DiffSide, item: Item) -> Vec<Line> {
     match item {
         Item::Header => header(side),
         Item::Label(id) => {
@@ -79,7 +79,7 @@ fn lines(change: &Change, side: &Side, item: Item) -> Vec<Line> {
 }
 
 /// A function's attributes get a line of their own, as they are long and seldom the point.
-fn header(side: &Side) -> Vec<Line> {
+fn header(side: &DiffSide) -> Vec<Line> {
     let Some(header) = &side.state.header else { return Vec::new() };
     let mut line = code::template(side, &header.template);
     let is_function = ir::template::pieces(&header.template).any(|piece| matches!(piece, Piece::AttributeGroup(_)));
@@ -144,7 +144,7 @@ pub fn elsewhere(change: &Change) -> Result<Vec<Pair>> {
     let key = |token: &Token| rows::token_key(change, token);
     let mut pairs = Vec::new();
     for &global in others.iter().take(MAX_OTHER_GLOBALS) {
-        let at = |step| Side::new(change.trail, Some(global), step).map(|side| header(&side));
+        let at = |step| DiffSide::new(change.trail, Some(global), step).map(|side| header(&side));
         pairs.extend(rows::pair(at(change.before.step)?, at(change.after.step)?, &key));
     }
     if others.len() > MAX_OTHER_GLOBALS {
@@ -152,7 +152,7 @@ pub fn elsewhere(change: &Change) -> Result<Vec<Pair>> {
         pairs.push([Some(rest.clone()), Some(rest)]);
     }
     if change.before.printer.module.named_metadata != change.after.printer.module.named_metadata {
-        let named = |side: &Side| rows::unfold(code::template(side, &side.printer.module.named_metadata));
+        let named = |side: &DiffSide| rows::unfold(code::template(side, &side.printer.module.named_metadata));
         pairs.extend(rows::pair(named(&change.before), named(&change.after), &key));
     }
     Ok(pairs)

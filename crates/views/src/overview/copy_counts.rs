@@ -15,7 +15,7 @@ use trail::Result;
 
 /// For each annotation, the steps at which its count changed, with the new count.
 #[derive(Default)]
-pub struct Census(FxHashMap<AnnotationId, Vec<(StepId, u32)>>);
+pub struct CopyCounts(FxHashMap<AnnotationId, Vec<(StepId, u32)>>);
 
 #[derive(Default)]
 struct Replay<'a> {
@@ -27,17 +27,17 @@ struct Replay<'a> {
     unsettled: FxHashMap<AnnotationId, bool>,
 }
 
-impl Census {
+impl CopyCounts {
     pub fn of(view: &View, function: GlobalId) -> Result<Arc<Self>> {
-        view.cache.censuses.get_or_make(function, || {
+        view.cache.copy_counts.get_or_make(function, || {
             let revisions = view.trail.revisions(function)?;
-            let (mut census, mut replay) = (Census::default(), Replay::default());
+            let (mut copies, mut replay) = (CopyCounts::default(), Replay::default());
             for revision in revisions.iter() {
                 replay.apply(revision);
-                replay.record(revision.step, &mut census);
+                replay.record(revision.step, &mut copies);
             }
-            let weight = census.0.values().map(Vec::len).sum::<usize>() + 10;
-            Ok((Arc::new(census), weight))
+            let weight = copies.0.values().map(Vec::len).sum::<usize>() + 10;
+            Ok((Arc::new(copies), weight))
         })
     }
 
@@ -70,7 +70,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn record(&mut self, step: StepId, census: &mut Census) {
+    fn record(&mut self, step: StepId, copies: &mut CopyCounts) {
         let mut governed = FxHashMap::<AnnotationId, u32>::default();
         for latch in self.loops.iter().filter(|facts| facts.id_node.is_some()).filter_map(|facts| facts.latches.first())
         {
@@ -84,7 +84,7 @@ impl<'a> Replay<'a> {
         self.unsettled.retain(|annotation, &mut is_property| {
             let placed = self.counts.get(annotation).copied().unwrap_or(0);
             let count = if is_property { governed.get(annotation).copied().unwrap_or(0) } else { placed };
-            let changes = census.0.entry(*annotation).or_default();
+            let changes = copies.0.entry(*annotation).or_default();
             if changes.last().map_or(0, |(_, before)| *before) != count {
                 changes.push((step, count));
             }

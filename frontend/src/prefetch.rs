@@ -17,13 +17,13 @@ use crate::state::{State, Store};
 /// Enough for the step in view and a few on either side.
 const KEPT_ANSWERS: usize = 20;
 
-pub type Early = Shared<LocalBoxFuture<'static, Answer>>;
+pub type SharedAnswer = Shared<LocalBoxFuture<'static, Answer>>;
 type Question = Box<dyn Fn(&State) -> Option<Call>>;
 type View = RefCell<Option<(Question, Parser)>>;
 
 /// One session's views, and its early answers.
 #[derive(Default)]
-pub struct Ahead {
+pub struct Prefetcher {
     views: RefCell<Vec<Weak<View>>>,
     /// The newest first.
     answers: RefCell<VecDeque<Entry>>,
@@ -31,7 +31,7 @@ pub struct Ahead {
 
 struct Entry {
     call: Call,
-    early: Early,
+    early: SharedAnswer,
     /// Keeps the request going while nothing waits for it.
     _task: Task,
 }
@@ -50,15 +50,15 @@ where
 fn use_any_view(store: &Store, question: Question, parser: Parser) -> Fetched<dyn std::any::Any> {
     let (call, view) = (question(store), use_mut_ref(|| None));
     if view.replace(Some((question, parser))).is_none() {
-        store.ahead.views.borrow_mut().push(Rc::downgrade(&view));
+        store.prefetcher.views.borrow_mut().push(Rc::downgrade(&view));
     }
-    let early = call.as_ref().and_then(|call| store.ahead.find(call));
+    let early = call.as_ref().and_then(|call| store.prefetcher.find(call));
     use_answer(call, parser, early)
 }
 
-impl Ahead {
+impl Prefetcher {
     /// Makes the call, unless it was made lately and did not fail.
-    pub fn ask(&self, call: Call, parser: Parser) -> Early {
+    pub fn ask(&self, call: Call, parser: Parser) -> SharedAnswer {
         let early = self.find(&call).unwrap_or_else(|| {
             let call = call.clone();
             async move { parser(call.text().await) }.boxed_local().shared()
@@ -80,14 +80,14 @@ impl Ahead {
             }
             true
         });
-        let is_wanted = |early: &Early| early.peek().is_some() || asked.iter().any(|other| other.ptr_eq(early));
+        let is_wanted = |early: &SharedAnswer| early.peek().is_some() || asked.iter().any(|other| other.ptr_eq(early));
         self.answers.borrow_mut().retain(|entry| is_wanted(&entry.early));
         for early in asked {
             early.await.ok();
         }
     }
 
-    fn find(&self, call: &Call) -> Option<Early> {
+    fn find(&self, call: &Call) -> Option<SharedAnswer> {
         let answers = self.answers.borrow();
         let early = &answers.iter().find(|entry| entry.call == *call)?.early;
         early.peek().is_none_or(Result::is_ok).then(|| early.clone())

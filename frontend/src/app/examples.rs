@@ -1,6 +1,6 @@
 //! The gallery of examples.
 
-use api::overview::gallery::{self, Claim, Example, FIRST, SECTIONS};
+use gallery::{Claim, Example, FIRST, SECTIONS};
 use yew::prelude::*;
 
 use crate::browser;

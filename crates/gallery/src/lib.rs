@@ -1,4 +1,4 @@
-//! The page's examples. A test checks that each one shows what it claims.
+//! The page's examples, whose texts are in `inputs/`. A test of the page checks that each one shows what it claims.
 
 use model::run::TraceRequest;
 use model::verdict::Outcome;
@@ -44,12 +44,6 @@ impl Claim {
     }
 }
 
-macro_rules! fixture {
-    ($path:literal) => {
-        include_str!(concat!("../../../../fixtures/", $path))
-    };
-}
-
 /// What a first visit shows.
 pub const FIRST: &Example = &PRAGMAS[0];
 
@@ -67,7 +61,7 @@ const PRAGMAS: &[Example] = &[
         claim: Claim::Verdict(Outcome::Lost),
         pass: "simplifycfg",
         passes: "",
-        source: fixture!("gallery/three-pragmas.c"),
+        source: include_str!("../inputs/three-pragmas.c"),
     },
     Example {
         title: "The vectorizer says no",
@@ -75,7 +69,7 @@ const PRAGMAS: &[Example] = &[
         claim: Claim::Verdict(Outcome::Refused),
         pass: "",
         passes: "",
-        source: fixture!("cases/source/early-exit-refuses-vectorize/input.c"),
+        source: include_str!("../inputs/early-exit-refuses-vectorize.c"),
     },
     Example {
         title: "A pragma that needs a flag",
@@ -83,7 +77,7 @@ const PRAGMAS: &[Example] = &[
         claim: Claim::Verdict(Outcome::Ignored),
         pass: "",
         passes: "",
-        source: fixture!("cases/source/omp-simd-without-flag/input.c"),
+        source: include_str!("../inputs/omp-simd-without-flag.c"),
     },
     Example {
         title: "Gone before its turn",
@@ -91,7 +85,7 @@ const PRAGMAS: &[Example] = &[
         claim: Claim::Verdict(Outcome::Removed),
         pass: "",
         passes: "",
-        source: fixture!("cases/source/pragmas-end-four-ways/input.c"),
+        source: include_str!("../inputs/pragmas-end-four-ways.c"),
     },
 ];
 
@@ -102,7 +96,7 @@ const PROBLEMS: &[Example] = &[
         claim: Claim::Finding(FindingKind::DepthChanged),
         pass: "loop-unroll-full",
         passes: "loop(loop-unroll-full)",
-        source: fixture!("cases/findings/outer-loop-unrolled-away/input.ll"),
+        source: include_str!("../inputs/outer-loop-unrolled-away.ll"),
     },
     Example {
         title: "Where a pragma lives",
@@ -110,7 +104,7 @@ const PROBLEMS: &[Example] = &[
         claim: Claim::Finding(FindingKind::ParallelBroken),
         pass: "reg2mem",
         passes: "reg2mem",
-        source: fixture!("cases/findings/reg2mem-breaks-parallel/input.ll"),
+        source: include_str!("../inputs/reg2mem-breaks-parallel.ll"),
     },
     Example {
         title: "Rotated loops",
@@ -118,7 +112,7 @@ const PROBLEMS: &[Example] = &[
         claim: Claim::Finding(FindingKind::TripCountWorse),
         pass: "instcombine",
         passes: "function(loop(loop-rotate),instcombine,loop(indvars))",
-        source: fixture!("cases/findings/guard-rewrite-worsens-count/input.ll"),
+        source: include_str!("../inputs/guard-rewrite-worsens-count.ll"),
     },
     Example {
         title: "Independent blocks",
@@ -126,7 +120,7 @@ const PROBLEMS: &[Example] = &[
         claim: Claim::Finding(FindingKind::BlockDependent),
         pass: "loop-reduce",
         passes: "loop(loop-reduce)",
-        source: fixture!("cases/findings/expander-hoists-addresses/input.ll"),
+        source: include_str!("../inputs/expander-hoists-addresses.ll"),
     },
     Example {
         title: "One loop becomes two",
@@ -134,7 +128,7 @@ const PROBLEMS: &[Example] = &[
         claim: Claim::Finding(FindingKind::AppliedTwice),
         pass: "loop-unroll",
         passes: "loop-simplify,loop-unroll",
-        source: fixture!("cases/findings/split-loop-unrolled-twice/input.ll"),
+        source: include_str!("../inputs/split-loop-unrolled-twice.ll"),
     },
 ];
 
@@ -145,7 +139,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "simplifycfg",
         passes: "simplifycfg",
-        source: fixture!("cases/fates/switch-latch-drops-loop-hint/input.ll"),
+        source: include_str!("../inputs/switch-latch-drops-loop-hint.ll"),
     },
     Example {
         title: "Unswitching copies a loop",
@@ -153,7 +147,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Cloned),
         pass: "simple-loop-unswitch",
         passes: "loop-mssa(simple-loop-unswitch<nontrivial>)",
-        source: fixture!("cases/fates/unswitch-clones-loop/input.ll"),
+        source: include_str!("../inputs/unswitch-clones-loop.ll"),
     },
     Example {
         title: "The vectorizer obliges",
@@ -161,7 +155,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Consumed),
         pass: "loop-vectorize",
         passes: "loop-vectorize",
-        source: fixture!("cases/fates/vectorize-consumes-enable/input.ll"),
+        source: include_str!("../inputs/vectorize-consumes-enable.ll"),
     },
     Example {
         title: "Rotation moves the latch",
@@ -169,7 +163,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Moved),
         pass: "loop-rotate",
         passes: "loop(loop-rotate)",
-        source: fixture!("cases/fates/rotate-moves-hint-and-rescales-weights/input.ll"),
+        source: include_str!("../inputs/rotate-moves-hint-and-rescales-weights.ll"),
     },
     Example {
         title: "Two stores sink into one",
@@ -177,7 +171,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Merged),
         pass: "mldst-motion",
         passes: "mldst-motion",
-        source: fixture!("cases/fates/sunk-store-loses-tags/input.ll"),
+        source: include_str!("../inputs/sunk-store-loses-tags.ll"),
     },
     Example {
         title: "Two loads, one weaker tag",
@@ -185,7 +179,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Rewritten),
         pass: "simplifycfg",
         passes: "simplifycfg<hoist-common-insts>",
-        source: fixture!("cases/fates/hoisted-loads-generalise-tags/input.ll"),
+        source: include_str!("../inputs/hoisted-loads-generalise-tags.ll"),
     },
     Example {
         title: "A fact outlives its load",
@@ -193,7 +187,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Converted),
         pass: "mem2reg",
         passes: "mem2reg",
-        source: fixture!("cases/fates/nonnull-becomes-assume/input.ll"),
+        source: include_str!("../inputs/nonnull-becomes-assume.ll"),
     },
     Example {
         title: "Peeling leaves a mark",
@@ -201,7 +195,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Added),
         pass: "loop-unroll",
         passes: "loop-unroll",
-        source: fixture!("cases/fates/peel-clones-first-iteration/input.ll"),
+        source: include_str!("../inputs/peel-clones-first-iteration.ll"),
     },
     Example {
         title: "A dead loop goes",
@@ -209,7 +203,7 @@ const FATES: &[Example] = &[
         claim: Claim::Fate(Fate::Deleted),
         pass: "loop-deletion",
         passes: "loop(loop-deletion)",
-        source: fixture!("cases/fates/dead-loop-deleted/input.ll"),
+        source: include_str!("../inputs/dead-loop-deleted.ll"),
     },
 ];
 
@@ -220,7 +214,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "jump-threading",
         passes: "jump-threading",
-        source: fixture!("cases/found/threading-makes-new-latch/input.ll"),
+        source: include_str!("../inputs/threading-makes-new-latch.ll"),
     },
     Example {
         title: "A known test is folded",
@@ -228,7 +222,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "jump-threading",
         passes: "jump-threading",
-        source: fixture!("cases/found/threading-folds-latch-test/input.ll"),
+        source: include_str!("../inputs/threading-folds-latch-test.ll"),
     },
     Example {
         title: "A latch's switch is folded",
@@ -236,7 +230,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "jump-threading",
         passes: "jump-threading",
-        source: fixture!("cases/found/threading-folds-latch-switch/input.ll"),
+        source: include_str!("../inputs/threading-folds-latch-switch.ll"),
     },
     Example {
         title: "Two exit tests become one",
@@ -244,7 +238,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "simplifycfg",
         passes: "simplifycfg",
-        source: fixture!("cases/found/latch-merges-into-exit-test/input.ll"),
+        source: include_str!("../inputs/latch-merges-into-exit-test.ll"),
     },
     Example {
         title: "A second latch has no ID",
@@ -252,7 +246,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "simplifycfg",
         passes: "simplifycfg",
-        source: fixture!("cases/found/short-circuit-adds-bare-latch/input.ll"),
+        source: include_str!("../inputs/short-circuit-adds-bare-latch.ll"),
     },
     Example {
         title: "Inlining with debug info",
@@ -260,7 +254,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "always-inline",
         passes: "always-inline",
-        source: fixture!("cases/found/inlining-splits-shared-id/input.ll"),
+        source: include_str!("../inputs/inlining-splits-shared-id.ll"),
     },
     Example {
         title: "Byte loads are joined",
@@ -268,7 +262,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "aggressive-instcombine",
         passes: "aggressive-instcombine",
-        source: fixture!("cases/found/joined-loads-lose-tags/input.ll"),
+        source: include_str!("../inputs/joined-loads-lose-tags.ll"),
     },
     Example {
         title: "Byte stores are joined",
@@ -276,7 +270,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "aggressive-instcombine",
         passes: "aggressive-instcombine",
-        source: fixture!("cases/found/joined-stores-lose-tags/input.ll"),
+        source: include_str!("../inputs/joined-stores-lose-tags.ll"),
     },
     Example {
         title: "Stores become a memset",
@@ -284,7 +278,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "memcpyopt",
         passes: "memcpyopt",
-        source: fixture!("cases/found/stores-become-bare-memset/input.ll"),
+        source: include_str!("../inputs/stores-become-bare-memset.ll"),
     },
     Example {
         title: "A load is read twice",
@@ -292,7 +286,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "gvn",
         passes: "gvn",
-        source: fixture!("cases/found/narrower-load-strips-wider/input.ll"),
+        source: include_str!("../inputs/narrower-load-strips-wider.ll"),
     },
     Example {
         title: "A copy of a copy",
@@ -300,7 +294,7 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "memcpyopt",
         passes: "memcpyopt",
-        source: fixture!("cases/found/forwarded-memcpy-loses-scopes/input.ll"),
+        source: include_str!("../inputs/forwarded-memcpy-loses-scopes.ll"),
     },
     Example {
         title: "A hint that is returned",
@@ -308,6 +302,6 @@ const LOSSES: &[Example] = &[
         claim: Claim::Fate(Fate::Dropped),
         pass: "lower-expect",
         passes: "lower-expect",
-        source: fixture!("cases/found/expect-without-branch/input.ll"),
+        source: include_str!("../inputs/expect-without-branch.ll"),
     },
 ];
