@@ -59,15 +59,15 @@ fn a_real_pass_dump_of_cpp_is_completed() {
 
 #[test]
 fn a_compilers_output_needs_no_repair() {
-    let wishes = engine::input::Wishes { llvm: 22, ..Default::default() };
+    let options = engine::input::InputOptions { llvm: 22, ..Default::default() };
     let debug = stdout_of(
         llvm_tool(22, "clang").args(["-O2", "-g", "-S", "-emit-llvm", "-o", "-"]).arg(corpus::zlib_file("adler32.c")),
     );
     for ir in [debug, corpus::unoptimized_ir(&corpus::rust(), 22, "O2")] {
-        assert_eq!(engine::input::prepare(&ir, wishes).unwrap().notes, []);
+        assert_eq!(engine::input::prepare(&ir, options).unwrap().notes, []);
     }
     for file in corpus::zlib().into_iter().chain(corpus::lz4()).chain([corpus::cpp()]) {
-        let prepared = engine::input::prepare(&std::fs::read_to_string(&file).unwrap(), wishes).unwrap();
+        let prepared = engine::input::prepare(&std::fs::read_to_string(&file).unwrap(), options).unwrap();
         assert_eq!(
             (prepared.notes, prepared.language == model::Language::Cpp),
             (vec![], file == corpus::cpp()),

@@ -1,5 +1,8 @@
 //! The printed pipeline as a tree, for finding the parameters of each pass that runs.
 
+use ir::pipeline::Element;
+pub use ir::pipeline::name_of;
+
 /// `function<eager-inv>(sroa<modify-cfg>,gvn<>)` is a node with two children.
 #[derive(Debug, Default)]
 pub struct Node {
@@ -11,35 +14,17 @@ pub struct Node {
 /// Node 0 is the whole pipeline.
 pub fn parse(pipeline: &str) -> Vec<Node> {
     let mut nodes = vec![Node::default()];
-    let mut open = vec![0];
-    let (mut start, mut angles) = (0, 0_usize);
-    for (at, character) in pipeline.char_indices().chain([(pipeline.len(), ',')]) {
-        match character {
-            '<' => angles += 1,
-            '>' => angles = angles.saturating_sub(1),
-            ',' | '(' | ')' if angles == 0 => {
-                let text = &pipeline[start..at];
-                start = at + 1;
-                if !text.is_empty() {
-                    let index = nodes.len();
-                    nodes[open.last().copied().unwrap_or(0)].children.push(index);
-                    nodes.push(Node { text: text.to_owned(), offset: at - text.len(), children: Vec::new() });
-                }
-                if character == '(' {
-                    open.push(nodes.len() - 1);
-                } else if character == ')' {
-                    open.pop();
-                }
-            }
-            _ => {}
-        }
-    }
+    add_children(&mut nodes, 0, &ir::pipeline::parse(pipeline).elements);
     nodes
 }
 
-/// A pass's text without its parameters.
-pub fn name_of(text: &str) -> &str {
-    text.split('<').next().unwrap_or(text)
+fn add_children(nodes: &mut Vec<Node>, parent: usize, elements: &[Element]) {
+    for element in elements {
+        let index = nodes.len();
+        nodes[parent].children.push(index);
+        nodes.push(Node { text: element.text.to_owned(), offset: element.offset, children: Vec::new() });
+        add_children(nodes, index, element.inner.as_deref().unwrap_or_default());
+    }
 }
 
 /// The name under which a pass that LLVM has no name for prints. Managers print as nothing.
@@ -83,10 +68,5 @@ mod tests {
         assert_eq!(text(3, "cfg"), Some("cfg<1>"));
         assert_eq!(text(0, "loop"), Some("loop-mssa"));
         assert_eq!(text(0, "b"), None);
-    }
-
-    #[test]
-    fn takes_unbalanced_text() {
-        assert_eq!(parse("))a((,b<").len(), 2);
     }
 }

@@ -1,14 +1,17 @@
 //! From a user's text, through real LLVM, to a trace. This crate knows nothing of HTTP or terminals.
 //!
-//! A request goes through `input` (what did the user mean?), `pipeline` and `plan` or `clang` (which command says
-//! that?), `watch` (run it and analyse what the probe reports) and `diagnose` (what went wrong?).
+//! A request goes through `input` (what did the user mean?), its `language`, `pipeline` and `plan` (which
+//! command says that?), `execution` and `watch` (run it and analyse what the probe reports), `diagnose` (what went
+//! wrong?) and `verdict` (what became of each hint?). `trace` joins them, and none of them imports it.
 
 pub mod input;
 
-mod clang;
 mod control;
 mod diagnose;
 mod error;
+mod execution;
+mod job;
+mod language;
 mod offer;
 mod pipeline;
 mod plan;
@@ -24,8 +27,9 @@ use std::time::Duration;
 
 pub use control::{Control, Progress};
 pub use error::{Error, ErrorKind, Result};
+pub use job::Local;
 pub use toolchain::{Plugin, Toolchain, Unusable};
-pub use trace::{Local, Traced};
+pub use trace::Traced;
 
 /// Runs LLVM. Every method blocks, and any number of threads may share one engine.
 pub struct Engine {

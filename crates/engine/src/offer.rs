@@ -2,7 +2,7 @@
 
 use model::toolchain::{Offer, OfferedOption, OfferedPass, OfferedTarget, PassLevel};
 
-use crate::{Engine, Result, clang, pipeline};
+use crate::{Engine, Result, language, pipeline};
 
 /// A back end, a triple that it serves, and some CPUs that every supported LLVM knows.
 #[rustfmt::skip]
@@ -44,7 +44,7 @@ impl Engine {
             passes: passes.collect(),
             targets: targets.collect(),
             options: options.collect(),
-            flags: clang::COMMON_FLAGS.iter().map(|&flag| flag.into()).collect(),
+            flags: language::c::COMMON_FLAGS.iter().map(|&flag| flag.into()).collect(),
         })
     }
 }

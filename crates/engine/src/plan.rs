@@ -1,24 +1,23 @@
-//! The `opt` command that a request stands for.
+//! The command that a request stands for.
 
 use analysis::Lines;
+use model::Language;
 use model::run::Note;
-use model::{Language, NoteKind};
 
-use crate::input::{self, declared_triple};
+use crate::Result;
+use crate::job::Job;
 use crate::pipeline::{self, Pipeline, Reader};
-use crate::trace::Job;
-use crate::{Error, Result};
 
 pub(crate) struct Plan {
     pub command: sandbox::Command,
     pub lines: Lines,
     /// The pipeline in `opt`'s words, by which the probe names each step's parameters.
     pub probe_pipeline: String,
-    pub account: Account,
+    pub invocation: Invocation,
 }
 
 /// What the trace is to say of how it was made. See [`model::run::Run`].
-pub(crate) struct Account {
+pub(crate) struct Invocation {
     pub language: Language,
     pub passes: String,
     pub command: Vec<String>,
@@ -27,55 +26,12 @@ pub(crate) struct Account {
     pub run_lines: Vec<String>,
 }
 
-pub(crate) fn for_ir(job: &Job) -> Result<Plan> {
-    let (request, text) = (job.request, &job.prepared.text);
-    let declared = declared_triple(text.lines());
-    let reader = reader(job, request.target.as_deref().or(declared));
-    let run_lines = pipeline::run_lines((1..).zip(text.lines()));
-
-    // A pipeline that is given alone runs as in stock `opt`, to which a RUN line is a comment.
-    let mut pipeline = match (request.run_line, &request.passes) {
-        (Some(chosen), _) if !(1..=run_lines.len()).contains(&(chosen as usize)) => {
-            let count = run_lines.len();
-            return Err(Error::input(format!("there is no RUN line {chosen}: the input has {count} that call `opt`")));
-        }
-        (Some(chosen), _) => reader.follow(&run_lines, chosen as usize - 1)?,
-        (None, None) if !run_lines.is_empty() => reader.follow(&run_lines, 0)?,
-        (None, _) => Pipeline::default(),
-    };
-    if let Some(passes) = &request.passes {
-        let typed = reader.read(passes)?;
-        if !pipeline.passes.is_empty() && pipeline.passes != typed.passes {
-            let message = format!("Ran `{}` in place of the RUN line's passes.", typed.passes);
-            pipeline.notes.push(input::note(NoteKind::Pipeline, None, message));
-        }
-        pipeline.passes = typed.passes;
-        pipeline.options.extend(typed.options);
-        pipeline.notes.extend(typed.notes);
-    }
-    if pipeline.passes.is_empty() {
-        pipeline.passes = pipeline::DEFAULT.into();
-    }
-    pipeline.options.extend(job.engine.checked_options(job.toolchain, &request.options)?);
-    add_target(&mut pipeline, job, declared);
-    if !request.flags.is_empty() {
-        let message = format!("Left out {}, as clang does not run on IR.", input::some_of(&request.flags));
-        pipeline.notes.push(input::note(NoteKind::Pipeline, None, message));
-    }
-
-    let own_lines = job.prepared.user_lines();
-    let user_lines = (1..).zip(text.lines()).map(|(line, _)| if line <= own_lines { line } else { 0 }).collect();
-    let mut plan = in_opt(job, job.bytes(), pipeline, Lines::Ir { text: text.clone(), user_lines })?;
-    plan.account.run_lines = run_lines.into_iter().map(|run| run.text).collect();
-    Ok(plan)
-}
-
 pub(crate) fn in_opt(job: &Job, module: &[u8], pipeline: Pipeline, lines: Lines) -> Result<Plan> {
     let Pipeline { passes, options, notes } = pipeline;
     let options = pipeline::last_of_each(options);
     let arguments: Vec<_> = ["-S".into(), format!("-passes={passes}")].into_iter().chain(options.clone()).collect();
     let command = job.engine.opt_command(job.toolchain, module, job.control)?.args(&arguments);
-    let account = Account {
+    let invocation = Invocation {
         language: job.prepared.language,
         passes: passes.clone(),
         command: ["opt".into()].into_iter().chain(arguments).chain(["input.ll".into()]).collect(),
@@ -83,30 +39,10 @@ pub(crate) fn in_opt(job: &Job, module: &[u8], pipeline: Pipeline, lines: Lines)
         notes,
         run_lines: Vec::new(),
     };
-    Ok(Plan { command, lines, probe_pipeline: passes, account })
+    Ok(Plan { command, lines, probe_pipeline: passes, invocation })
 }
 
 pub(crate) fn reader<'a>(job: &Job<'a>, triple: Option<&'a str>) -> Reader<'a> {
     let Job { engine, toolchain, control, .. } = *job;
     Reader { engine, toolchain, control, triple, untrusted: engine.config.untrusted }
-}
-
-/// A module with no target gets none, since the result must be stock `opt`'s.
-fn add_target(pipeline: &mut Pipeline, job: &Job, declared: Option<&str>) {
-    let Pipeline { options, notes, .. } = pipeline;
-    options.extend(job.request.target.iter().map(|triple| format!("-mtriple={triple}")));
-    options.extend(job.request.cpu.iter().map(|cpu| format!("-mcpu={cpu}")));
-    if declared.is_some() || options.iter().any(|option| option.starts_with("-mtriple=")) {
-        return;
-    }
-    let message = if job.request.cpu.is_some() {
-        let host = &job.toolchain.host_triple;
-        options.push(format!("-mtriple={host}"));
-        format!("The input names no target, so the CPU was taken for one of `{host}`.")
-    } else {
-        "The input names no target, so LLVM knows no vector registers and no real costs, and seldom vectorizes or \
-         unrolls by itself. Choose a target to see what a real machine gets."
-            .into()
-    };
-    notes.push(input::note(NoteKind::NoTarget, None, message));
 }

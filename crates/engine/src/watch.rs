@@ -12,9 +12,9 @@ use crate::{Control, Limits, Progress, Result};
 
 const PIPE_SIZE: usize = 1 << 20;
 /// The probe writes at every pass run. A reader that waited on the pipe would be woken each time, at LLVM's expense.
-const NAP: Duration = Duration::from_millis(1);
-/// A small run is over before naps would pay.
-const READS_BEFORE_NAPS: u32 = 64;
+const PAUSE: Duration = Duration::from_millis(1);
+/// A small run is over before pauses would pay.
+const READS_BEFORE_PAUSES: u32 = 64;
 /// The analysis holds much of what the probe sends, of which a trace is a compressed part.
 const FACTS_PER_TRACE_BYTE: u64 = 8;
 const LARGEST_FRAME: u64 = 2 << 30;
@@ -48,28 +48,28 @@ pub(crate) fn watch(
     let child = command.inherit(FACTS_FD, probe_facts).inherit(CONTROL_FD, probe_orders).spawn()?;
     send(&mut orders, config);
 
-    let mut pump = Pump {
+    let mut session = Session {
         frames: Frames::new(facts, limits.trace_size, !config.await_edits),
         orders,
         analysis: Analysis::new(settings),
         writer: trail::Writer::new(),
     };
-    let halt = pump.run(limits, control, observe).err();
+    let halt = session.run(limits, control, observe).err();
     if halt.is_some() {
         child.kill();
     }
     let output = child.wait()?;
-    Ok(Watched { analysis: pump.analysis, writer: pump.writer, output, halt })
+    Ok(Watched { analysis: session.analysis, writer: session.writer, output, halt })
 }
 
-struct Pump {
+struct Session {
     frames: Frames,
     orders: PipeWriter,
     analysis: Analysis,
     writer: trail::Writer,
 }
 
-impl Pump {
+impl Session {
     fn run(
         &mut self,
         limits: Limits,
@@ -105,13 +105,13 @@ struct Frames {
     end: usize,
     largest_frame: u64,
     bytes_left: u64,
-    may_nap: bool,
+    may_pause: bool,
     reads: u32,
     last_read: usize,
 }
 
 impl Frames {
-    fn new(pipe: PipeReader, trace_size: Option<u64>, may_nap: bool) -> Self {
+    fn new(pipe: PipeReader, trace_size: Option<u64>, may_pause: bool) -> Self {
         Frames {
             pipe,
             buffer: Vec::new(),
@@ -119,7 +119,7 @@ impl Frames {
             end: 0,
             largest_frame: trace_size.unwrap_or(LARGEST_FRAME),
             bytes_left: trace_size.map_or(u64::MAX, |size| size.saturating_mul(FACTS_PER_TRACE_BYTE)),
-            may_nap,
+            may_pause,
             reads: 0,
             last_read: 0,
         }
@@ -139,8 +139,8 @@ impl Frames {
         }
         self.reads = self.reads.saturating_add(1);
         let amid_frame = self.end > 0;
-        if self.may_nap && self.reads > READS_BEFORE_NAPS && self.last_read < PIPE_SIZE / 16 && !amid_frame {
-            std::thread::sleep(NAP);
+        if self.may_pause && self.reads > READS_BEFORE_PAUSES && self.last_read < PIPE_SIZE / 16 && !amid_frame {
+            std::thread::sleep(PAUSE);
         }
         self.last_read = loop {
             match self.pipe.read(&mut self.buffer[self.end..]) {

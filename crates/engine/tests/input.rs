@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use model::{Language, NoteKind};
-use passtrail_engine::input::{Decoded, Prepared, Wishes, decode, decode_request, prepare};
+use passtrail_engine::input::{Decoded, InputOptions, Prepared, decode, decode_request, prepare};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
@@ -13,12 +13,12 @@ const IR: &str = include_str!("../../../fixtures/cases/pasted/clean/input.ll");
 const NUMBERED_IR: &str = include_str!("../../../fixtures/cases/pasted/clang-O0/input.ll");
 const C: &str = include_str!("../../../fixtures/cases/source/omp-simd-without-flag/input.c");
 
-fn wishes() -> Wishes<'static> {
-    Wishes { llvm: 22, keep_optnone: true, ..Wishes::default() }
+fn options() -> InputOptions<'static> {
+    InputOptions { llvm: 22, keep_optnone: true, ..InputOptions::default() }
 }
 
 fn prepared(text: &str) -> Prepared {
-    prepare(text, wishes()).unwrap_or_else(|error| panic!("{error}\n{text}"))
+    prepare(text, options()).unwrap_or_else(|error| panic!("{error}\n{text}"))
 }
 
 fn code(text: &str) -> Vec<String> {
@@ -125,7 +125,7 @@ proptest! {
             above += added;
         }
         let text = if crlf { text.replace('\n', "\r\n") } else { text };
-        let result = prepare(&text, wishes()).map_err(|error| TestCaseError::fail(error.to_string()))?;
+        let result = prepare(&text, options()).map_err(|error| TestCaseError::fail(error.to_string()))?;
         prop_assert_eq!(result.language, language);
         // A comment keeps its typography.
         let plain = |text: &str| code(&text.replace(['“', '”'], "\""));
@@ -138,7 +138,7 @@ proptest! {
 
     #[test]
     fn any_bytes_are_read_or_refused(bytes in prop::collection::vec(any::<u8>(), 0..200)) {
-        read_or_refuse(&bytes, wishes())?;
+        read_or_refuse(&bytes, options())?;
     }
 }
 
@@ -158,16 +158,16 @@ fn damaged_samples_are_read_or_refused() {
                 bytes.splice(start..end, splinter.unwrap_or("").bytes());
             }
             let (target, cpu) = (retarget.then_some("riscv64"), retarget.then_some("generic"));
-            read_or_refuse(&bytes, Wishes { language, llvm: 16, target, cpu, keep_optnone: false })
+            read_or_refuse(&bytes, InputOptions { language, llvm: 16, target, cpu, keep_optnone: false })
         });
     fuzzed.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
 /// No panic, no line out of place, and no change without a note.
-fn read_or_refuse(bytes: &[u8], wishes: Wishes) -> Result<(), TestCaseError> {
+fn read_or_refuse(bytes: &[u8], options: InputOptions) -> Result<(), TestCaseError> {
     let Ok(Decoded::Text { text, .. }) = decode(bytes) else { return Ok(()) };
     let lines = text.lines().count() as u32;
-    match prepare(&text, wishes) {
+    match prepare(&text, options) {
         Ok(result) => {
             prop_assert_eq!(result.user_lines(), lines);
             prop_assert!(result.notes.iter().filter_map(|note| note.line).all(|line| (1..=lines).contains(&line)));
@@ -204,7 +204,6 @@ fn encodings_give_the_same_text() {
         marked.clone().into_bytes(),
         utf16(u16::to_le_bytes, &marked),
         utf16(u16::to_be_bytes, &marked),
-        utf16(u16::to_le_bytes, text),
         marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
         text.chars().map(|c| c as u8).collect(),
         text.replace('\n', "\r").into_bytes(),
@@ -213,6 +212,7 @@ fn encodings_give_the_same_text() {
         let Ok(Decoded::Text { text: read, notes, .. }) = decode(&bytes) else { panic!("{bytes:?}") };
         assert_eq!((read.as_str(), notes.len()), (text, 1));
     }
+    assert!(decode(&utf16(u16::to_le_bytes, text)).unwrap_err().message.contains("no byte-order mark"));
     assert_eq!(
         decode_request("data:application/octet-stream;base64,QkPA3g=="),
         Ok(Decoded::Bitcode(b"BC\xC0\xDE".into()))
@@ -300,7 +300,7 @@ fn declarations_follow_their_uses() {
 
 #[test]
 fn optnone_stays_where_someone_asked_for_it() {
-    let read = |text: &str| prepare(text, Wishes { keep_optnone: false, ..wishes() }).unwrap();
+    let read = |text: &str| prepare(text, InputOptions { keep_optnone: false, ..options() }).unwrap();
     assert!(!code(&read(NUMBERED_IR).text).iter().any(|line| !line.starts_with(';') && line.contains("optnone")));
     let mixed = read("define void @a() noinline optnone {\nret void\n}\ndefine void @b() {\nret void\n}\n");
     assert!(!mixed.repaired && mixed.notes[0].kind == NoteKind::Optnone);
@@ -317,7 +317,7 @@ fn what_is_not_ir_or_c_is_named() {
         ("loop:\n  %i = phi i32 [ 0, %entry ]\n  br label %loop\n", "outside any function"),
     ];
     for (text, cause) in refusals {
-        let error = prepare(text, wishes()).unwrap_err();
+        let error = prepare(text, options()).unwrap_err();
         assert!(error.message.contains(cause), "{text}: {error}");
     }
     assert!(decode(b"\x7FELF\x02\x01").unwrap_err().message.contains("object file"));

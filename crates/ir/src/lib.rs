@@ -1,6 +1,8 @@
 //! LLVM's IR as Passtrail holds it. This crate builds for wasm, does no I/O and knows no annotation.
 
 pub mod ids;
+pub mod lexer;
+pub mod pipeline;
 pub mod template;
 
 mod access;

@@ -1,7 +1,7 @@
 //! Lab files for a teacher to begin from.
 
+use model::Severity;
 use model::run::TraceRequest;
-use model::{Language, Severity};
 use trail::Trail;
 
 use crate::lab::rules_text;
@@ -17,7 +17,7 @@ pub fn from_trail(trail: &Trail) -> Result<String, trail::Error> {
     let source = run.request.source.trim_end();
     let longest_ticks = source.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_ticks.max(2) + 1);
-    let language = if run.language == Language::Ir { "llvm" } else { run.language.as_str() };
+    let language = run.language.fence();
     let skipped = match run.request.skip.len() {
         0 => "",
         _ => "<!-- The snapshot had passes turned off. A lab runs them all. -->\n\n",

@@ -1,6 +1,7 @@
 //! A run that goes on from a step's IR.
 
 use api::whatif::Resumption;
+use ir::pipeline::{self, Element};
 use model::ledger::{Outline, Pass};
 use model::run::TraceRequest;
 use model::{Language, StepId};
@@ -44,27 +45,19 @@ fn last_pass(outline: &Outline, step: StepId) -> Option<&Pass> {
 
 /// What follows a pass in a printed pipeline, within those of its adaptors that still hold something.
 fn passes_after(pipeline: &str, pass: &Pass) -> Option<String> {
-    let (before, from_pass) = pipeline.split_at_checked(pass.offset? as usize)?;
-    let mut rest = from_pass.strip_prefix(&pass.text)?;
-    let mut open = open_adaptors(before);
-    while let Some(tail) = rest.strip_prefix(')') {
-        open.pop()?;
-        rest = tail;
-    }
-    Some(open.concat() + rest.strip_prefix(',').unwrap_or(rest))
+    let mut elements = pipeline::parse(pipeline).elements;
+    keep_after(&mut elements, pass.offset? as usize);
+    Some(pipeline::print(&elements))
 }
 
-/// Each with its `(`, outermost first. LLVM's own parser splits at these three characters and no others.
-fn open_adaptors(start_of_pipeline: &str) -> Vec<&str> {
-    let mut open = Vec::new();
-    for part in start_of_pipeline.split_inclusive([',', '(', ')']) {
-        if part.ends_with('(') {
-            open.push(part);
-        } else if part.ends_with(')') {
-            open.pop();
+fn keep_after(elements: &mut Vec<Element>, offset: usize) {
+    elements.retain_mut(|element| match &mut element.inner {
+        Some(inner) if element.offset < offset => {
+            keep_after(inner, offset);
+            !inner.is_empty()
         }
-    }
-    open
+        _ => element.offset > offset,
+    });
 }
 
 #[cfg(test)]

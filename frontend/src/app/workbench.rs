@@ -3,7 +3,6 @@
 use api::ServerInfo;
 use api::overview::Head;
 use gallery::blank_request;
-use model::Language;
 use model::run::TraceRequest;
 use wasm_bindgen::JsCast;
 use web_sys::ClipboardEvent;
@@ -129,11 +128,7 @@ fn use_input_events(store: Store, draft: Draft) {
 /// `server` is given for a trace that will expire.
 fn status_bar(store: &Store, draft: &Draft, server: Option<&ServerInfo>) -> Html {
     let Some(head) = &store.head else { return html! { <footer class="status" /> } };
-    let language = match head.run.language {
-        Language::Ir => "IR",
-        Language::C => "C",
-        Language::Cpp => "C++",
-    };
+    let language = head.run.language.row().title;
     let facts = [
         format!("{language} on LLVM {}", head.run.llvm),
         counted(head.functions as usize, "function"),

@@ -53,13 +53,14 @@ pub fn CodeEditor(props: &Props) -> Html {
     let (left, top, height) = *viewport;
     let first = (top / LINE_HEIGHT - 1).max(0) as usize;
     let text = props.value.as_str();
-    let is_c = props.language.map_or_else(|| syntax::looks_like_c(text), |language| language != Language::Ir);
+    let syntax = props.language.map_or_else(|| syntax::guess(text), Language::syntax);
     let mut start = text.split_inclusive('\n').take(first).map(str::len).sum::<usize>();
     let lines = text[start..].split('\n').take((height / LINE_HEIGHT) as usize + 4).zip(first + 1..);
     let line = |(line, number): (&str, usize)| {
-        let in_comment = is_c && syntax::ends_in_comment(&text[..start]);
+        let in_comment = syntax::ends_in_comment(&text[..start], syntax);
         start += line.len() + 1;
-        let coloured = if line.len() > MAX_COLOURED_BYTES { line.into() } else { highlighted(line, is_c, in_comment) };
+        let coloured =
+            if line.len() > MAX_COLOURED_BYTES { line.into() } else { highlighted(line, syntax, in_comment) };
         html! {
             <div class={classes!((props.error_line == Some(number as u32)).then_some("faulty"))}>
                 <span class="number">{number}</span><span class="text">{coloured}</span>

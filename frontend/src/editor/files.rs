@@ -39,7 +39,7 @@ async fn open(file: &File, store: &Store, draft: &Draft) -> Result<(), Problem> 
     }
     let unreadable = |_| problem(format!("The browser could not read `{name}`."));
     let bytes = js_sys::Uint8Array::new(&JsFuture::from(file.array_buffer()).await.map_err(unreadable)?).to_vec();
-    let language = matches!(extension, "cpp" | "cc" | "cxx" | "hpp" | "ii").then_some(Language::Cpp);
+    let language = Language::of_extension(extension);
 
     let request = |source| TraceRequest { source, language, llvm: draft.request.llvm, ..gallery::blank_request() };
     match std::str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0')) {

@@ -25,8 +25,6 @@ const PRESETS: &[(&str, &str)] = &[
     ("sroa,loop-rotate,loop-unroll", "unroll"),
     ("sroa,loop-rotate,loop-vectorize", "vectorize"),
 ];
-const LANGUAGES: [(Option<Language>, &str); 4] =
-    [(None, "Detect"), (Some(Language::Ir), "LLVM IR"), (Some(Language::C), "C"), (Some(Language::Cpp), "C++")];
 const CLASSES: [(Track, &str); 4] = [
     (Track::TripCounts, "Trip counts"),
     (Track::Blocks, "Blocks"),
@@ -129,11 +127,11 @@ pub fn form(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html {
     let target =
         tools.offer.targets.iter().find(|target| request.target.as_ref().is_none_or(|triple| *triple == target.triple));
     let cpus = target.iter().flat_map(|target| &target.cpus).map(|cpu| choice(cpu, "")).collect();
-    let language = LANGUAGES.iter().position(|(language, _)| *language == request.language).unwrap_or(0);
-    let on_language = editing(draft, |request, index: usize| request.language = LANGUAGES[index].0);
+    let language = languages().position(|language| language == request.language).unwrap_or(0);
+    let on_language = editing(draft, |request, index: usize| request.language = languages().nth(index).flatten());
     html! {
         <div class="options">
-            {labelled("Language", picker("Language", LANGUAGES.map(|(_, name)| name.to_owned()).into(), language, on_language))}
+            {labelled("Language", picker("Language", languages().map(language_title).collect(), language, on_language))}
             {field("target", "Target", "the input's own", request.target.clone().unwrap_or_default(), &choices.targets,
                 |request, text| request.target = filled(text))}
             {field("cpu", "CPU", "generic", request.cpu.clone().unwrap_or_default(), &cpus, |request, text| request.cpu = filled(text))}
@@ -199,4 +197,18 @@ fn filled(text: String) -> Option<String> {
 /// Empty words are kept until the run, or the field would swallow each space as it is typed.
 fn words(text: &str) -> Vec<String> {
     text.split(' ').map(str::to_owned).collect()
+}
+
+/// The picker's choices. `None` leaves it to the server.
+fn languages() -> impl Iterator<Item = Option<Language>> {
+    [None].into_iter().chain(Language::ALL.iter().copied().map(Some))
+}
+
+fn language_title(language: Option<Language>) -> String {
+    match language {
+        None => "Detect",
+        Some(Language::Ir) => "LLVM IR",
+        Some(language) => language.row().title,
+    }
+    .into()
 }

@@ -32,7 +32,7 @@ pub fn Source() -> Html {
 }
 
 fn text_row(store: &Store, row: &SourceRow) -> Html {
-    let is_c = store.run().is_some_and(|run| run.language != Language::Ir);
+    let syntax = store.run().map_or(Language::Ir, |run| run.language).syntax();
     let link = |line: &Line| {
         let place = line.place;
         html! { <button class="bare" title={line.title.clone()} onclick={store.on(move || Action::Go(place))}>{tag_chip(line)}</button> }
@@ -41,7 +41,7 @@ fn text_row(store: &Store, row: &SourceRow) -> Html {
     html! {
         <div class={classes!("source-line", row.lit.then_some("lit"))} data-line={row.number.to_string()}>
             <span class="number">{row.number}</span>
-            <span class="text">{highlighted(&row.text, is_c, row.in_comment)}</span>
+            <span class="text">{highlighted(&row.text, syntax, row.in_comment)}</span>
             <span class="links">{for links.map(link)}</span>
         </div>
     }

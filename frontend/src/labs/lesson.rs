@@ -1,7 +1,6 @@
 //! A lab's text, with the explorer beside it.
 
 use api::lab::{Deed, InputView, Lesson, Part, Term};
-use model::Language;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -103,7 +102,7 @@ pub fn LessonPage(props: &Props) -> Html {
 }
 
 fn input_block(desk: &Desk, input: &InputView) -> Html {
-    let line = |line| html! { <>{highlighted(line, input.language != Language::Ir, false)}{"\n"}</> };
+    let line = |line| html! { <>{highlighted(line, input.language.syntax(), false)}{"\n"}</> };
     html! {
         <figure class="lab-input">
             <figcaption class="row">

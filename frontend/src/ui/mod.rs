@@ -12,6 +12,7 @@ pub use dialog::Dialog;
 pub use icons::{Icon, fate_icon, fate_path, icon};
 pub use list::VirtualList;
 use model::Fate;
+use model::language::Syntax;
 pub use size::{use_resize, use_size};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
@@ -32,9 +33,9 @@ pub fn prose(text: &str) -> Html {
 }
 
 /// A line of IR, C or C++ in its colours.
-pub fn highlighted(line: &str, is_c: bool, in_comment: bool) -> Html {
+pub fn highlighted(line: &str, syntax: Syntax, in_comment: bool) -> Html {
     let token = |(colour, text): (&'static str, &str)| html! { <span class={colour}>{text}</span> };
-    api::overview::syntax::tokens(line, is_c, in_comment).into_iter().map(token).collect()
+    api::overview::syntax::tokens(line, syntax, in_comment).into_iter().map(token).collect()
 }
 
 /// A drop-down list of texts. It gives the index of the one chosen.

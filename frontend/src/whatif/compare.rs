@@ -6,6 +6,7 @@ use api::whatif::{
     HistoryEvent, RunSummary, StepRef,
 };
 use model::Severity;
+use model::language::Syntax;
 use yew::prelude::*;
 
 use super::notice;
@@ -206,7 +207,7 @@ fn final_loop(found: &FinalLoop) -> Html {
 fn diff_row(row: &DiffRow) -> Html {
     let cell = |class: &'static str, sign: &'static str, text: Option<&String>| match text {
         Some(text) => {
-            html! { <div {class}><span class="sign">{sign}</span><span class="words">{highlighted(text, false, false)}</span></div> }
+            html! { <div {class}><span class="sign">{sign}</span><span class="words">{highlighted(text, Syntax::Ir, false)}</span></div> }
         }
         None => html! { <div class="line" /> },
     };

@@ -1,6 +1,6 @@
 //! The form that makes a second run to compare with the one in view.
 
-use model::Language;
+use model::language::FrontEnd;
 use model::run::{Run, TraceRequest};
 use model::toolchain::ToolchainInfo;
 use yew::prelude::*;
@@ -39,7 +39,10 @@ pub fn RerunForm() -> Html {
             store.dispatch(Action::RunAndCompare(request.clone()));
         }
     };
-    let usable = toolchains.iter().filter(|toolchain| toolchain.clang || run.language == Language::Ir);
+    let usable = toolchains.iter().filter(|toolchain| match run.language.row().front_end {
+        Some(FrontEnd::Clang) => toolchain.clang,
+        None => true,
+    });
     let version = |toolchain: &ToolchainInfo| {
         let selected = request.llvm == Some(toolchain.llvm);
         html! { <option value={toolchain.llvm.to_string()} {selected}>{format!("LLVM {}", toolchain.version)}</option> }

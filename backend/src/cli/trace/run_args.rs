@@ -121,7 +121,7 @@ impl RunArgs {
             (local.path, local.build_folder) = (Some(entry.file), Some(entry.folder));
         }
         if !request.flags.iter().any(|flag| flag.starts_with("-x")) {
-            request.language = request.language.or_else(|| language_by_name(file));
+            request.language = request.language.or_else(|| Language::of_extension(file.extension()?.to_str()?));
         }
         Ok(local)
     }
@@ -152,15 +152,6 @@ fn read(file: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// A `.ll` is left to its content, since people save whatever they were sent under that name.
-fn language_by_name(file: &Path) -> Option<Language> {
-    match file.extension()?.to_str()? {
-        "c" | "i" => Some(Language::C),
-        "cpp" | "cc" | "cxx" | "c++" | "C" | "ii" | "hpp" => Some(Language::Cpp),
-        _ => None,
-    }
 }
 
 /// Shows on a terminal how a long run stands.

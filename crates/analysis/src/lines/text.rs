@@ -2,6 +2,8 @@
 //!
 //! This is a scan for opcodes and not a parser: LLVM has already accepted the text.
 
+use ir::lexer;
+
 use crate::Map;
 use crate::program::words::unquoted;
 
@@ -58,7 +60,7 @@ const CONTINUATIONS: &[&str] = &[
 
 pub fn scan(text: &str) -> Scanned<'_> {
     let mut scanned = Scanned::default();
-    let mut tokens = tokens(text).peekable();
+    let mut tokens = lexer::tokens(text.lines()).into_iter().map(|token| (token.line, token.text)).peekable();
     // A function is open from `define` to the end of its body, or to the next thing at the top level.
     let mut open: Option<(Option<&str>, Found)> = None;
     let (mut depth, mut declaring, mut previous) = (0_usize, false, (usize::MAX, ""));
@@ -128,33 +130,6 @@ fn note_token<'a>(found: &mut Found<'a>, line: usize, token: &'a str, begins: bo
     } else if let Some(last) = found.instructions.last_mut().filter(|_| token.starts_with("@llvm.dbg.")) {
         last.is_debug_call = true;
     }
-}
-
-/// Words (with their sigils and quoted parts) and punctuation, each with its line from 0.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte >= 0x80 || b"%@!#$._-\\".contains(&byte);
-    let (bytes, mut at, mut line) = (text.as_bytes(), 0, 0);
-    std::iter::from_fn(move || {
-        loop {
-            let (start, first_line) = (at, line);
-            let until = |end: &str| text[start + 1..].find(end).map(|offset| start + 1 + offset);
-            match *bytes.get(at)? {
-                b';' => at = until("\n").unwrap_or(bytes.len()),
-                b'/' if bytes.get(at + 1) == Some(&b'*') => at = until("*/").map_or(bytes.len(), |end| end + 2),
-                byte if is_word(byte) || byte == b'"' => {
-                    at += bytes[at..].iter().take_while(|&&byte| is_word(byte)).count();
-                    if bytes.get(at) == Some(&b'"') {
-                        at = text[at + 1..].find('"').map_or(bytes.len(), |offset| at + offset + 2);
-                    }
-                }
-                _ => at += 1,
-            }
-            line += bytes[start..at].iter().filter(|&&byte| byte == b'\n').count();
-            if !bytes[start].is_ascii_whitespace() && !b";/".contains(&bytes[start]) {
-                return Some((first_line, &text[start..at]));
-            }
-        }
-    })
 }
 
 #[cfg(test)]

@@ -1,14 +1,17 @@
 //! Colours for a line of IR, C or C++ as a user types it. It only has to look right, on any text.
 
+use ir::lexer::{self, Kind};
+use model::language::Syntax;
+
 /// Splits a line into pieces, each with the name of its colour, or with none.
-pub fn tokens(line: &str, c: bool, mut in_comment: bool) -> Vec<(&'static str, &str)> {
+pub fn tokens(line: &str, syntax: Syntax, mut in_comment: bool) -> Vec<(&'static str, &str)> {
     let (mut pieces, mut rest) = (Vec::<(&str, &str)>::new(), line);
     while !rest.is_empty() {
         let start = line.len() - rest.len();
-        let (colour, length) = match std::mem::take(&mut in_comment) {
-            true => ("comment", comment_length(rest, 0)),
-            false if c => c_token(rest, line[..start].trim_start().is_empty()),
-            false => ir_token(rest, start == 0),
+        let (colour, length) = match syntax {
+            _ if std::mem::take(&mut in_comment) => ("comment", comment_length(rest, 0)),
+            Syntax::C => c_token(rest, line[..start].trim_start().is_empty()),
+            Syntax::Ir => ir_token(rest, start == 0),
         };
         match pieces.last_mut() {
             Some((last, text)) if *last == colour => *text = &line[start - text.len()..start + length],
@@ -19,19 +22,23 @@ pub fn tokens(line: &str, c: bool, mut in_comment: bool) -> Vec<(&'static str, &
     pieces
 }
 
-/// Whether C text that ends here is inside a block comment. It looks back only so far.
-pub fn ends_in_comment(text: &str) -> bool {
+/// Whether text that ends here is inside a block comment. It looks back only so far.
+pub fn ends_in_comment(text: &str, syntax: Syntax) -> bool {
+    match syntax {
+        Syntax::Ir => return false,
+        Syntax::C => {}
+    }
     let recent = &text.as_bytes()[text.len().saturating_sub(8192)..];
     recent.windows(2).rev().find(|pair| matches!(*pair, b"/*" | b"*/")).is_some_and(|pair| pair == b"/*")
 }
 
 /// A guess, for colours alone. The server decides what the text is.
-pub fn looks_like_c(text: &str) -> bool {
+pub fn guess(text: &str) -> Syntax {
     let is_ir = |line: &str| {
         let line = line.trim_start_matches([' ', '\t', '>', '+']);
         ["define ", "declare ", "target ", "; ", "source_filename", "%", "@"].iter().any(|word| line.starts_with(word))
     };
-    !text.lines().take(200).any(is_ir)
+    if text.lines().take(200).any(is_ir) { Syntax::Ir } else { Syntax::C }
 }
 
 const IR_OPERATIONS: &str = "define declare global constant type attributes target distinct ret br switch indirectbr \
@@ -39,35 +46,27 @@ const IR_OPERATIONS: &str = "define declare global constant type attributes targ
     xor extractelement insertelement shufflevector extractvalue insertvalue alloca load store fence cmpxchg atomicrmw \
     getelementptr trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint inttoptr bitcast addrspacecast \
     icmp fcmp phi select freeze call tail landingpad";
-const IR_TYPES: &str = "void ptr half bfloat float double fp128 x86_fp80 label metadata token";
 const C_KEYWORDS: &str = "break case class const constexpr continue default delete do else enum extern for goto if \
     inline namespace new operator private public register restrict return sizeof static struct switch template \
     typedef typename union using virtual volatile while";
 const C_TYPES: &str = "auto bool char double float int long short signed unsigned void";
-const LITERALS: &str = "true false null nullptr undef poison zeroinitializer";
+const C_LITERALS: &str = "true false nullptr";
 
 fn ir_token(text: &str, starts_line: bool) -> (&'static str, usize) {
-    let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b"._$-".contains(&byte);
-    let name = |from: usize| if text[from..].starts_with('"') { quoted(text, from) } else { run(text, from, is_name) };
-    match text.as_bytes()[0] {
-        b';' => ("comment", text.len()),
-        b'%' => ("local", name(1)),
-        b'@' => ("global", name(1)),
-        b'!' | b'#' => ("metadata", name(1)),
-        b'"' => ("literal", quoted(text, 0)),
-        first if is_name(first) => {
-            let word = &text[..name(0)];
-            let is_integer_type = word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok());
-            let colour = match first {
-                _ if starts_line && text[word.len()..].starts_with(':') => "local",
-                b'0'..=b'9' | b'-' => "literal",
-                _ if is_integer_type => "type",
-                _ => word_colour(word, IR_OPERATIONS, IR_TYPES),
-            };
-            (colour, word.len())
-        }
-        _ => ("", text.ceil_char_boundary(1)),
-    }
+    let (kind, piece) = lexer::pieces(text).next().unwrap_or((Kind::Space, text));
+    let colour = match kind {
+        Kind::Word | Kind::Number if starts_line && text[piece.len()..].starts_with(':') => "local",
+        Kind::Comment => "comment",
+        Kind::Local => "local",
+        Kind::Global => "global",
+        Kind::Metadata | Kind::Hash => "metadata",
+        Kind::Number | Kind::String => "literal",
+        Kind::Word if lexer::is_type(piece) => "type",
+        Kind::Word if lexer::is_constant(piece) => "literal",
+        Kind::Word if IR_OPERATIONS.split(' ').any(|known| known == piece) => "keyword",
+        Kind::Word | Kind::Space | Kind::Punctuation => "",
+    };
+    (colour, piece.len())
 }
 
 fn c_token(text: &str, starts_line: bool) -> (&'static str, usize) {
@@ -81,7 +80,7 @@ fn c_token(text: &str, starts_line: bool) -> (&'static str, usize) {
         [b'0'..=b'9', ..] => ("literal", run(text, 0, |byte| is_name(byte) || byte == b'.')),
         [first, ..] if is_name(*first) => {
             let word = &text[..run(text, 0, is_name)];
-            let colour = match word_colour(word, C_KEYWORDS, C_TYPES) {
+            let colour = match c_word_colour(word) {
                 "" if word.starts_with("__builtin_") || word == "__attribute__" => "metadata",
                 "" if word.ends_with("_t") => "type",
                 "" if text[word.len()..].starts_with('(') => "global",
@@ -93,8 +92,8 @@ fn c_token(text: &str, starts_line: bool) -> (&'static str, usize) {
     }
 }
 
-fn word_colour(word: &str, keywords: &str, types: &str) -> &'static str {
-    let lists = [("keyword", keywords), ("type", types), ("literal", LITERALS)];
+fn c_word_colour(word: &str) -> &'static str {
+    let lists = [("keyword", C_KEYWORDS), ("type", C_TYPES), ("literal", C_LITERALS)];
     lists.iter().find(|(_, list)| list.split(' ').any(|known| known == word)).map_or("", |(colour, _)| colour)
 }
 
@@ -119,24 +118,30 @@ fn comment_length(text: &str, from: usize) -> usize {
 mod tests {
     use super::*;
 
-    fn coloured(line: &str, c: bool) -> Vec<String> {
-        let pieces = tokens(line, c, false).into_iter().filter(|(colour, _)| !colour.is_empty());
+    fn coloured(line: &str, syntax: Syntax) -> Vec<String> {
+        let pieces = tokens(line, syntax, false).into_iter().filter(|(colour, _)| !colour.is_empty());
         pieces.map(|(colour, text)| format!("{colour} {text}")).collect()
     }
 
     #[test]
     fn colours_ir_and_c() {
         let ir = ["local %\"a b\"", "keyword load", "type i32", "metadata !tbaa", "comment ; x"];
-        assert_eq!(coloured("  %\"a b\" = load i32, !tbaa ; x", false), ir);
-        assert_eq!(coloured("if (f(1)) /* no */", true), ["keyword if", "global f", "literal 1", "comment /* no */"]);
-        assert!(ends_in_comment("/* a */ b /* c") && !ends_in_comment("/* a */ b"));
+        assert_eq!(coloured("  %\"a b\" = load i32, !tbaa ; x", Syntax::Ir), ir);
+        assert_eq!(
+            coloured("if (f(1)) /* no */", Syntax::C),
+            ["keyword if", "global f", "literal 1", "comment /* no */"]
+        );
+        assert!(ends_in_comment("/* a */ b /* c", Syntax::C) && !ends_in_comment("/* a */ b", Syntax::C));
     }
 
     #[test]
     fn keeps_every_character() {
         for line in ["\"\\é", "'\\", "%é@", "/*/", "#", "!\"", "é*/é", "\"é\"é"] {
-            for (c, in_comment) in [(false, false), (true, false), (true, true)] {
-                assert_eq!(tokens(line, c, in_comment).into_iter().map(|(_, text)| text).collect::<String>(), line);
+            for (syntax, in_comment) in [(Syntax::Ir, false), (Syntax::C, false), (Syntax::C, true)] {
+                assert_eq!(
+                    tokens(line, syntax, in_comment).into_iter().map(|(_, text)| text).collect::<String>(),
+                    line
+                );
             }
         }
     }

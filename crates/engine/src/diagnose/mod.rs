@@ -1,7 +1,6 @@
 //! What LLVM wrote to stderr, and how it ended, in words for the user.
 
 mod failure;
-mod invalid_ir;
 mod message;
 
 use model::ledger::{Outline, Pass};
@@ -10,10 +9,8 @@ use model::{NoteKind, StepId, StepState};
 use sandbox::End;
 
 pub(crate) use failure::{failure, too_large};
-pub(crate) use invalid_ir::{explain_bitcode, explain_ir};
 pub(crate) use message::STDIN;
 
-use crate::trace::Job;
 use crate::{Error, ErrorKind, Limits, Toolchain, input};
 use message::messages;
 
@@ -80,9 +77,9 @@ pub(crate) fn not_turned_off(skip: &[StepId], outline: &Outline, completed: bool
     })
 }
 
-pub(crate) fn warnings(stderr: &str, job: &Job) -> Vec<Note> {
-    let told = message::tidy(stderr, job.toolchain);
-    let own_file = crate::clang::file_name(job);
+/// `own_file` is the name by which the program knows the input.
+pub(crate) fn warnings(stderr: &str, toolchain: &Toolchain, own_file: &str) -> Vec<Note> {
+    let told = message::tidy(stderr, toolchain);
     let mut notes: Vec<Note> = Vec::new();
     let mut add = |line, message| {
         let note = input::note(NoteKind::LlvmWarning, line, message);

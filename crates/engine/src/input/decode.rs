@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use base64::Engine as _;
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, WINDOWS_1252};
 use model::NoteKind;
 use model::run::Note;
 
@@ -55,21 +55,13 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     }
     let mut notes = Vec::new();
     let mut repaired = |message: String| notes.push(note(NoteKind::Repaired, None, message));
-    let mut legacy_bytes = None;
-    let mut text = if let Some((name, text)) = wide_text(bytes) {
-        repaired(format!("Read the text as {name}."));
-        text
-    } else if let Ok(text) = std::str::from_utf8(bytes) {
-        if text.starts_with('\u{FEFF}') {
-            repaired("Removed a byte-order mark.".into());
-        }
-        text.into()
-    } else {
-        repaired("Read the text as Windows-1252, as it is not UTF-8.".into());
-        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-        legacy_bytes = Some(bytes.to_vec());
-        WINDOWS_1252.decode_without_bom_handling(bytes).0
-    };
+    let (mut text, encoding) = to_text(bytes);
+    let mut legacy_bytes = (encoding == WINDOWS_1252.name()).then(|| bytes.to_vec());
+    if encoding != UTF_8.name() {
+        repaired(format!("Read the text as {encoding}."));
+    } else if text.len() != bytes.len() {
+        repaired("Removed a byte-order mark.".into());
+    }
     refuse_binary(&text)?;
     if text.contains('\r') && !text.trim_end().contains('\n') {
         repaired("Read each carriage return as a line end.".into());
@@ -79,20 +71,19 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     Ok(Decoded::Text { text: text.trim_start_matches('\u{FEFF}').into(), notes, legacy_bytes })
 }
 
-/// PowerShell's `>` writes UTF-16.
-fn wide_text(bytes: &[u8]) -> Option<(&'static str, Cow<'_, str>)> {
-    let utf32 = |read: fn([u8; 4]) -> u32| {
-        let units = bytes.as_chunks().0.iter().map(|&unit| char::from_u32(read(unit)).unwrap_or('\u{FFFD}'));
-        Some(("UTF-32", units.collect::<String>().into()))
+/// The text, and the name of its encoding. A byte-order mark overrides the encoding that `decode` is called on.
+fn to_text(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
+    let read_unit = match bytes {
+        [0xFF, 0xFE, 0, 0, ..] => u32::from_le_bytes,
+        [0, 0, 0xFE, 0xFF, ..] => u32::from_be_bytes,
+        _ => {
+            let (text, encoding, _) = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }.decode(bytes);
+            return (text, encoding.name());
+        }
     };
-    let utf16 = |encoding: &'static Encoding| Some(("UTF-16", encoding.decode_without_bom_handling(bytes).0));
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] => utf32(u32::from_le_bytes),
-        [0, 0, 0xFE, 0xFF, ..] => utf32(u32::from_be_bytes),
-        [0xFF, 0xFE, ..] | [1..0x80, 0, 1..0x80, 0, ..] => utf16(UTF_16LE),
-        [0xFE, 0xFF, ..] | [0, 1..0x80, 0, 1..0x80, ..] => utf16(UTF_16BE),
-        _ => None,
-    }
+    // `encoding_rs` has only the web's encodings, and UTF-32 is not among them.
+    let characters = bytes.as_chunks().0.iter().map(|&unit| char::from_u32(read_unit(unit)).unwrap_or('\u{FFFD}'));
+    (characters.collect(), "UTF-32")
 }
 
 fn refuse_binary(text: &str) -> Result<()> {
@@ -108,7 +99,8 @@ fn refuse_binary(text: &str) -> Result<()> {
     }
     if odd_count > 8 && odd_count * 20 > start.count() {
         return Err(Error::input(
-            "the input is neither text nor LLVM bitcode. If it is a saved trace, show it with `passtrail open`.",
+            "the input is neither text nor LLVM bitcode. If it is a saved trace, show it with `passtrail open`. If it is UTF-16 \
+             with no byte-order mark, save it with one, or as UTF-8.",
         ));
     }
     Ok(())

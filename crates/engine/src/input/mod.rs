@@ -3,11 +3,12 @@
 //! No repair moves a line: what is removed leaves a blank, and what is added goes at the end. So line N of the result
 //! is line N of the user's text. Text that LLVM reads as it is gets no repair.
 
+pub(crate) mod c;
+
 mod decode;
+mod detect;
 mod document;
 mod ir;
-mod language;
-mod prose;
 mod typography;
 mod wrappers;
 
@@ -23,7 +24,7 @@ use document::Document;
 
 /// What the request says of how to read the text.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Wishes<'a> {
+pub struct InputOptions<'a> {
     pub language: Option<Language>,
     /// The major version that will read it.
     pub llvm: u32,
@@ -44,17 +45,17 @@ pub struct Prepared {
     shifts: Vec<u32>,
 }
 
-pub fn prepare(text: &str, wishes: Wishes) -> Result<Prepared> {
+pub fn prepare(text: &str, options: InputOptions) -> Result<Prepared> {
     let mut document = Document::new(text);
     if document.is_blank() {
         return Err(Error::input("the input is empty: give LLVM IR, C or C++"));
     }
-    wrappers::unwrap(&mut document, wishes.language);
-    let language = wishes.language.map_or_else(|| language::detect(&document), Ok)?;
-    typography::repair(&mut document, language);
+    wrappers::unwrap(&mut document, options.language);
+    let language = options.language.map_or_else(|| detect::language(&document), Ok)?;
+    typography::repair(&mut document, language.syntax());
     match language {
-        Language::Ir => ir::repair(&mut document, wishes)?,
-        Language::C | Language::Cpp => prose::remove_around_c(&mut document),
+        Language::Ir => ir::repair(&mut document, options)?,
+        Language::C | Language::Cpp => c::prose::remove(&mut document),
     }
     Ok(document.finish(language))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use model::Language;
+use model::language::Syntax;
 
 use super::document::Document;
 
@@ -15,12 +15,12 @@ pub(crate) fn plain_characters(text: &str) -> String {
 }
 
 /// Strings and comments keep their characters, unless the code around them shows that the spaces were changed.
-pub(super) fn repair(document: &mut Document, language: Language) {
+pub(super) fn repair(document: &mut Document, syntax: Syntax) {
     let is_plain = |line: &str| line.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\t'));
     if document.lines().all(is_plain) {
         return;
     }
-    let mut scanner = Scanner { language, in_block_comment: false, found: BTreeSet::new() };
+    let mut scanner = Scanner { syntax, in_block_comment: false, found: BTreeSet::new() };
     let mut first = None;
     for index in 0..document.len() {
         let plain = scanner.repair(document.line(index));
@@ -67,14 +67,17 @@ fn push(text: &mut String, c: char, replacement: Option<(&str, &str)>) {
 }
 
 struct Scanner {
-    language: Language,
+    syntax: Syntax,
     in_block_comment: bool,
     found: BTreeSet<&'static str>,
 }
 
 impl Scanner {
     fn repair(&mut self, line: &str) -> String {
-        let is_ir = self.language == Language::Ir;
+        let (line_comment, is_like_c) = match self.syntax {
+            Syntax::Ir => (";", false),
+            Syntax::C => ("//", true),
+        };
         let mut plain = String::with_capacity(line.len());
         // The quote that is open, and whether it was typed as a plain one.
         let mut quote: Option<(char, bool)> = None;
@@ -84,16 +87,16 @@ impl Scanner {
             if quote.is_none() {
                 if self.in_block_comment {
                     self.in_block_comment = !line[..at + c.len_utf8()].ends_with("*/");
-                } else if rest.starts_with(if is_ir { ";" } else { "//" }) {
+                } else if rest.starts_with(line_comment) {
                     return plain + rest;
                 } else {
-                    self.in_block_comment = !is_ir && rest.starts_with("/*");
+                    self.in_block_comment = is_like_c && rest.starts_with("/*");
                 }
             }
             let is_literal = self.in_block_comment || quote.is_some_and(|(_, is_plain)| is_plain);
             let mut change = replacement(c).filter(|_| !is_literal);
             // Blogs turn `--` into one dash.
-            if matches!(c, '–' | '—') && change.is_some() && !is_ir && rest[c.len_utf8()..].starts_with([')', ';'])
+            if matches!(c, '–' | '—') && change.is_some() && is_like_c && rest[c.len_utf8()..].starts_with([')', ';'])
             {
                 change = Some(("--", "dashes"));
             }
@@ -105,10 +108,10 @@ impl Scanner {
                 _ if self.in_block_comment || escaped => {}
                 (Some((open, _)), _) if now == Some(open) => quote = None,
                 (None, Some('"')) => quote = Some(('"', change.is_none())),
-                (None, Some('\'')) if !is_ir => quote = Some(('\'', change.is_none())),
+                (None, Some('\'')) if is_like_c => quote = Some(('\'', change.is_none())),
                 _ => {}
             }
-            escaped = !is_ir && !escaped && c == '\\';
+            escaped = is_like_c && !escaped && c == '\\';
         }
         plain
     }

@@ -4,63 +4,65 @@ use model::verdict::Outcome;
 use model::{AnnotationId, Fate};
 
 use super::ask::Ask;
-use super::{Case, Ruling};
+use super::{Decision, Evidence};
 
 pub(super) const ANNOTATION_SECTION: &str = "section \"llvm.metadata\"";
 /// A hint can change its form more than once, but never in a circle.
 const MOST_FORMS: usize = 8;
 
-impl Case<'_> {
-    pub(super) fn fact(&self, first: AnnotationId, ask: &Ask) -> Vec<Ruling> {
-        let (mut id, mut conversion, mut rulings) = (first, None, Vec::new());
+impl Evidence<'_> {
+    pub(super) fn fact(&self, first: AnnotationId, ask: &Ask) -> Vec<Decision> {
+        let (mut id, mut conversion, mut decisions) = (first, None, Vec::new());
         for _ in 0..MOST_FORMS {
             let ended = self.annotation(id).and_then(|entry| entry.ended);
             let mut events = self.events_of(id).iter();
-            let heir =
+            let successor =
                 events.rfind(|event| matches!(event.fate, Fate::Converted | Fate::Merged) && Some(event.step) == ended);
             let removed = if conversion.is_some() { "What it had become was removed by" } else { "Removed by" };
-            let losses =
-                self.losses(id, removed).into_iter().filter(|loss| heir.is_none() || loss.outcome == Outcome::Lost);
-            rulings.extend(losses.map(|loss| Ruling { annotation: Some(id), ..loss }));
-            conversion = conversion.or(heir.filter(|event| event.fate == Fate::Converted));
-            match heir.map(|event| event.became.filter(|&next| next != id)) {
+            let losses = self
+                .losses(id, removed)
+                .into_iter()
+                .filter(|loss| successor.is_none() || loss.outcome == Outcome::Lost);
+            decisions.extend(losses.map(|loss| Decision { annotation: Some(id), ..loss }));
+            conversion = conversion.or(successor.filter(|event| event.fate == Fate::Converted));
+            match successor.map(|event| event.became.filter(|&next| next != id)) {
                 Some(Some(next)) => id = next,
-                None if ended.is_some() && !rulings.is_empty() => return rulings,
+                None if ended.is_some() && !decisions.is_empty() => return decisions,
                 _ => break,
             }
         }
-        rulings.push(self.undecided().unwrap_or_else(|| match (ask, conversion) {
+        decisions.push(self.undecided().unwrap_or_else(|| match (ask, conversion) {
             (Ask::Expect, Some(event)) => {
                 let weights =
                     self.annotation(id).map(|entry| format!(": `{}`", entry.parameters)).filter(|_| id != first);
-                Ruling::new(
+                Decision::new(
                     Outcome::Applied,
                     Some(event.step),
                     format!("It became branch weights{}.", weights.unwrap_or_default()),
                 )
             }
             (Ask::Expect, None) => {
-                Ruling::new(Outcome::Refused, None, "No pass of this pipeline reads it; `lower-expect` does.")
+                Decision::new(Outcome::Refused, None, "No pass of this pipeline reads it; `lower-expect` does.")
             }
-            (_, Some(event)) => Ruling::new(Outcome::Applied, Some(event.step), &event.message),
+            (_, Some(event)) => Decision::new(Outcome::Applied, Some(event.step), &event.message),
             (Ask::Assume, None) => {
-                Ruling::new(Outcome::Applied, None, "The assumption stayed to the end, for every pass to use.")
+                Decision::new(Outcome::Applied, None, "The assumption stayed to the end, for every pass to use.")
             }
-            (_, None) => Ruling::new(Outcome::Applied, None, "It is still in the final IR."),
+            (_, None) => Decision::new(Outcome::Applied, None, "It is still in the final IR."),
         }));
-        rulings
+        decisions
     }
 
     /// On a function, global or field, `annotate` leaves no call in its own line. Its string shows that it is there.
-    pub(super) fn annotation_string(&self, text: &str) -> Option<Ruling> {
+    pub(super) fn annotation_string(&self, text: &str) -> Option<Decision> {
         let holds =
             |line: &str| line.contains(ANNOTATION_SECTION) && line.contains(&format!("c\"{}\\00\"", escaped(text)));
-        self.court.annotation_strings.iter().find(|line| holds(line))?;
+        self.observer.annotation_strings.iter().find(|line| holds(line))?;
         Some(self.undecided().unwrap_or_else(|| {
             if String::from_utf8_lossy(self.final_ir).lines().any(holds) {
-                Ruling::new(Outcome::Applied, None, "It is still in the final IR.")
+                Decision::new(Outcome::Applied, None, "It is still in the final IR.")
             } else {
-                Ruling::new(Outcome::Removed, None, "It went with the code that it was on.")
+                Decision::new(Outcome::Removed, None, "It went with the code that it was on.")
             }
         }))
     }

@@ -7,7 +7,7 @@ use model::{AnnotationId, Fate, FindingKind, LoopChange, StepId};
 use super::ask::Change;
 use super::remarks::{amount, reasons};
 use super::scan::Hint;
-use super::{Case, Ruling};
+use super::{Decision, Evidence};
 
 const REMOVED: &str = "Its loop was removed first, by";
 
@@ -20,51 +20,54 @@ const CURES: &[(&str, &str)] = &[
     ("optimizing for size", "-O2"),
 ];
 
-impl Case<'_> {
-    pub(super) fn request(&self, id: AnnotationId, hint: &Hint, change: Change, asked: Option<u32>) -> Vec<Ruling> {
+impl Evidence<'_> {
+    pub(super) fn request(&self, id: AnnotationId, hint: &Hint, change: Change, asked: Option<u32>) -> Vec<Decision> {
         let remarks = self.remarks(id, hint, change);
-        let mut rulings = self.losses(id, REMOVED);
+        let mut decisions = self.losses(id, REMOVED);
         if let Some(call) = self.idiom(id, hint) {
-            let removals = rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Removed);
-            removals
-                .for_each(|ruling| ruling.message += &format!(" `loop-idiom` had turned its work into a `{call}`."));
+            let removals = decisions.iter_mut().filter(|decision| decision.outcome == Outcome::Removed);
+            removals.for_each(|decision| {
+                decision.message += &format!(" `loop-idiom` had turned its work into a `{call}`.")
+            });
         }
         for event in self.events_of(id).iter().filter(|event| event.fate == Fate::Consumed) {
             let said: Vec<_> =
                 remarks.iter().filter(|(step, _)| *step == event.step).map(|&(_, remark)| remark).collect();
-            rulings.push(acted(change, asked, event.step, &said));
+            decisions.push(acted(change, asked, event.step, &said));
         }
         let findings = self.conclusions.ledger.findings.iter();
         let unfulfilled =
             findings.filter(|found| found.annotation == Some(id)).any(|found| found.kind == FindingKind::Unfulfilled);
         let was_served =
-            rulings.iter().any(|ruling| ruling.outcome != Outcome::Removed && ruling.outcome != Outcome::Lost);
+            decisions.iter().any(|decision| decision.outcome != Outcome::Removed && decision.outcome != Outcome::Lost);
         if unfulfilled || !was_served && self.annotation(id).is_some_and(|entry| entry.ended.is_none()) {
-            rulings.push(self.undecided().unwrap_or_else(|| self.refused(id, hint, change, &remarks)));
+            decisions.push(self.undecided().unwrap_or_else(|| self.refused(id, hint, change, &remarks)));
         }
-        if rulings.is_empty() {
-            rulings.push(self.refused(id, hint, change, &remarks));
+        if decisions.is_empty() {
+            decisions.push(self.refused(id, hint, change, &remarks));
         }
-        rulings
+        decisions
     }
 
-    pub(super) fn prohibition(&self, id: AnnotationId, change: Change) -> Vec<Ruling> {
-        let mut rulings = self.losses(id, "Its loop was removed by");
-        for lost in rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Lost) {
+    pub(super) fn prohibition(&self, id: AnnotationId, change: Change) -> Vec<Decision> {
+        let mut decisions = self.losses(id, "Its loop was removed by");
+        for lost in decisions.iter_mut().filter(|decision| decision.outcome == Outcome::Lost) {
             if let Some(step) = self.defied(id, change).filter(|&step| Some(step) > lost.step) {
                 lost.message += &format!(" The loop was then {} by `{}`.", change.participle(), self.pass(step));
             }
         }
-        if rulings.is_empty() {
+        if decisions.is_empty() {
             let obeyed = || match change {
                 Change::Pipeline => {
-                    Ruling::new(Outcome::Applied, None, "It reached the back end, which is what reads it.")
+                    Decision::new(Outcome::Applied, None, "It reached the back end, which is what reads it.")
                 }
-                _ => Ruling::new(Outcome::Applied, None, format!("Obeyed: the loop was not {}.", change.participle())),
+                _ => {
+                    Decision::new(Outcome::Applied, None, format!("Obeyed: the loop was not {}.", change.participle()))
+                }
             };
-            rulings.push(self.undecided().unwrap_or_else(obeyed));
+            decisions.push(self.undecided().unwrap_or_else(obeyed));
         }
-        rulings
+        decisions
     }
 
     /// The step at which a forbidden change was made after all.
@@ -79,12 +82,12 @@ impl Case<'_> {
         events.find(|event| event.subject == own && changes.contains(&event.change)).map(|event| event.step)
     }
 
-    fn refused(&self, id: AnnotationId, hint: &Hint, change: Change, remarks: &[(StepId, &Remark)]) -> Ruling {
+    fn refused(&self, id: AnnotationId, hint: &Hint, change: Change, remarks: &[(StepId, &Remark)]) -> Decision {
         if change == Change::Pipeline {
-            return Ruling::new(Outcome::Applied, None, "It reached the back end, which is what reads it.");
+            return Decision::new(Outcome::Applied, None, "It reached the back end, which is what reads it.");
         }
         let not_done = format!("Not {}", change.participle());
-        let refusal = |step, why: &str| Ruling::new(Outcome::Refused, step, format!("{not_done}: {why}"));
+        let refusal = |step, why: &str| Decision::new(Outcome::Refused, step, format!("{not_done}: {why}"));
         let entry = self.annotation(id);
         let outline = &self.conclusions.outline;
         let last_try = (0..outline.steps.len()).rev().map(StepId::after).find(|&step| {
@@ -100,9 +103,9 @@ impl Case<'_> {
         if self.is_unoptimized() {
             refusal(None, "no loop pass runs at `-O0`.").cured_by("-O2")
         } else if !outline.passes.iter().any(|pass| change.passes().contains(&pass.name.as_str())) {
-            let ruling = refusal(None, &format!("this pipeline does not run `{}`.", change.passes()[0]));
+            let decision = refusal(None, &format!("this pipeline does not run `{}`.", change.passes()[0]));
             let is_off = change == Change::UnrollAndJam && self.run.passes.starts_with("default<");
-            if is_off { ruling.cured_by("-mllvm=-enable-unroll-and-jam") } else { ruling }
+            if is_off { decision.cured_by("-mllvm=-enable-unroll-and-jam") } else { decision }
         } else if let Some(earlier) = entry.and_then(|entry| self.awaited(entry)).filter(|_| !was_promoted) {
             refusal(last_try, &format!("clang ties it to the loop's `{earlier}` request, which was not carried out."))
         } else if !reasons.is_empty() {
@@ -135,19 +138,19 @@ impl Case<'_> {
     }
 }
 
-/// The ruling on a request that its pass used up, which is not always to do what was asked.
-fn acted(change: Change, asked: Option<u32>, step: StepId, remarks: &[&Remark]) -> Ruling {
+/// The decision on a request that its pass used up, which is not always to do what was asked.
+fn acted(change: Change, asked: Option<u32>, step: StepId, remarks: &[&Remark]) -> Decision {
     let done = remarks.iter().rfind(|remark| remark.kind == RemarkKind::Passed).map_or("", |remark| &remark.message);
     let why = || reasons(remarks.iter().copied()).join(" Also: ");
     let (width, count) = (amount(done, "width:"), amount(done, "interleaved count:"));
     let (mut message, got) = match change {
         Change::Vectorize if width.is_none() && count.is_some() => {
             let message = format!("Interleaved by {}, but not vectorized: {}", count.unwrap_or(""), why());
-            return with_cure(Ruling::new(Outcome::Refused, Some(step), message.trim_end_matches([' ', ':'])));
+            return with_cure(Decision::new(Outcome::Refused, Some(step), message.trim_end_matches([' ', ':'])));
         }
         Change::Interleave if count == Some("1") => {
             let message = format!("Vectorized, but not interleaved: {}", why());
-            return Ruling::new(Outcome::Refused, Some(step), message.trim_end_matches([' ', ':']));
+            return Decision::new(Outcome::Refused, Some(step), message.trim_end_matches([' ', ':']));
         }
         Change::Vectorize if let Some(width) = width => match count.filter(|&count| count != "1") {
             Some(count) => (format!("Vectorized with width {width}, and interleaved by {count}."), Some(width)),
@@ -168,11 +171,14 @@ fn acted(change: Change, asked: Option<u32>, step: StepId, remarks: &[&Remark]) 
     if let Some(asked) = asked.filter(|asked| got.is_some_and(|got| got != asked.to_string())) {
         message = format!("{message} The pragma asked for {asked}. {}", why()).trim_end().into();
     }
-    Ruling::new(Outcome::Applied, Some(step), message)
+    Decision::new(Outcome::Applied, Some(step), message)
 }
 
-fn with_cure(ruling: Ruling) -> Ruling {
-    Ruling { cure: CURES.iter().find(|(words, _)| ruling.message.contains(words)).map(|&(_, flag)| flag), ..ruling }
+fn with_cure(decision: Decision) -> Decision {
+    Decision {
+        cure: CURES.iter().find(|(words, _)| decision.message.contains(words)).map(|&(_, flag)| flag),
+        ..decision
+    }
 }
 
 fn capitalized(word: &str) -> String {

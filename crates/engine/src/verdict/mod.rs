@@ -19,20 +19,23 @@ use ask::Ask;
 use scan::Hint;
 
 /// Gathers, while LLVM runs, what the ledger will not hold.
-pub(crate) struct Court {
+pub(crate) struct Observer {
     hints: Vec<Hint>,
     remarks: Vec<(StepId, Remark)>,
     /// The input's variables that hold the strings of `annotate` attributes.
     annotation_strings: Vec<String>,
 }
 
-impl Court {
+impl Observer {
     pub fn new(input: &Prepared) -> Self {
-        let hints = if input.language == Language::Ir { Vec::new() } else { scan::hints(&input.text) };
-        Court { hints, remarks: Vec::new(), annotation_strings: Vec::new() }
+        let hints = match input.language {
+            Language::Ir => Vec::new(),
+            Language::C | Language::Cpp => scan::hints(&input.text),
+        };
+        Observer { hints, remarks: Vec::new(), annotation_strings: Vec::new() }
     }
 
-    pub fn hear(&mut self, record: &StepRecord) {
+    pub fn observe(&mut self, record: &StepRecord) {
         if self.hints.is_empty() {
             return;
         }
@@ -47,23 +50,28 @@ impl Court {
         }
     }
 
-    pub fn judge(&self, run: &Run, conclusions: &Conclusions, final_ir: &[u8]) -> Vec<Verdict> {
+    pub fn verdicts(&self, run: &Run, conclusions: &Conclusions, final_ir: &[u8]) -> Vec<Verdict> {
         if self.hints.is_empty() {
             return Vec::new();
         }
-        let mut case = Case { court: self, run, conclusions, final_ir, by_key: HashMap::new(), events: HashMap::new() };
+        let mut evidence =
+            Evidence { observer: self, run, conclusions, final_ir, by_key: HashMap::new(), events: HashMap::new() };
         for (index, annotation) in conclusions.ledger.annotations.iter().enumerate() {
             if annotation.born == StepId(0) {
-                case.by_key.entry(&annotation.key).or_default().push(AnnotationId::after(index));
+                evidence.by_key.entry(&annotation.key).or_default().push(AnnotationId::after(index));
             }
         }
-        conclusions.ledger.events.iter().for_each(|event| case.events.entry(event.annotation).or_default().push(event));
-        self.hints.iter().map(|hint| case.verdict(hint)).collect()
+        conclusions
+            .ledger
+            .events
+            .iter()
+            .for_each(|event| evidence.events.entry(event.annotation).or_default().push(event));
+        self.hints.iter().map(|hint| evidence.verdict(hint)).collect()
     }
 }
 
-struct Case<'a> {
-    court: &'a Court,
+struct Evidence<'a> {
+    observer: &'a Observer,
     run: &'a Run,
     conclusions: &'a Conclusions,
     final_ir: &'a [u8],
@@ -74,7 +82,7 @@ struct Case<'a> {
 
 /// What became of one copy of a hint. Templates, inlining and loop cloning make several.
 #[derive(Clone, Debug, PartialEq)]
-struct Ruling {
+struct Decision {
     outcome: Outcome,
     message: String,
     step: Option<StepId>,
@@ -82,28 +90,29 @@ struct Ruling {
     cure: Option<&'static str>,
 }
 
-impl<'a> Case<'a> {
+impl<'a> Evidence<'a> {
     fn verdict(&self, hint: &Hint) -> Verdict {
-        let mut rulings = Vec::new();
+        let mut decisions = Vec::new();
         for id in self.annotations_of(hint) {
             let own = match &hint.ask {
                 Ask::Request { change, amount, .. } => self.request(id, hint, *change, *amount),
                 Ask::Prohibition(change) => self.prohibition(id, *change),
                 _ => self.fact(id, &hint.ask),
             };
-            rulings
-                .extend(own.into_iter().map(|ruling| Ruling { annotation: ruling.annotation.or(Some(id)), ..ruling }));
+            decisions.extend(
+                own.into_iter().map(|decision| Decision { annotation: decision.annotation.or(Some(id)), ..decision }),
+            );
         }
-        let ruling = worst(rulings).unwrap_or_else(|| self.absent(hint));
+        let decision = worst(decisions).unwrap_or_else(|| self.absent(hint));
         Verdict {
             line: hint.line,
             text: hint.text.clone(),
-            outcome: ruling.outcome,
-            message: ruling.message,
-            step: ruling.step,
-            pass: ruling.step.map(|step| self.pass(step).into()),
-            annotation: ruling.annotation,
-            cure: ruling.cure.map(Into::into),
+            outcome: decision.outcome,
+            message: decision.message,
+            step: decision.step,
+            pass: decision.step.map(|step| self.pass(step).into()),
+            annotation: decision.annotation,
+            cure: decision.cure.map(Into::into),
         }
     }
 
@@ -119,9 +128,9 @@ impl<'a> Case<'a> {
         if found.iter().any(is_direct) { found.into_iter().filter(is_direct).collect() } else { found }
     }
 
-    fn absent(&self, hint: &Hint) -> Ruling {
+    fn absent(&self, hint: &Hint) -> Decision {
         let has_flag = |start: &str| self.run.request.flags.iter().any(|flag| flag.contains(start));
-        let ignored = |message: &str| Ruling::new(Outcome::Ignored, None, message);
+        let ignored = |message: &str| Decision::new(Outcome::Ignored, None, message);
         let has_loop =
             self.conclusions.ledger.loops.iter().any(|entry| entry.line.is_some_and(|line| hint.lines.contains(&line)));
         match &hint.ask {
@@ -135,7 +144,7 @@ impl<'a> Case<'a> {
             Ask::Expect if self.is_unoptimized() => {
                 ignored("It never reached the IR: clang leaves it out at `-O0`.").cured_by("-O2")
             }
-            Ask::Annotate(text) if let Some(ruling) = self.annotation_string(text) => ruling,
+            Ask::Annotate(text) if let Some(decision) = self.annotation_string(text) => decision,
             Ask::Assume
                 if self
                     .run
@@ -156,11 +165,11 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// A ruling for each drop that an engineer should look at, and one for the harmless end, if it came to that.
-    fn losses(&self, id: AnnotationId, removed: &str) -> Vec<Ruling> {
+    /// A decision for each drop that an engineer should look at, and one for the harmless end, if it came to that.
+    fn losses(&self, id: AnnotationId, removed: &str) -> Vec<Decision> {
         let is_loss = |event: &&&Event| event.fate == Fate::Dropped && event.severity == Severity::Warning;
         let lost = self.events_of(id).iter().filter(is_loss).map(|event| {
-            Ruling::new(
+            Decision::new(
                 Outcome::Lost,
                 Some(event.step),
                 format!("Lost by `{}`. {}", self.pass(event.step), event.message),
@@ -169,7 +178,7 @@ impl<'a> Case<'a> {
         let ended = self.annotation(id).and_then(|entry| entry.ended);
         let last = self.events_of(id).iter().rfind(|event| matches!(event.fate, Fate::Deleted | Fate::Dropped));
         let last = last.filter(|event| Some(event.step) == ended && !is_loss(event)).map(|event| {
-            Ruling::new(
+            Decision::new(
                 Outcome::Removed,
                 Some(event.step),
                 format!("{removed} `{}`. {}", self.pass(event.step), event.message),
@@ -179,11 +188,11 @@ impl<'a> Case<'a> {
     }
 
     /// For a hint that is still in the IR when LLVM stops.
-    fn undecided(&self) -> Option<Ruling> {
+    fn undecided(&self) -> Option<Decision> {
         self.run
             .failure
             .as_ref()
-            .map(|_| Ruling::new(Outcome::Undecided, None, "LLVM stopped before this was settled."))
+            .map(|_| Decision::new(Outcome::Undecided, None, "LLVM stopped before this was settled."))
     }
 
     fn is_unoptimized(&self) -> bool {
@@ -203,21 +212,21 @@ impl<'a> Case<'a> {
     }
 }
 
-impl Ruling {
+impl Decision {
     fn new(outcome: Outcome, step: Option<StepId>, message: impl Into<String>) -> Self {
-        Ruling { outcome, message: message.into(), step, annotation: None, cure: None }
+        Decision { outcome, message: message.into(), step, annotation: None, cure: None }
     }
 
     fn cured_by(self, flag: &'static str) -> Self {
-        Ruling { cure: Some(flag), ..self }
+        Decision { cure: Some(flag), ..self }
     }
 }
 
 /// The worst that befell a copy. One that was merely removed, as the original is after inlining, speaks last.
-fn worst(mut rulings: Vec<Ruling>) -> Option<Ruling> {
-    rulings.sort_by_key(|ruling| (ruling.outcome == Outcome::Removed, ruling.outcome));
-    let mut worst = rulings.first()?.clone();
-    let other = rulings.iter().find(|other| other.outcome == Outcome::Applied && other.message != worst.message);
+fn worst(mut decisions: Vec<Decision>) -> Option<Decision> {
+    decisions.sort_by_key(|decision| (decision.outcome == Outcome::Removed, decision.outcome));
+    let mut worst = decisions.first()?.clone();
+    let other = decisions.iter().find(|other| other.outcome == Outcome::Applied && other.message != worst.message);
     if let Some(other) = other {
         worst.message += &format!(" In another copy of the code: {}", other.message);
     }

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use ir::{Remark, RemarkKind};
 use model::{AnnotationId, StepId};
 
-use super::Case;
+use super::Evidence;
 use super::ask::Change;
 use super::scan::Hint;
 
-impl<'a> Case<'a> {
+impl<'a> Evidence<'a> {
     /// What the passes that make a change said of a hint's loop, in order.
     ///
     /// A reason bears the line of the instruction at fault, which can be anywhere once calls are inlined. But a pass
@@ -19,7 +19,7 @@ impl<'a> Case<'a> {
         let functions: HashSet<_> = self.events_of(id).iter().map(|event| event.function).chain(own).collect();
         let loop_lines: HashSet<_> = self.conclusions.ledger.loops.iter().filter_map(|entry| entry.line).collect();
         let (mut found, mut is_ours, mut last_step) = (Vec::new(), false, None);
-        for (step, remark) in self.court.remarks.iter().rev() {
+        for (step, remark) in self.observer.remarks.iter().rev() {
             if !remark.function.is_some_and(|function| functions.contains(&function))
                 || !change.passes().contains(&self.pass(*step))
             {
@@ -38,7 +38,7 @@ impl<'a> Case<'a> {
     /// The library call that took over the work of a hint's loop.
     pub(super) fn idiom(&self, id: AnnotationId, hint: &Hint) -> Option<&'static str> {
         let function = self.annotation(id)?.function;
-        let remarks = self.court.remarks.iter().map(|(_, remark)| remark);
+        let remarks = self.observer.remarks.iter().map(|(_, remark)| remark);
         let mut own = remarks.filter(|remark| {
             (remark.emitter.as_str(), remark.kind, remark.function)
                 == ("loop-idiom", RemarkKind::Passed, Some(function))

@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
 use super::ask::{self, Ask};
-use crate::clang::words::without_comments_or_strings;
 use crate::input::brief;
+use crate::input::c::words::without_comments_or_strings;
 
 /// Bounds on the work for one hint, and on the hints of one file, which macros can multiply.
 const LONGEST_BODY: usize = 20_000;

@@ -15,12 +15,12 @@ pub(super) fn read(builder: &Builder, info: &str, content: &str, line: u32) -> R
 
 fn settle(builder: &Builder, info: &str, content: &str, line: u32) -> Result<Input, String> {
     let words = shlex::split(info).ok_or("a quote is never closed")?;
-    let language = match words.first().map_or("", String::as_str) {
-        "llvm" | "ir" => Language::Ir,
-        "c" => Language::C,
-        "c++" | "cpp" => Language::Cpp,
-        other => return Err(format!("an input starts with its language, llvm, c or c++, and not with `{other}`")),
-    };
+    let name = words.first().map_or("", String::as_str);
+    let language = Language::of_fence(name).ok_or_else(|| {
+        let known: Vec<_> = Language::ALL.iter().map(|language| language.fence()).collect();
+        let (last, others) = known.split_last().unwrap_or((&"", &[]));
+        format!("an input starts with its language, {} or {last}, and not with `{name}`", others.join(", "))
+    })?;
     let request = TraceRequest {
         source: content.to_owned(),
         passes: Some(builder.passes.clone()),

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use api::overview::Line;
-use model::Language;
 use model::run::Run;
 use trail::Result;
 
@@ -80,7 +79,7 @@ pub fn markdown(title: &str, sides: &[RunSummary], url: &str) -> String {
         let _ = write!(text, "\nWith stock LLVM:\n\n{}", fenced("sh", &command));
         let source = &run.request.source;
         if source.len() <= LONGEST_QUOTE && quoted.replace(source) != Some(source) {
-            let language = if run.language == Language::Ir { "llvm" } else { run.language.as_str() };
+            let language = run.language.fence();
             let _ = write!(text, "\n<details><summary>Input</summary>\n\n{}\n</details>\n", fenced(language, source));
         }
     }

@@ -8,7 +8,7 @@ use api::text::counted;
 use ir::{Node, RemarkKind};
 use model::ledger::Carrier;
 use model::verdict::Verdict;
-use model::{AnnotationId, Language, LoopId};
+use model::{AnnotationId, LoopId};
 use rustc_hash::FxHashMap;
 
 use super::lines::{clipped, event_place, place, short_key};
@@ -54,7 +54,7 @@ pub fn source(view: &View, at: Place, page: Page) -> Result<SourceView> {
             Row::Text { number, start } => SourceRow {
                 number,
                 text: clipped(text[start..].split(['\n', '\r']).next().unwrap_or_default(), MAX_LINE_CHARS),
-                in_comment: view.trail.run().language != Language::Ir && syntax::ends_in_comment(&text[..start]),
+                in_comment: syntax::ends_in_comment(&text[..start], view.trail.run().language.syntax()),
                 lit: lit == Some(number),
                 links: index
                     .contents
@@ -97,14 +97,14 @@ impl SourceIndex {
         for (id, annotation) in view.annotations_in(None) {
             // In C, routine tags are on nearly every line and are no part of what the user wrote.
             let (is_routine, is_calm, interest) = view.rank(id);
-            if interest < Interest::Background && (run.language == Language::Ir || !is_routine || !is_calm) {
+            if interest < Interest::Background && (!run.language.is_compiled() || !is_routine || !is_calm) {
                 index.at(annotation.line).annotations.push(id);
             }
         }
         // A remark's line comes from debug info, which in pasted IR describes some other file. So does a header's.
         for (at, (_, remark)) in view.trail.remarks().unwrap_or_default().iter().enumerate() {
             let start = remark.function.and_then(|id| view.outline.globals.get(id.index())?.line);
-            if run.language != Language::Ir && start.is_some() {
+            if run.language.is_compiled() && start.is_some() {
                 index.at(Some(remark.line)).remarks.push(at);
             }
         }
@@ -192,11 +192,11 @@ fn selected_line(view: &View, at: Place) -> Result<Option<u32>> {
         Selection::Instruction(id) => vec![id],
         _ => Vec::new(),
     };
-    let is_users_c = view.trail.run().language != Language::Ir
+    let is_users_source = view.trail.run().language.is_compiled()
         && view.outline.globals.get(function.index()).is_some_and(|entry| entry.line.is_some());
     Ok(instructions.into_iter().find_map(|id| {
         match state.instruction(id)?.location.and_then(|node| tables.node(node)) {
-            Some(Node::Location { line, inlined_at: None, .. }) if is_users_c && *line > 0 => Some(*line),
+            Some(Node::Location { line, inlined_at: None, .. }) if is_users_source && *line > 0 => Some(*line),
             _ => {
                 state.placements_on(Carrier::Instruction(id)).iter().find_map(|placement| line_of(placement.annotation))
             }

@@ -2,6 +2,7 @@
 
 use api::place::Selection;
 use api::step_view::{Line, Style, Token};
+use ir::lexer::{self, Kind};
 use ir::template::Piece;
 use ir::{Attachment, Instruction, NodeOperand};
 use model::catalog;
@@ -16,9 +17,6 @@ use super::{nodes, shorten};
 const MAX_TOKENS: usize = 6000;
 const MAX_WORD: usize = 400;
 
-const TYPES: [&str; 10] =
-    ["ptr", "void", "label", "float", "double", "half", "bfloat", "fp128", "x86_fp80", "metadata"];
-const LITERALS: [&str; 7] = ["true", "false", "null", "none", "undef", "poison", "zeroinitializer"];
 const KEYWORDS: [&str; 6] = ["define", "declare", "global", "constant", "alias", "ifunc"];
 
 /// An instruction with its attachments. It can hold line breaks, as tokens of their own.
@@ -141,33 +139,32 @@ pub fn lex(text: &str) -> Vec<Token> {
     tokens
 }
 
-fn lex_into(mut text: &str, tokens: &mut Vec<Token>) {
-    let in_word = |c: char| c.is_ascii_alphanumeric() || "_.$-+%@!#".contains(c);
-    while let Some(first) = text.chars().next().filter(|_| tokens.len() <= MAX_TOKENS) {
-        let word = text.find(|c| !in_word(c)).unwrap_or(text.len());
-        let length = match text[word..].strip_prefix('"') {
-            Some(quoted) => word + 1 + quoted.find('"').map_or(quoted.len(), |end| end + 1),
-            None if word > 0 => word,
-            None if first == '\n' => 1,
-            None => text.find(|c| in_word(c) || c == '"' || c == '\n').unwrap_or(text.len()),
-        };
-        let (word, rest) = text.split_at(length);
-        tokens.push(Token::new(style_of(word), shorten(word, MAX_WORD)));
-        text = rest;
+/// Spaces and punctuation in a row are one token, and a line end is its own.
+fn lex_into(text: &str, tokens: &mut Vec<Token>) {
+    let mut follows_filler = false;
+    for (kind, piece) in lexer::pieces(text) {
+        if tokens.len() > MAX_TOKENS {
+            return;
+        }
+        let is_filler = matches!(kind, Kind::Space | Kind::Punctuation) && piece != "\n";
+        match tokens.last_mut() {
+            Some(last) if is_filler && follows_filler && last.text.len() < MAX_WORD => last.text += piece,
+            _ => tokens.push(Token::new(style_of(kind, piece), shorten(piece, MAX_WORD))),
+        }
+        follows_filler = is_filler;
     }
 }
 
-fn style_of(word: &str) -> Style {
-    match word.as_bytes() {
-        [.., b'"'] if !word.starts_with('%') => Style::Literal,
-        [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => Style::Literal,
+fn style_of(kind: Kind, text: &str) -> Style {
+    match kind {
+        Kind::Number | Kind::String => Style::Literal,
         // Values come as holes, so this names a struct.
-        [b'%', ..] => Style::Type,
-        [b'!', ..] => Style::Metadata,
-        [b'i', bits @ ..] if !bits.is_empty() && bits.iter().all(u8::is_ascii_digit) => Style::Type,
-        _ if TYPES.contains(&word) => Style::Type,
-        _ if LITERALS.contains(&word) => Style::Literal,
-        _ if KEYWORDS.contains(&word) => Style::Keyword,
+        Kind::Local => Style::Type,
+        Kind::Metadata | Kind::Global if text.ends_with('"') => Style::Literal,
+        Kind::Metadata => Style::Metadata,
+        Kind::Word if lexer::is_type(text) => Style::Type,
+        Kind::Word if lexer::is_constant(text) => Style::Literal,
+        Kind::Word if KEYWORDS.contains(&text) => Style::Keyword,
         _ => Style::Code,
     }
 }

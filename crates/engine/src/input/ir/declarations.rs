@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use ir::lexer::{self, Token};
 use model::NoteKind;
 
-use super::lexer::{self, Token, after_group, text_at};
 use super::survey::{Survey, unquoted};
+use super::tokens::{Span, after_group, erase, text_at};
 use crate::input::document::Document;
 use crate::input::some_of;
 
@@ -30,7 +31,7 @@ pub(super) fn add(document: &mut Document, survey: &Survey) {
         return;
     }
 
-    let tokens = lexer::tokens(document);
+    let tokens = lexer::tokens(document.lines());
     let is_missing =
         |token: &Token| token.text.starts_with('@') && survey.missing_globals.contains_key(unquoted(token.text));
     let uses = || (0..tokens.len()).filter(|&index| is_missing(&tokens[index]));
@@ -113,17 +114,11 @@ fn argument_types(tokens: &[Token], open: usize) -> Option<Vec<String>> {
 
 /// Where the type that starts at a token ends, if one starts there.
 fn type_end(tokens: &[Token], start: usize) -> Option<usize> {
-    #[rustfmt::skip]
-    const WORDS: &[&str] = &[
-        "void", "ptr", "half", "bfloat", "float", "double", "fp128", "x86_fp80", "ppc_fp128", "x86_amx", "x86_mmx",
-        "token", "metadata",
-    ];
     let first = tokens.get(start)?.text;
-    let is_integer = first.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok());
     let mut end = match first {
         "{" | "[" | "<" => after_group(tokens, start),
         "target" => after_group(tokens, start + 1),
-        _ if is_integer || first.starts_with('%') || WORDS.contains(&first) => start + 1,
+        _ if lexer::is_type(first) || first.starts_with('%') => start + 1,
         _ => return None,
     };
     loop {
@@ -147,15 +142,15 @@ fn variable(tokens: &[Token], index: usize) -> String {
 
 /// A comdat only tells the linker which copy to keep.
 fn remove_comdats(document: &mut Document) {
-    let tokens = lexer::tokens(document);
+    let tokens = lexer::tokens(document.lines());
     let (mut spans, mut first) = (Vec::new(), None);
     for index in (1..tokens.len()).filter(|&index| tokens[index].text == "comdat") {
         let start = index - usize::from(tokens[index - 1].text == ",");
         let end = if text_at(&tokens, index + 1) == "(" { tokens.len().min(index + 4) } else { index + 1 };
-        spans.extend(tokens[start..end].iter().map(Token::span));
+        spans.extend(tokens[start..end].iter().map(Span::of));
         first = first.or(Some(tokens[index].line));
     }
-    lexer::erase(document, spans);
+    erase(document, spans);
     document.note(NoteKind::Incomplete, first, "Left out each `comdat`, as the input defines none.");
 }
 

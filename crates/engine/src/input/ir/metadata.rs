@@ -5,14 +5,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+use ir::lexer::{self, Token};
 use model::NoteKind;
 
-use super::lexer::{self, Token, after_group, text_at};
+use super::tokens::{Span, after_group, erase, text_at};
 use crate::input::document::Document;
 use crate::input::some_of;
 
 pub(super) fn remove_dangling(document: &mut Document, undefined: &BTreeSet<u32>) {
-    let tokens = lexer::tokens(document);
+    let tokens = lexer::tokens(document.lines());
     let lists = lists(&tokens);
     let lost = spread(&tokens, &lists, undefined);
     let is_lost = |token: &Token| token.node().is_some_and(|node| lost.contains(&node));
@@ -46,8 +47,8 @@ pub(super) fn remove_dangling(document: &mut Document, undefined: &BTreeSet<u32>
         message += &format!(" What it said is unknown, so {kinds} had to be left out where they refer to it.");
     }
     message += " Paste the `!N = …` lines too; Compiler Explorer hides them unless its IR filters are off.";
-    let spans = tokens.iter().zip(erased).filter(|(_, erased)| *erased).map(|(token, _)| token.span()).collect();
-    lexer::erase(document, spans);
+    let spans = tokens.iter().zip(erased).filter(|(_, erased)| *erased).map(|(token, _)| Span::of(token)).collect();
+    erase(document, spans);
     document.note(NoteKind::Incomplete, kinds.into_values().min(), message);
 }
 

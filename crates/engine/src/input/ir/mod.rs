@@ -2,37 +2,38 @@
 
 mod declarations;
 mod dump;
-mod lexer;
 mod metadata;
 mod optnone;
 mod stray;
 mod survey;
 mod target;
+mod tokens;
 mod wrapped;
 
+use ir::lexer;
 use model::NoteKind;
 
 pub(crate) use target::{declared_triple, is_same_architecture};
 
 use super::document::Document;
-use super::{Wishes, some_of};
+use super::{InputOptions, some_of};
 use crate::Result;
 use survey::Survey;
 
-pub(super) fn repair(document: &mut Document, wishes: Wishes) -> Result<()> {
+pub(super) fn repair(document: &mut Document, options: InputOptions) -> Result<()> {
     dump::choose(document)?;
     wrapped::remove_comment_tails(document);
     stray::remove(document)?;
-    let survey = Survey::of(document, wishes.llvm);
+    let survey = Survey::of(document, options.llvm);
     if !survey.missing_nodes.is_empty() {
         metadata::remove_dangling(document, &survey.missing_nodes);
     }
     declarations::add(document, &survey);
     note_missing_attributes(document, &survey);
     if survey.has_optnone {
-        optnone::remove(document, wishes.keep_optnone);
+        optnone::remove(document, options.keep_optnone);
     }
-    target::retarget(document, wishes);
+    target::retarget(document, options);
     Ok(())
 }
 

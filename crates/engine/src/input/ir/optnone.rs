@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use ir::lexer::{self, Token};
 use model::NoteKind;
 
-use super::lexer::{self, Token, after_group, text_at};
+use super::tokens::{Span, after_group, erase, text_at};
 use crate::input::document::Document;
 use crate::input::some_of;
 
@@ -16,7 +17,7 @@ struct Function<'a> {
 }
 
 pub(super) fn remove(document: &mut Document, keep: bool) {
-    let tokens = lexer::tokens(document);
+    let tokens = lexer::tokens(document.lines());
     let functions = functions(&tokens);
     let has = |function: &Function, word: &str| function.attributes.iter().any(|token| token.text == word);
     let marked: Vec<_> = functions.iter().filter(|function| has(function, "optnone")).collect();
@@ -32,9 +33,9 @@ pub(super) fn remove(document: &mut Document, keep: bool) {
     }
     let words =
         marked.into_iter().flat_map(|function| &function.attributes).filter(|token| token.text != "alwaysinline");
-    let mut spans: Vec<_> = words.map(Token::span).collect();
+    let mut spans: Vec<_> = words.map(Span::of).collect();
     spans.extend(emptied_groups(&tokens));
-    lexer::erase(document, spans);
+    erase(document, spans);
     let message = format!(
         "Removed `optnone`, and the `noinline` that comes with it, from {names}, which passes would have skipped. \
          `-O0` output also lacks `!tbaa` and lifetimes: for what the optimizer really gets, give the source, or use \
@@ -71,10 +72,10 @@ fn groups(tokens: &[Token]) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// LLVM refuses a group that holds nothing.
-fn emptied_groups(tokens: &[Token]) -> Vec<lexer::Span> {
+fn emptied_groups(tokens: &[Token]) -> Vec<Span> {
     let is_emptied = |group: &&[Token]| {
         group.iter().any(|token| token.text == "optnone")
             && group.iter().skip(4).all(|token| matches!(token.text, "optnone" | "noinline" | "}"))
     };
-    groups(tokens).map(|group| &tokens[group]).filter(is_emptied).flatten().map(Token::span).collect()
+    groups(tokens).map(|group| &tokens[group]).filter(is_emptied).flatten().map(Span::of).collect()
 }

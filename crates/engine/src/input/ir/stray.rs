@@ -1,6 +1,7 @@
 //! Lines that are not IR: prose, shell prompts and compiler messages between its definitions, and gaps within them.
 
-use super::lexer::Lexer;
+use ir::lexer::Lexer;
+
 use super::{is_instruction, starts_entity};
 use crate::input::brief;
 use crate::input::document::{Document, line_number};

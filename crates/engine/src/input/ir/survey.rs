@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
 
-use super::lexer::{Lexer, Token};
+use ir::lexer::{Kind, Lexer, Token};
+
 use crate::input::document::Document;
 
 /// From this version on, LLVM declares an intrinsic where it is first called.
@@ -29,7 +30,7 @@ impl Survey {
     pub fn of(document: &Document, llvm: u32) -> Self {
         let (mut globals, mut types, mut groups, mut nodes) = (Names::new(), Names::new(), Names::new(), Names::new());
         let (mut uses_comdat, mut defines_comdat, mut has_optnone, mut in_header) = (false, false, false, false);
-        let start = Token { text: "", line: 0, start: 0 };
+        let start = Token { kind: Kind::Space, text: "", line: 0, start: 0 };
         let (mut before_last, mut last) = (start, start);
         let mut lexer = Lexer::default();
         for (index, line) in document.lines().enumerate() {

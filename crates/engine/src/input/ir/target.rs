@@ -1,21 +1,22 @@
 //! Makes a chosen target or CPU count. `-mtriple` leaves the module's data layout, and `-mcpu` yields to a function's own.
 
+use ir::lexer;
 use model::NoteKind;
 
-use super::lexer::{self, Token, text_at};
-use crate::input::Wishes;
+use super::tokens::{Span, erase, text_at};
+use crate::input::InputOptions;
 use crate::input::document::Document;
 
-pub(super) fn retarget(document: &mut Document, wishes: Wishes) {
-    if wishes.target.is_none() && wishes.cpu.is_none() {
+pub(super) fn retarget(document: &mut Document, options: InputOptions) {
+    if options.target.is_none() && options.cpu.is_none() {
         return;
     }
     let declared = declared_triple(document.lines()).map(str::to_owned);
-    let moves = wishes.target.zip(declared.as_deref()).filter(|(new, old)| !is_same_architecture(new, old));
-    if moves.is_none() && wishes.cpu.is_none() {
+    let moves = options.target.zip(declared.as_deref()).filter(|(new, old)| !is_same_architecture(new, old));
+    if moves.is_none() && options.cpu.is_none() {
         return;
     }
-    let tokens = lexer::tokens(document);
+    let tokens = lexer::tokens(document.lines());
     let (mut spans, mut first) = (Vec::new(), None);
     for (index, token) in tokens.iter().enumerate() {
         let length = match (token.text, text_at(&tokens, index + 1)) {
@@ -23,12 +24,12 @@ pub(super) fn retarget(document: &mut Document, wishes: Wishes) {
             ("target", "datalayout") if moves.is_some() => 4,
             _ => continue,
         };
-        spans.extend(tokens[index..].iter().take(length).map(Token::span));
+        spans.extend(tokens[index..].iter().take(length).map(Span::of));
         first = first.or(Some(token.line));
     }
-    lexer::erase(document, spans);
+    erase(document, spans);
     remove_empty_groups(document);
-    let message = match (moves, wishes.cpu) {
+    let message = match (moves, options.cpu) {
         (Some((new, old)), _) => format!(
             "The IR was written for `{old}`. Left out its data layout and CPU to run it for `{new}`; sizes and calling \
              conventions that its front end chose stay as they are."
@@ -52,8 +53,8 @@ pub(crate) fn is_same_architecture(one: &str, other: &str) -> bool {
 
 /// LLVM refuses a group that holds nothing, and reads an undefined one as empty.
 fn remove_empty_groups(document: &mut Document) {
-    let tokens = lexer::tokens(document);
+    let tokens = lexer::tokens(document.lines());
     let empty = tokens.windows(5).filter(|group| group[0].text == "attributes" && group[4].text == "}");
-    let spans = empty.flatten().map(Token::span).collect();
-    lexer::erase(document, spans);
+    let spans = empty.flatten().map(Span::of).collect();
+    erase(document, spans);
 }

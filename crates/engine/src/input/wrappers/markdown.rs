@@ -5,9 +5,9 @@ use std::ops::Range;
 use model::Language;
 
 use super::signs_beneath;
+use crate::input::detect::Signs;
 use crate::input::document::{Document, line_number};
 use crate::input::ir;
-use crate::input::language::Signs;
 
 struct Block {
     /// From the opening fence's line to the closing one's, either of which can hold code too.

@@ -8,8 +8,8 @@ mod markdown;
 
 use model::Language;
 
+use super::detect::Signs;
 use super::document::Document;
-use super::language::Signs;
 
 const MOST_LAYERS: usize = 12;
 

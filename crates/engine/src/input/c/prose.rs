@@ -1,9 +1,9 @@
 //! Sentences above and below C or C++ that has no fence around it. Those around IR are `ir::stray`'s.
 
-use super::document::Document;
-use super::language::is_c;
+use super::is_c;
+use crate::input::document::Document;
 
-pub(super) fn remove_around_c(document: &mut Document) {
+pub fn remove(document: &mut Document) {
     let is_blank = |index: &usize| document.line(*index).trim().is_empty();
     let Some(first_code) = document.lines().position(is_c) else { return };
     let last_code = document.lines().rposition(|line| line.contains([';', '}', '#'])).unwrap_or(first_code);

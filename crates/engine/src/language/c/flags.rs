@@ -131,7 +131,7 @@ impl Flags {
     }
 
     /// Adds the request's own target and CPU, which override the flags'.
-    pub fn aim(&mut self, target: Option<&str>, cpu: Option<&str>, host: &str) {
+    pub fn set_target(&mut self, target: Option<&str>, cpu: Option<&str>, host: &str) {
         self.target = target.map(Into::into).or(self.target.take());
         // It would look for ROCm's libraries, to link them in.
         self.rest.extend(target.filter(|target| target.starts_with("amdgcn")).map(|_| "-nogpulib".into()));

@@ -2,7 +2,6 @@
 
 mod flags;
 mod headers;
-pub(crate) mod words;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -12,54 +11,67 @@ use model::{Language, NoteKind};
 
 pub(crate) use flags::{COMMON_FLAGS, language_in};
 
-use crate::diagnose::{self, STDIN};
+use crate::execution::Execution;
 use crate::input::{self, some_of};
+use crate::job::Job;
 use crate::pipeline::{self, Pipeline};
-use crate::plan::{self, Account, Plan};
+use crate::plan::{self, Invocation, Plan};
 use crate::tool::memory_file;
-use crate::trace::{Job, Ran};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, diagnose};
 use flags::Flags;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dialect {
+    C,
+    Cpp,
+}
 
 /// One way to compile the input. Each retry changes one thing.
 #[derive(Clone)]
 struct Attempt {
-    language: Language,
+    dialect: Dialect,
     flags: Flags,
     pipeline: Pipeline,
     /// Read the host's standard headers for a target that has none here.
     borrows_headers: bool,
 }
 
-pub(crate) fn run(job: &Job, language_is_guessed: bool) -> Result<Ran> {
-    let mut attempt = Attempt::first(job)?;
+pub(super) fn run(job: &Job, dialect: Dialect, language_is_guessed: bool) -> Result<Execution> {
+    let mut attempt = Attempt::first(job, dialect)?;
     let mut ran = attempt.run(job);
     while let Some(retry) = ran.as_ref().err().and_then(|error| attempt.mended(error, job)) {
         attempt = retry;
         ran = attempt.run(job);
     }
     if language_is_guessed && ran.as_ref().is_err_and(|error| error.kind == ErrorKind::Input) {
-        attempt.language = if attempt.language == Language::C { Language::Cpp } else { Language::C };
+        attempt.dialect = dialect.other();
         ran = attempt.run(job).or(ran);
     }
     ran.map_err(|error| explain(error, job))
 }
 
-/// The name by which clang knows the input, in messages and in debug info.
-pub(crate) fn file_name(job: &Job) -> String {
-    path_on_disk(job).map_or(STDIN.into(), |path| path.to_string_lossy().into())
-}
+impl Dialect {
+    fn language(self) -> Language {
+        match self {
+            Dialect::C => Language::C,
+            Dialect::Cpp => Language::Cpp,
+        }
+    }
 
-fn path_on_disk<'a>(job: &Job<'a>) -> Option<&'a Path> {
-    job.local?.path.as_deref().filter(|_| job.is_as_on_disk && job.prepared.language != Language::Ir)
+    fn other(self) -> Self {
+        match self {
+            Dialect::C => Dialect::Cpp,
+            Dialect::Cpp => Dialect::C,
+        }
+    }
 }
 
 impl Attempt {
-    fn first(job: &Job) -> Result<Self> {
+    fn first(job: &Job, dialect: Dialect) -> Result<Self> {
         let request = job.request;
         let untrusted = job.engine.config.untrusted;
         let mut flags = Flags::read(&request.flags, untrusted)?;
-        flags.aim(request.target.as_deref(), request.cpu.as_deref(), &job.toolchain.host_triple);
+        flags.set_target(request.target.as_deref(), request.cpu.as_deref(), &job.toolchain.host_triple);
         let typed = request.passes.as_deref().unwrap_or(pipeline::DEFAULT);
         let mut pipeline = plan::reader(job, flags.target.as_deref()).read(typed)?;
         pipeline.options.extend(job.engine.checked_options(job.toolchain, &flags.options)?);
@@ -74,7 +86,7 @@ impl Attempt {
             }
             pipeline.passes = format!("default<{own}>");
         }
-        Ok(Attempt { language: job.prepared.language, flags, pipeline, borrows_headers: false })
+        Ok(Attempt { dialect, flags, pipeline, borrows_headers: false })
     }
 
     /// Another attempt that may get past the error. There are only so many, as each gives something up for good.
@@ -96,8 +108,8 @@ impl Attempt {
         Some(retry)
     }
 
-    fn run(&self, job: &Job) -> Result<Ran> {
-        let lines = Lines::DebugInfo { file: file_name(job) };
+    fn run(&self, job: &Job) -> Result<Execution> {
+        let lines = Lines::DebugInfo { file: job.file_name() };
         let plan = match pipeline::default_level(&self.pipeline.passes) {
             Some(level) => self.inside_clang(job, level, lines)?,
             None => self.after_clang(job, lines)?,
@@ -110,15 +122,15 @@ impl Attempt {
         let mut stock = self.stock_flags(job);
         stock.extend(options.iter().flat_map(|option| ["-mllvm".into(), option.clone()]));
         let command = self.command(job, &stock)?.args(job.toolchain.load_arguments("-fpass-plugin=")?);
-        let account = Account {
-            language: self.language,
+        let invocation = Invocation {
+            language: self.dialect.language(),
             passes,
             command: self.stock_command(job, stock),
             opt_options: options.into_iter().chain(self.flags.opt_options()).collect(),
             notes,
             run_lines: Vec::new(),
         };
-        Ok(Plan { command, lines, probe_pipeline: format!("{}<{level}>", self.flags.pipeline_name()), account })
+        Ok(Plan { command, lines, probe_pipeline: format!("{}<{level}>", self.flags.pipeline_name()), invocation })
     }
 
     fn after_clang(&self, job: &Job, lines: Lines) -> Result<Plan> {
@@ -135,10 +147,10 @@ impl Attempt {
             input::brief(&pipeline.passes)
         );
         pipeline.notes.push(input::note(NoteKind::Pipeline, None, message));
-        pipeline.notes.extend(diagnose::warnings(&output.stderr, job));
+        pipeline.notes.extend(diagnose::warnings(&output.stderr, job.toolchain, &job.file_name()));
         pipeline.options.extend(self.flags.opt_options());
         let mut plan = plan::in_opt(job, &output.stdout, pipeline, lines)?;
-        plan.account.language = self.language;
+        plan.invocation.language = self.dialect.language();
         Ok(plan)
     }
 
@@ -158,16 +170,15 @@ impl Attempt {
     }
 
     fn stock_command(&self, job: &Job, flags: Vec<String>) -> Vec<String> {
-        let (driver, pasted) =
-            if self.language == Language::C { ("clang", "input.c") } else { ("clang++", "input.cpp") };
+        let (driver, pasted) = if self.dialect == Dialect::C { ("clang", "input.c") } else { ("clang++", "input.cpp") };
         let name =
-            path_on_disk(job).and_then(Path::file_name).map_or(pasted.into(), |name| name.to_string_lossy().into());
+            job.path_on_disk().and_then(Path::file_name).map_or(pasted.into(), |name| name.to_string_lossy().into());
         [driver.into()].into_iter().chain(flags).chain([name]).collect()
     }
 
     fn command(&self, job: &Job, stock: &[String]) -> Result<sandbox::Command> {
         let Job { engine, toolchain, .. } = *job;
-        let has_own_driver = self.language == Language::Cpp && toolchain.bin.join("clang++").exists();
+        let has_own_driver = self.dialect == Dialect::Cpp && toolchain.bin.join("clang++").exists();
         let mut command = engine.command(toolchain, if has_own_driver { "clang++" } else { "clang" }, job.control)?;
         if let Some(mut jail) = engine.jail(toolchain) {
             jail.readable.extend(headers::readable(toolchain)?);
@@ -179,13 +190,13 @@ impl Attempt {
         command = command.args(stock).args(["-fintegrated-cc1", "-fno-crash-diagnostics", "-fno-color-diagnostics"]);
         command = command.args(["-fdebug-compilation-dir=.", "-Qunused-arguments", "-o", "-"]);
         if self.borrows_headers {
-            command = command.args(headers::borrow(toolchain, self.language, self.flags.target.as_deref())?);
+            command = command.args(headers::borrow(toolchain, self.dialect, self.flags.target.as_deref())?);
         }
         if let Some(folder) = job.local.and_then(|local| local.build_folder.as_ref()) {
             command = command.current_dir(folder);
         }
-        command = command.args(["-x", self.language.as_str()]);
-        if let Some(path) = path_on_disk(job) {
+        command = command.args(["-x", self.dialect.language().as_str()]);
+        if let Some(path) = job.path_on_disk() {
             let reads_as_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
             return Ok(command.arg(if reads_as_flag { Path::new(".").join(path) } else { path.into() }));
         }

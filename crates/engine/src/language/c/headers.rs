@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use model::Language;
-
+use super::Dialect;
 use crate::toolchain::write_whole;
 use crate::{Error, Result, Toolchain, input};
 
@@ -39,9 +38,9 @@ pub(super) fn are_missing(error: &Error) -> bool {
 }
 
 /// The flags that make clang read the host's headers, whatever the target.
-pub(super) fn borrow(toolchain: &Toolchain, language: Language, target: Option<&str>) -> Result<Vec<OsString>> {
+pub(super) fn borrow(toolchain: &Toolchain, dialect: Dialect, target: Option<&str>) -> Result<Vec<OsString>> {
     let mut folders = toolchain.header_folders()?.to_vec();
-    folders.retain(|folder| language == Language::Cpp || !folder.iter().any(|part| part == "c++"));
+    folders.retain(|folder| dialect == Dialect::Cpp || !folder.iter().any(|part| part == "c++"));
     if target.is_some_and(|target| !input::is_same_architecture(target, &toolchain.host_triple)) {
         let adapters = toolchain.cache_folder().join("headers");
         let wanted = |name: &str| {
@@ -57,6 +56,6 @@ pub(super) fn borrow(toolchain: &Toolchain, language: Language, target: Option<&
     let mut flags = vec![OsString::from("-nostdinc")];
     flags.extend(folders.into_iter().flat_map(|folder| ["-isystem".into(), folder.into()]));
     // The C++ library needs this, and clang defines it only for Linux.
-    flags.extend((language == Language::Cpp).then(|| "-D_GNU_SOURCE".into()));
+    flags.extend((dialect == Dialect::Cpp).then(|| "-D_GNU_SOURCE".into()));
     Ok(flags)
 }

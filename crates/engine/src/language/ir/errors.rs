@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::job::Job;
 use crate::tool::memory_file;
-use crate::trace::Job;
 use crate::{Error, ErrorKind, Toolchain};
 
 /// Syntax, and the first LLVM that reads it.
@@ -17,7 +17,7 @@ const NEW_SYNTAX: &[(&str, u32)] = &[
     ("dead_on_return", 21), ("ptrtoaddr", 22), ("nocreateundeforpoison", 22),
 ];
 
-pub(crate) fn explain_ir(mut error: Error, job: &Job) -> Error {
+pub(super) fn explain_ir(mut error: Error, job: &Job) -> Error {
     if error.kind != ErrorKind::Input {
         return error;
     }

@@ -1,0 +1,51 @@
+//! Carries out a plan, and refuses a run that never got to its first pass.
+
+use crate::job::Job;
+use crate::plan::{self, Plan};
+use crate::verdict::Observer;
+use crate::watch::{Halt, Watched, watch};
+use crate::{Error, Result, diagnose};
+
+/// A run that got as far as its first pass.
+pub(crate) struct Execution {
+    pub invocation: plan::Invocation,
+    pub watched: Watched,
+    pub observer: Observer,
+}
+
+impl Job<'_> {
+    pub fn run(&self, plan: Plan) -> Result<Execution> {
+        let Plan { command, lines, probe_pipeline, invocation } = plan;
+        let request = self.request;
+        let settings = analysis::Settings { track: request.track.clone(), rules: request.rules.clone(), lines };
+        let config = settings.probe_config(&probe_pipeline, &request.skip);
+        let limits = self.engine.config.limits;
+        let mut observer = Observer::new(self.prepared);
+        let watched = watch(command, settings, &config, limits, self.control, &mut |record| observer.observe(record))?;
+        if self.control.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        if let Some(fault) = diagnose::load_failure(&watched.output.stderr, self.toolchain) {
+            return Err(fault);
+        }
+        // `opt` only warns, and goes on with a machine that nobody meant.
+        let is_unknown =
+            |cpu: &&String| watched.output.stderr.contains(&format!("'{cpu}' is not a recognized processor"));
+        if let Some(cpu) = request.cpu.as_ref().filter(is_unknown) {
+            let llvm = self.toolchain.llvm;
+            return Err(Error::input(format!(
+                "LLVM {llvm} knows no CPU `{cpu}` for this target; `llc -mcpu=help` lists them"
+            )));
+        }
+        if let Some(Halt::Garbled(cause)) = watched.halt.as_ref().filter(|_| !watched.analysis.started()) {
+            return Err(Error::system(format!("the probe's report cannot be read: {cause}")));
+        }
+        if !watched.analysis.started() {
+            return Err(match watched.halt {
+                Some(_) => diagnose::too_large(limits),
+                None => diagnose::refusal(&watched.output, self.toolchain, limits),
+            });
+        }
+        Ok(Execution { invocation, watched, observer })
+    }
+}
