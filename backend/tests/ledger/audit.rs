@@ -32,7 +32,7 @@ pub fn audit(what: &str, ir: &str, llvm: u32, passes: &str, options: &[&str]) ->
     let outline = trail.outline().unwrap();
     let revisions: Vec<_> =
         (0..outline.globals.len()).map(|id| trail.revisions(GlobalId::after(id)).unwrap()).collect();
-    let mut books = Books::new(&trail);
+    let mut replay = Replay::new(&trail);
     let mut stock_passes = stock.passes.iter().peekable();
     for (step, details) in outline.steps.iter().enumerate().map(|(index, step)| (StepId::after(index), step)) {
         let pass = outline.pass_of(step).unwrap();
@@ -41,9 +41,9 @@ pub fn audit(what: &str, ir: &str, llvm: u32, passes: &str, options: &[&str]) ->
             let all = &revisions[id.index()];
             &all[all.binary_search_by_key(&step, |revision| revision.step).unwrap()]
         });
-        books.enter(step, changed, &at);
+        replay.enter(step, changed, &at);
         match stock_passes.next_if(|stock| stock.class == pass.class) {
-            Some(stock) => books.compare(stock, &at),
+            Some(stock) => replay.compare(stock, &at),
             None => assert!(step == StepId(0) || !details.changed.is_empty(), "{}: stock opt ran no such pass", at()),
         }
     }
@@ -56,7 +56,7 @@ fn body(ir: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The ledger's placements, replayed.
-struct Books<'a> {
+struct Replay<'a> {
     trail: &'a Trail,
     placements: HashMap<GlobalId, HashMap<Carrier, Vec<Placement>>>,
     counts: HashMap<GlobalId, Counts>,
@@ -64,10 +64,10 @@ struct Books<'a> {
     live: HashMap<AnnotationId, i64>,
 }
 
-impl<'a> Books<'a> {
+impl<'a> Replay<'a> {
     fn new(trail: &'a Trail) -> Self {
         let (placements, counts, by_name, live) = Default::default();
-        Books { trail, placements, counts, by_name, live }
+        Replay { trail, placements, counts, by_name, live }
     }
 
     fn enter<'r>(&mut self, step: StepId, revisions: impl Iterator<Item = &'r Revision>, at: &dyn Fn() -> String) {

@@ -2,8 +2,10 @@
 //!
 //! A step goes through four stages: `program` applies its deltas and keeps the state before them, `lineage`
 //! says what came from what, `ledger` carries each annotation along those lines and names its fate, and
-//! `findings` asks whether the annotations still mean what they meant. `rules` turns that into edits.
+//! `findings` asks whether the annotations still mean what they meant. `rules` turns that into edits,
+//! and `wording` into sentences.
 
+mod classes;
 mod findings;
 mod ledger;
 mod lineage;
@@ -13,6 +15,9 @@ mod pipeline;
 mod program;
 mod rules;
 mod step;
+#[cfg(test)]
+mod testing;
+mod wording;
 
 use ir::Unit;
 use model::ledger::{Conclusions, Ledger, Revision, StepRecord};
@@ -20,11 +25,11 @@ use model::probe::{Config, Edit, Facts, Message};
 use model::rule::Rule;
 use model::{PassId, StepId, StepState, Track};
 
-use crate::findings::Findings;
-use crate::ledger::Book;
-use crate::lineage::{Family, Lineage};
+use crate::findings::{Context, Findings};
+use crate::ledger::Tracker;
+use crate::lineage::{Lineage, LoopHistory};
 use crate::lines::LineIndex;
-use crate::outline::Outliner;
+use crate::outline::OutlineBuilder;
 use crate::program::Module;
 use crate::step::Step;
 
@@ -57,9 +62,9 @@ pub struct Analysis {
     rules: Vec<Rule>,
     module: Module,
     lines: LineIndex,
-    outliner: Outliner,
-    family: Family,
-    book: Book,
+    outline: OutlineBuilder,
+    history: LoopHistory,
+    tracker: Tracker,
     findings: Findings,
     /// The rules behind the edits that the probe is applying.
     acting: String,
@@ -83,9 +88,9 @@ impl Analysis {
             rules: settings.rules,
             module: Module::default(),
             lines: LineIndex::new(settings.lines),
-            outliner: Outliner::default(),
-            family: Family::default(),
-            book: Book::new(&settings.track),
+            outline: OutlineBuilder::default(),
+            history: LoopHistory::default(),
+            tracker: Tracker::new(&settings.track),
             findings: Findings::new(&settings.track),
             acting: String::new(),
         }
@@ -97,30 +102,30 @@ impl Analysis {
         }
         match message {
             Message::Input { pipeline, facts } => {
-                let pass = self.outliner.start(pipeline);
+                let pass = self.outline.start(pipeline);
                 self.take_step(pass, Unit::Module, *facts, false)
             }
             Message::Begin(run) => {
-                self.outliner.begin(run)?;
+                self.outline.begin(run)?;
                 Ok(Fed::default())
             }
             Message::Skipped(run) => {
-                self.outliner.begin(run)?;
-                let (pass, unit) = self.outliner.end()?;
-                self.outliner.add_step(pass, unit, StepState::Skipped, Vec::new());
+                self.outline.begin(run)?;
+                let (pass, unit) = self.outline.end()?;
+                self.outline.add_step(pass, unit, StepState::Skipped, Vec::new());
                 Ok(Fed::default())
             }
             Message::End { is_step, facts } => {
-                let (pass, unit) = self.outliner.end()?;
+                let (pass, unit) = self.outline.end()?;
                 match facts {
                     Some(facts) => return self.take_step(pass, unit, *facts, !self.rules.is_empty()),
-                    None if is_step => self.outliner.add_step(pass, unit, StepState::Unchanged, Vec::new()),
+                    None if is_step => self.outline.add_step(pass, unit, StepState::Unchanged, Vec::new()),
                     None => {}
                 }
                 Ok(Fed::default())
             }
             Message::Edited(facts) => {
-                let (pass, unit) = self.outliner.rule_pass(std::mem::take(&mut self.acting));
+                let (pass, unit) = self.outline.rule_pass(std::mem::take(&mut self.acting));
                 self.take_step(pass, unit, *facts, false)
             }
         }
@@ -132,49 +137,63 @@ impl Analysis {
     }
 
     pub fn steps(&self) -> u32 {
-        self.outliner.next_step().0
+        self.outline.next_step().0
     }
 
     /// The name of the pass that is running now.
     pub fn running(&self) -> Option<&str> {
-        self.outliner.running()
+        self.outline.running()
     }
 
     /// Unless the run `completed`, the pass that was running becomes its last step.
     pub fn finish(mut self, completed: bool) -> Conclusions {
         if completed {
-            self.findings.at_end(&self.module, &self.book, self.outliner.outline());
-        } else if let Ok((pass, unit)) = self.outliner.end() {
-            self.outliner.add_step(pass, unit, StepState::Crashed, Vec::new());
+            self.findings.at_end(&self.module, &self.tracker, self.outline.outline());
+        } else if let Ok((pass, unit)) = self.outline.end() {
+            self.outline.add_step(pass, unit, StepState::Crashed, Vec::new());
         }
-        let (annotations, events) = self.book.into_entries();
-        let (loops, loop_events) = self.family.into_entries();
-        let ledger = Ledger { annotations, events, findings: self.findings.into_list(), loops, loop_events };
-        Conclusions { tables: self.module.into_tables(), outline: self.outliner.into_outline(), ledger }
+        let (annotations, events) = self.tracker.into_entries();
+        let (loops, loop_events) = self.history.into_entries();
+        let ledger = Ledger {
+            annotations,
+            events,
+            findings: self.findings.into_list(),
+            loops,
+            loop_events,
+            files: self.lines.into_files(),
+        };
+        Conclusions { tables: self.module.into_tables(), outline: self.outline.into_outline(), ledger }
     }
 
     fn take_step(&mut self, pass: PassId, unit: Unit, mut facts: Facts, awaited: bool) -> Result<Fed, Error> {
-        let id = self.outliner.next_step();
+        let id = self.outline.next_step();
         let changes_ir = facts.changes_ir();
-        let past = self.module.apply(&mut facts)?;
+        let previous = self.module.apply(&mut facts)?;
         self.lines.note_step(id, &self.module, &facts);
-        self.outliner.note_globals(&facts.globals, &self.lines)?;
+        self.outline.note_globals(&facts.globals, &self.lines)?;
         let state = if changes_ir { StepState::Changed } else { StepState::Unchanged };
-        self.outliner.add_step(pass, unit, state, facts.globals.iter().map(|delta| delta.id).collect());
-        let pass = self.outliner.outline().pass_name(id);
+        self.outline.add_step(pass, unit, state, facts.globals.iter().map(|delta| delta.id).collect());
+        let pass = self.outline.outline().pass_name(id);
 
         let mut lineage = Lineage::observe(&facts);
-        let loops = self.family.follow(&Step::new(id, pass, &self.module, &past, &facts, &self.lines), &lineage);
+        let loops = self.history.follow(&Step::new(id, pass, &self.module, &previous, &facts, &self.lines), &lineage);
         self.module.name_loops(&loops.ids);
-        let step = Step::new(id, pass, &self.module, &past, &facts, &self.lines);
-        lineage.infer(&step, &loops, |instruction| self.book.is_annotated(instruction));
-        let outcome = self.book.enter(&step, &lineage, &loops, &self.family);
-        self.findings.after_step(&step, &lineage, &loops, &self.family, &self.book, &outcome);
+        let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
+        lineage.infer(&step, &loops, |instruction| self.tracker.is_annotated(instruction));
+        let outcome = self.tracker.enter(&step, &lineage, &loops, &self.history);
+        self.findings.after_step(&Context {
+            step: &step,
+            lineage: &lineage,
+            loops: &loops,
+            history: &self.history,
+            tracker: &self.tracker,
+            outcome: &outcome,
+        });
 
         let reply = (awaited && changes_ir).then(|| {
-            let plan = rules::plan(&self.rules, &step, &loops, &self.book, &outcome);
+            let plan = rules::plan(&self.rules, &step, &loops, &self.tracker, &outcome);
             self.acting = plan.acting;
-            self.book.expect(plan.restored);
+            self.tracker.expect(plan.restored);
             plan.edits
         });
 

@@ -17,7 +17,7 @@ const DEEPEST_NESTING: usize = 200;
 const WIDEST_GAP: usize = 100_000;
 
 #[derive(Default)]
-pub struct Outliner {
+pub struct OutlineBuilder {
     outline: Outline,
     nodes: Vec<Node>,
     /// For each node, the child after the one that ran last.
@@ -36,7 +36,7 @@ struct Frame {
     nests: bool,
 }
 
-impl Outliner {
+impl OutlineBuilder {
     pub fn start(&mut self, pipeline: String) -> PassId {
         self.nodes = pipeline::parse(&pipeline);
         self.cursors = vec![0; self.nodes.len()];
@@ -72,6 +72,7 @@ impl Outliner {
                 text,
                 nesting,
                 offset,
+                stage: model::Stage::Optimizer,
             });
             self.passes.insert(key, pass);
             pass

@@ -12,8 +12,8 @@ use model::rule::{Rule, glob_matches};
 use model::{Action, AnnotationId, Class, Fate, GlobalId, InstId, LoopId, NodeId, Trigger};
 
 use crate::Set;
-use crate::ledger::{Book, Course, Outcome, nodes_of};
-use crate::lineage::{Descent, LoopLineage};
+use crate::ledger::{Outcome, PropertyChange, Tracker, nodes_of};
+use crate::lineage::{LoopLineage, LoopRelation};
 use crate::program::nest::LoopRef;
 use crate::step::Step;
 
@@ -29,7 +29,7 @@ pub struct Plan {
 struct Planner<'a, 's> {
     step: &'a Step<'s>,
     loops: &'a LoopLineage,
-    book: &'a Book,
+    tracker: &'a Tracker,
     outcome: &'a Outcome,
     /// The operands that each edited loop's ID is to have.
     ids: BTreeMap<(GlobalId, LoopId), Vec<NodeId>>,
@@ -37,13 +37,14 @@ struct Planner<'a, 's> {
     plan: Plan,
 }
 
-pub fn plan(rules: &[Rule], step: &Step, loops: &LoopLineage, book: &Book, outcome: &Outcome) -> Plan {
+pub fn plan(rules: &[Rule], step: &Step, loops: &LoopLineage, tracker: &Tracker, outcome: &Outcome) -> Plan {
     let mut planner =
-        Planner { step, loops, book, outcome, ids: BTreeMap::new(), acting: Vec::new(), plan: Plan::default() };
+        Planner { step, loops, tracker, outcome, ids: BTreeMap::new(), acting: Vec::new(), plan: Plan::default() };
     let mut decided = Set::default();
     for rule in rules {
-        let applies =
-            |annotation| glob_matches(&rule.keys, &book.annotation(annotation).key) && !decided.contains(&annotation);
+        let applies = |annotation| {
+            glob_matches(&rule.keys, &tracker.annotation(annotation).key) && !decided.contains(&annotation)
+        };
         let mut met = planner.apply_to_loops(rule, &applies);
         met.extend(planner.apply_to_metadata(rule, &applies));
         decided.extend(met);
@@ -64,8 +65,8 @@ impl<'s> Planner<'_, 's> {
         let mut met = Vec::new();
         if rule.when == Trigger::Change {
             for each in self.changed_loops() {
-                for placement in self.book.governing(self.step.after, each) {
-                    let is_old = self.book.annotation(placement.annotation).born < self.step.id;
+                for placement in self.tracker.governing(self.step.after, each) {
+                    let is_old = self.tracker.annotation(placement.annotation).born < self.step.id;
                     if let Some((node, None)) = nodes_of(&placement).filter(|_| is_old && applies(placement.annotation))
                     {
                         met.push(placement.annotation);
@@ -75,13 +76,14 @@ impl<'s> Planner<'_, 's> {
             }
             return met;
         }
-        let courses = self.outcome.courses.iter().filter(|course| !course.consumed && course.within.is_none());
-        for course in courses.filter(|course| applies(course.annotation)) {
-            let concerned = self.concerned(rule.when, course);
+        let property_changes =
+            self.outcome.property_changes.iter().filter(|change| !change.consumed && change.within.is_none());
+        for change in property_changes.filter(|change| applies(change.annotation)) {
+            let concerned = self.concerned(rule.when, change);
             let innermost = concerned.iter().map(|each| each.depth).max();
             let outermost = concerned.iter().map(|each| each.depth).min();
             for &each in &concerned {
-                met.push(course.annotation);
+                met.push(change.annotation);
                 let wanted = match rule.action {
                     Action::Keep if rule.when != Trigger::Split => continue,
                     Action::Keep | Action::Union | Action::Restore => true,
@@ -89,34 +91,35 @@ impl<'s> Planner<'_, 's> {
                     Action::Inner => Some(each.depth) == innermost,
                     Action::Outer => Some(each.depth) == outermost,
                 };
-                self.set(rule, each, course.annotation, course.node, wanted);
+                self.set(rule, each, change.annotation, change.node, wanted);
             }
         }
         met
     }
 
     /// The loops that a rule acts on, if its occasion has come for this property.
-    fn concerned(&self, when: Trigger, course: &Course) -> Vec<LoopRef<'s>> {
+    fn concerned(&self, when: Trigger, change: &PropertyChange) -> Vec<LoopRef<'s>> {
         let after = self.step.after;
-        let heirs = if when == Trigger::Dropped { &course.bereft } else { &course.heirs };
-        let mut loops: Vec<_> = heirs.iter().filter_map(|heir| after.nest(heir.function).by_id(heir.id)).collect();
+        let successors = if when == Trigger::Dropped { &change.dropped_from } else { &change.successors };
+        let mut loops: Vec<_> =
+            successors.iter().filter_map(|successor| after.nest(successor.function).by_id(successor.id)).collect();
         let has_come = match when {
-            Trigger::Split => course.heirs.iter().any(|heir| heir.descent == Descent::Split),
+            Trigger::Split => change.successors.iter().any(|successor| successor.relation == LoopRelation::Split),
             Trigger::Clone => {
-                let holders = self.outcome.holders.get(&course.annotation).map_or(&[][..], Vec::as_slice);
+                let holders = self.outcome.holders.get(&change.annotation).map_or(&[][..], Vec::as_slice);
                 let is_clone =
-                    |event: &model::ledger::Event| event.annotation == course.annotation && event.fate == Fate::Cloned;
-                let events = self.book.events(&self.outcome.events).iter().filter(|event| is_clone(event));
+                    |event: &model::ledger::Event| event.annotation == change.annotation && event.fate == Fate::Cloned;
+                let events = self.tracker.events(&self.outcome.events).iter().filter(|event| is_clone(event));
                 let named: Vec<_> = events.flat_map(|event| &event.loops).collect();
                 loops = holders
                     .iter()
-                    .filter(|(_, id)| named.contains(&id) || *id == course.old)
+                    .filter(|(_, id)| named.contains(&id) || *id == change.old)
                     .filter_map(|&(function, id)| after.nest(function).by_id(id))
                     .collect();
-                named.contains(&&course.old) || (!named.is_empty() && loops.len() > 1)
+                named.contains(&&change.old) || (!named.is_empty() && loops.len() > 1)
             }
             Trigger::Depth => {
-                let depth = self.step.before.nest(course.function).by_id(course.old).map(|old| old.depth);
+                let depth = self.step.before.nest(change.function).by_id(change.old).map(|old| old.depth);
                 loops.retain(|each| Some(each.depth) != depth);
                 true
             }
@@ -155,7 +158,7 @@ impl<'s> Planner<'_, 's> {
             nodes.collect()
         });
         // The pass may have rewritten it, so it is found by what the ledger says that the loop has.
-        let governing = self.book.governing(after, each);
+        let governing = self.tracker.governing(after, each);
         let present = governing.iter().find(|placement| placement.annotation == annotation).and_then(nodes_of);
         let node = present.map_or(node, |(node, _)| node);
         if operands.contains(&node) == wanted {
@@ -185,12 +188,12 @@ impl<'s> Planner<'_, 's> {
             }
         }
         let clones = self
-            .book
+            .tracker
             .events(&self.outcome.events)
             .iter()
             .filter(|event| rule.when == Trigger::Clone && event.fate == Fate::Cloned);
         for event in clones.filter(|event| {
-            self.book.annotation(event.annotation).class == Class::Metadata && applies(event.annotation)
+            self.tracker.annotation(event.annotation).class == Class::Metadata && applies(event.annotation)
         }) {
             met.push(event.annotation);
             let mut carriers: Vec<_> =
@@ -199,10 +202,11 @@ impl<'s> Planner<'_, 's> {
             carriers.dedup();
             for carrier in carriers {
                 let Carrier::Instruction(instruction) = *carrier else { continue };
-                let held = self.book.marks_on(instruction).find(|(annotation, _)| *annotation == event.annotation);
-                let Some((_, Content::Node(node))) = held else { continue };
+                let tracked =
+                    self.tracker.marks_on(instruction).find(|(annotation, _)| *annotation == event.annotation);
+                let Some((_, Content::Node(node))) = tracked else { continue };
                 let attached = self.step.after.instruction(instruction).into_iter().flat_map(|placed| &placed.metadata);
-                let key = &self.book.annotation(event.annotation).key;
+                let key = &self.tracker.annotation(event.annotation).key;
                 for attached in attached
                     .filter(|attached| attached.node == node && self.step.after.tables().text(attached.kind) == key)
                 {

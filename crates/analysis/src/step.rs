@@ -2,16 +2,18 @@
 
 use ir::{GlobalDelta, Remark};
 use model::ledger::Pass;
+use model::passes::{self, KnownPass};
 use model::probe::Facts;
 use model::{BlockId, InstId, StepId};
 
 use crate::lines::LineIndex;
 use crate::program::job::Job;
-use crate::program::{Module, Past, Placed, View};
+use crate::program::{Module, Placed, Previous, View};
 
 pub struct Step<'a> {
     pub id: StepId,
-    pub pass: &'a str,
+    pub pass: &'static KnownPass,
+    is_rule: bool,
     pub before: View<'a>,
     pub after: View<'a>,
     pub deltas: &'a [GlobalDelta],
@@ -24,21 +26,22 @@ pub struct Step<'a> {
 impl<'a> Step<'a> {
     pub fn new(
         id: StepId,
-        pass: &'a str,
+        pass: &str,
         module: &'a Module,
-        past: &'a Past,
+        previous: &'a Previous,
         facts: &'a Facts,
         lines: &'a LineIndex,
     ) -> Self {
-        let (before, after) = (module.before(past), module.now());
+        let (before, after) = (module.before(previous), module.now());
         Step {
             id,
-            pass,
+            pass: passes::lookup(pass),
+            is_rule: pass == Pass::RULE,
             before,
             after,
             deltas: &facts.globals,
             remarks: &facts.remarks,
-            touched: past.touched(),
+            touched: previous.touched(),
             lines,
         }
     }
@@ -48,7 +51,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn is_rule(&self) -> bool {
-        self.pass == Pass::RULE
+        self.is_rule
     }
 
     pub fn is_new(&self, id: InstId) -> bool {

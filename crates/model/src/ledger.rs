@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cause::Cause;
+use crate::location::{Location, SourceLine};
 use crate::{
     AnnotationId, BlockId, Class, Evidence, Fate, FindingKind, GlobalId, InstId, LoopChange, LoopId, NodeId, PassId,
-    Severity, StepId, StepState, TextId, Trigger,
+    Severity, Stage, StepId, StepState, TextId, Trigger,
 };
 use ir::{GlobalDelta, GlobalKind, ModuleDelta, Position, Remark, Tables, Unit};
 
@@ -97,6 +99,8 @@ pub struct Ledger {
     pub findings: Vec<Finding>,
     pub loops: Vec<LoopEntry>,
     pub loop_events: Vec<LoopEvent>,
+    /// The source files that locations point into.
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -110,6 +114,7 @@ pub struct Pass {
     pub nesting: Vec<String>,
     /// Where `text` begins in [`Outline::pipeline`], in bytes. `None` for a pass that is not printed there.
     pub offset: Option<u32>,
+    pub stage: Stage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -142,6 +147,7 @@ pub struct Annotation {
     pub parameters: String,
     /// In the user's text: the carrier's line in IR; in C, the line of the statement or loop.
     pub line: Option<u32>,
+    pub location: Option<SourceLine>,
     pub function: GlobalId,
     pub carrier: Carrier,
     /// The carrier in words: `the load %val`.
@@ -163,6 +169,7 @@ pub struct Event {
     /// Where the annotation is after the step, or where it last was.
     pub function: GlobalId,
     pub fate: Fate,
+    pub cause: Cause,
     pub evidence: Evidence,
     pub severity: Severity,
     /// One plain sentence. Backticks enclose code.
@@ -179,11 +186,18 @@ pub struct Event {
     pub placements: u32,
     /// The occasion on which a rule could change this event's outcome.
     pub trigger: Option<Trigger>,
+    /// Its carrier's line in the user's text at this step. Only if the annotation has no line of its own.
+    pub line: Option<u32>,
+    /// Its carrier's location at this step. Likewise.
+    pub location: Option<SourceLine>,
+    /// The functions that erased or replaced its carrier, innermost first, if the run asked for them.
+    pub backtrace: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: FindingKind,
+    pub cause: Cause,
     pub step: StepId,
     pub function: GlobalId,
     pub severity: Severity,
@@ -193,6 +207,8 @@ pub struct Finding {
     pub block: Option<BlockId>,
     /// The instructions at fault, as they are after the step.
     pub instructions: Vec<InstId>,
+    /// Of the loop or instruction that it is about. See [`Ledger::location_of_finding`].
+    pub location: Option<SourceLine>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -202,6 +218,7 @@ pub struct LoopEntry {
     pub name: String,
     /// In the user's text. A copy has its ancestor's.
     pub line: Option<u32>,
+    pub location: Option<SourceLine>,
     /// The loop that it came from. `None` for the input's loops.
     pub parent: Option<LoopId>,
     pub born: StepId,
@@ -222,6 +239,29 @@ pub struct LoopEvent {
 impl Pass {
     pub const INPUT: &str = "input";
     pub const RULE: &str = "rule";
+}
+
+impl Ledger {
+    pub fn location(&self, at: Option<SourceLine>) -> Option<Location> {
+        let SourceLine { file, line } = at?;
+        Some(Location { file: self.files.get(file as usize)?.clone(), line })
+    }
+
+    /// In the user's text.
+    pub fn line_of(&self, event: &Event) -> Option<u32> {
+        self.annotations.get(event.annotation.index())?.line.or(event.line)
+    }
+
+    pub fn location_of(&self, event: &Event) -> Option<Location> {
+        self.location(event.location.or(self.annotations.get(event.annotation.index())?.location))
+    }
+
+    /// Its annotation's, or else its own, or else its loop's.
+    pub fn location_of_finding(&self, finding: &Finding) -> Option<Location> {
+        let of_annotation = finding.annotation.and_then(|id| self.annotations.get(id.index())?.location);
+        let of_loop = || finding.loops.iter().find_map(|id| self.loops.get(id.index())?.location);
+        self.location(of_annotation.or(finding.location).or_else(of_loop))
+    }
 }
 
 impl Outline {

@@ -1,8 +1,11 @@
 //! The ledger, the catalog of annotations, and the accounts of runs. This crate builds for wasm and does no I/O.
 
 pub mod catalog;
+pub mod cause;
 pub mod language;
 pub mod ledger;
+pub mod location;
+pub mod passes;
 pub mod probe;
 pub mod report;
 pub mod rule;

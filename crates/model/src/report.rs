@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cause::Cause;
+use crate::location::Location;
 use crate::run::{Failure, Note};
 use crate::verdict::Verdict;
-use crate::{AnnotationId, Class, Evidence, Fate, FindingKind, Language, LoopChange, LoopId, Severity, StepId};
+use crate::{AnnotationId, Class, Evidence, Fate, FindingKind, Language, LoopChange, LoopId, Severity, Stage, StepId};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
@@ -43,13 +45,23 @@ pub struct Event {
     pub key: String,
     /// The annotation's line in the input.
     pub line: Option<u32>,
+    /// In the original source, if debug info says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
     pub fate: Fate,
+    /// Why, as a stable name. `message` is its wording.
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = String))]
+    pub cause: Cause,
+    pub stage: Stage,
     pub evidence: Evidence,
     pub severity: Severity,
     pub message: String,
     /// The annotation that it was merged into or converted to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub became: Option<AnnotationId>,
+    /// With `backtrace`, on a drop whose carrier was erased or replaced: the functions that did it, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backtrace: Vec<String>,
 }
 
 /// A sign that an annotation no longer means what it meant.
@@ -57,6 +69,9 @@ pub struct Event {
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct Finding {
     pub kind: FindingKind,
+    /// Why, as a stable name. `message` is its wording.
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = String))]
+    pub cause: Cause,
     pub step: StepId,
     /// As in an event; `input` at step 0.
     pub pass: String,
@@ -65,6 +80,9 @@ pub struct Finding {
     pub key: Option<String>,
     /// The annotation's line in the input, or else the loop's.
     pub line: Option<u32>,
+    /// In the original source, if debug info says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
     pub severity: Severity,
     pub message: String,
     pub loops: Vec<LoopId>,
@@ -82,6 +100,9 @@ pub struct Annotation {
     /// Its content in short, such as `i32 4`.
     pub parameters: String,
     pub line: Option<u32>,
+    /// In the original source, if debug info says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
     pub function: String,
     /// What holds it, in words.
     pub carrier: String,
@@ -105,6 +126,9 @@ pub struct Loop {
     /// Its header's name when it first appeared.
     pub header: String,
     pub line: Option<u32>,
+    /// In the original source, if debug info says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
     /// The loop that it was copied or split from.
     pub origin: Option<LoopId>,
     pub born: StepId,

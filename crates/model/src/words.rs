@@ -106,6 +106,14 @@ words! {
         Cpp = "c++",
     }
 
+    /// The part of the compiler that a pass belongs to.
+    Stage, "a stage" {
+        Optimizer = "optimizer",
+        /// The optimizer's second run, at link time.
+        Link = "link",
+        Codegen = "codegen",
+    }
+
     StepState, "a step's state" {
         Changed = "changed",
         Unchanged = "unchanged",
@@ -161,5 +169,12 @@ words! {
         Outer = "outer",
         Union = "union",
         Restore = "restore",
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the macro takes no attribute for it")]
+impl Default for Stage {
+    fn default() -> Self {
+        Stage::Optimizer
     }
 }

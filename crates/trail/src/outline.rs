@@ -2,7 +2,7 @@
 
 use ir::Unit;
 use model::ledger::{GlobalEntry, Outline, Pass, Step};
-use model::{GlobalId, PassId, StepState};
+use model::{GlobalId, PassId, Stage, StepState};
 use serde::{Deserialize, Serialize};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -13,6 +13,7 @@ pub struct Columns {
     pub lens: Vec<u32>,
     pub classes: Vec<String>,
     pub nestings: Vec<Vec<String>>,
+    pub stages: Vec<Stage>,
     /// Each step's pass, as the difference from that of the step before, which is mostly 1.
     pub strides: Vec<i32>,
     pub units: Vec<Unit>,
@@ -47,7 +48,7 @@ impl Columns {
         let Outline { pipeline, passes, steps, globals } = outline;
         let mut columns = Columns { globals, ..Columns::default() };
         let mut quoter = Quoter::new(&pipeline);
-        for Pass { name, class, text, nesting, offset } in passes {
+        for Pass { name, class, text, nesting, offset, stage } in passes {
             let quote = offset.filter(|_| name == name_in(&text)).and_then(|offset| quoter.quote(offset, &text));
             columns.lens.extend(quote.map(|(_, len)| len));
             columns
@@ -55,6 +56,7 @@ impl Columns {
                 .push(quote.map_or(Wording::Spelled { name, text, offset }, |(gap, _)| Wording::Quoted { gap }));
             columns.classes.push(class);
             columns.nestings.push(nesting);
+            columns.stages.push(stage);
         }
         let mut last = 0;
         for Step { pass, unit, state, changed } in steps {
@@ -68,19 +70,30 @@ impl Columns {
 
     /// `None` if the columns do not fit together.
     pub fn into_outline(self) -> Option<Outline> {
-        let Columns { pipeline, wordings, lens, classes, nestings, strides, units, outcomes, globals } = self;
-        if [classes.len(), nestings.len()] != [wordings.len(); 2] || [units.len(), outcomes.len()] != [strides.len(); 2]
+        let Columns { pipeline, wordings, lens, classes, nestings, stages, strides, units, outcomes, globals } = self;
+        if [classes.len(), nestings.len(), stages.len()] != [wordings.len(); 3]
+            || [units.len(), outcomes.len()] != [strides.len(); 2]
         {
             return None;
         }
         let (mut quoter, mut lens) = (Quoter::new(&pipeline), lens.into_iter());
-        let passes = wordings.into_iter().zip(classes).zip(nestings).map(|((wording, class), nesting)| match wording {
-            Wording::Spelled { name, text, offset } => Some(Pass { name, class, text, nesting, offset }),
-            Wording::Quoted { gap } => {
-                let (offset, text) = quoter.follow(gap, lens.next()?)?;
-                Some(Pass { name: name_in(text).into(), class, text: text.into(), nesting, offset: Some(offset) })
-            }
-        });
+        let passes =
+            wordings.into_iter().zip(classes).zip(nestings).zip(stages).map(|(((wording, class), nesting), stage)| {
+                match wording {
+                    Wording::Spelled { name, text, offset } => Some(Pass { name, class, text, nesting, offset, stage }),
+                    Wording::Quoted { gap } => {
+                        let (offset, text) = quoter.follow(gap, lens.next()?)?;
+                        Some(Pass {
+                            name: name_in(text).into(),
+                            class,
+                            text: text.into(),
+                            nesting,
+                            offset: Some(offset),
+                            stage,
+                        })
+                    }
+                }
+            });
         let passes = passes.collect::<Option<_>>()?;
         let mut pass = 0u32;
         let steps = strides.into_iter().zip(units).zip(outcomes).map(|((stride, unit), (state, changed))| {
@@ -130,6 +143,7 @@ mod tests {
         let text = prop::sample::select(&["sroa<modify-cfg>", "gvn", "é", ""][..]);
         let offset = prop::option::of(prop::sample::select(&[9, 26, 30, 31, 34, u32::MAX][..]));
         (text, offset, any::<bool>()).prop_map(|(text, offset, is_rule)| Pass {
+            stage: if is_rule { Stage::Link } else { Stage::Optimizer },
             name: if is_rule { Pass::RULE } else { name_in(text) }.into(),
             class: text.to_uppercase(),
             text: text.into(),
@@ -164,6 +178,7 @@ mod tests {
                 lens: quotes.iter().map(|&(_, len)| len).collect(),
                 classes: vec![String::new(); quotes.len()],
                 nestings: vec![Vec::new(); quotes.len()],
+                stages: vec![Stage::Optimizer; quotes.len()],
                 ..Columns::default()
             };
             columns.into_outline().is_some()

@@ -35,12 +35,16 @@ pub fn event(outline: &Outline, ledger: &Ledger, event: &ledger::Event) -> Resul
         function: outline.global_name(event.function).to_owned(),
         annotation: event.annotation,
         key: annotation.key.clone(),
-        line: annotation.line,
+        line: ledger.line_of(event),
+        location: ledger.location_of(event),
         fate: event.fate,
+        cause: event.cause,
+        stage: outline.pass_of(event.step).map(|pass| pass.stage).unwrap_or_default(),
         evidence: event.evidence,
         severity: event.severity,
         message: event.message.clone(),
         became: event.became,
+        backtrace: event.backtrace.clone(),
     })
 }
 
@@ -50,6 +54,8 @@ pub fn finding(trail: &Trail, finding: &ledger::Finding) -> Result<Finding> {
     let loop_line = || finding.loops.iter().find_map(|id| ledger.loops.get(id.index())?.line);
     Ok(Finding {
         kind: finding.kind,
+        cause: finding.cause,
+        location: ledger.location_of_finding(finding),
         step: finding.step,
         pass: outline.pass_name(finding.step).to_owned(),
         function: outline.global_name(finding.function).to_owned(),
@@ -86,6 +92,7 @@ fn annotations(outline: &Outline, ledger: &Ledger) -> Vec<Annotation> {
         kind: entry.class,
         parameters: entry.parameters.clone(),
         line: entry.line,
+        location: ledger.location(entry.location),
         function: outline.global_name(entry.function).to_owned(),
         carrier: entry.carrier_text.clone(),
         in_loop: entry.in_loop,
@@ -102,6 +109,7 @@ fn loops(outline: &Outline, ledger: &Ledger) -> Vec<Loop> {
         function: outline.global_name(entry.function).to_owned(),
         header: entry.name.clone(),
         line: entry.line,
+        location: ledger.location(entry.location),
         origin: entry.parent,
         born: entry.born,
         ended: entry.ended,

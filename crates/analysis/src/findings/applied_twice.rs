@@ -1,10 +1,12 @@
 //! `applied-twice`: one request was acted on in both an inner and an outer loop that came from one loop.
 
 use model::catalog::Role;
+use model::cause::FindingCause;
 use model::ledger::Finding;
-use model::{AnnotationId, FindingKind, LoopId, Severity};
+use model::{AnnotationId, LoopId};
 
-use super::Scene;
+use super::{Context, Detector};
+use crate::wording::Details;
 use crate::{Map, Set};
 
 /// For each request, the loops in which it was acted on.
@@ -21,38 +23,42 @@ struct Application {
     line: Vec<LoopId>,
 }
 
-impl Applications {
-    pub fn find(&mut self, scene: &Scene, list: &mut Vec<Finding>) {
-        for course in scene.outcome.courses.iter().filter(|course| course.consumed) {
-            let is_request = scene.book.entry(course.annotation).is_some_and(|entry| entry.role == Role::Request);
-            let Some(old) = scene.step.before.nest(course.function).by_id(course.old).filter(|_| is_request) else {
+impl Detector for Applications {
+    fn after_step(&mut self, context: &Context, list: &mut Vec<Finding>) {
+        for change in context.outcome.property_changes.iter().filter(|change| change.consumed) {
+            let is_request = context.tracker.entry(change.annotation).is_some_and(|entry| entry.role == Role::Request);
+            let Some(old) = context.step.before.nest(change.function).by_id(change.old).filter(|_| is_request) else {
                 continue;
             };
             let now = Application {
                 nest: old.outward().map(|each| each.id).collect(),
-                line: scene.family.line_of(old.id).collect(),
+                line: context.history.ancestry(old.id).collect(),
             };
-            let done = self.done.entry(course.annotation).or_default();
+            let done = self.done.entry(change.annotation).or_default();
             let earlier = done.iter().find(|earlier| earlier.is_nested_with(&now)).map(|earlier| earlier.nest[0]);
             done.push(now);
 
             // A pass that puts the loop in shape first can split it and act on both halves in one step.
-            let deeds = scene.loops.deeds(scene.step, old).filter(|remark| remark.name != "Peeled").count();
-            let half = course.heirs.iter().find(|heir| heir.descent == crate::lineage::Descent::Split && deeds > 1);
-            let Some(other) = earlier.or(half.map(|heir| heir.id)) else { continue };
-            if self.reported.insert(course.annotation) {
-                let key = scene.key(course.annotation);
-                let message = format!(
-                    "`{key}` was acted on in both an inner and an outer loop that came from one loop, so its effect is multiplied."
-                );
+            let transform_remarks =
+                context.loops.transform_remarks(context.step, old).filter(|remark| remark.name != "Peeled").count();
+            let half = change
+                .successors
+                .iter()
+                .find(|successor| successor.relation == crate::lineage::LoopRelation::Split && transform_remarks > 1);
+            let Some(other) = earlier.or(half.map(|successor| successor.id)) else { continue };
+            if self.reported.insert(change.annotation) {
                 list.push(Finding {
-                    severity: Severity::Warning,
                     loops: vec![other, old.id],
                     instructions: [other, old.id]
                         .into_iter()
-                        .flat_map(|id| scene.latches(course.function, id))
+                        .flat_map(|id| context.latches(change.function, id))
                         .collect(),
-                    ..scene.about(FindingKind::AppliedTwice, course.annotation, course.function, message)
+                    ..context.about(
+                        FindingCause::ServedInBothLoops,
+                        change.annotation,
+                        change.function,
+                        Details::default(),
+                    )
                 });
             }
         }

@@ -1,22 +1,20 @@
 //! `block-dependent`: a block's loads and stores were computed within it from arguments, constants and
 //! integer loop counters, and now need a scalar from another block.
 
-use ir::Operand;
+use ir::{Opcode, Operand};
+use model::BlockId;
+use model::cause::FindingCause;
 use model::ledger::Finding;
-use model::{BlockId, FindingKind, Severity};
+use model::passes::Transform;
 
-use super::Scene;
+use super::Context;
 use crate::Set;
 use crate::program::job::Job;
-use crate::program::words::listed;
 use crate::program::{Placed, View};
+use crate::wording::{Details, Subject};
 
-/// The passes that expand scalar evolution, and so tie blocks together as a side effect. For the others,
-/// such as `licm` and `gvn`, sharing scalars between blocks is the point.
-const EXPANDERS: &[&str] = &["loop-reduce", "indvars"];
-
-pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
-    let (step, before, after) = (scene.step, scene.step.before, scene.step.after);
+pub fn find(context: &Context, list: &mut Vec<Finding>) {
+    let (step, before, after) = (context.step, context.step.before, context.step.after);
     let mut blocks: Vec<BlockId> =
         step.touched.iter().filter_map(|&id| after.instruction(id)).map(|placed| placed.block).collect();
     blocks.extend(step.deltas.iter().flat_map(|delta| &delta.blocks).map(|block| block.id));
@@ -29,25 +27,21 @@ pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
         }
         // What a merged block brought along was never independent here.
         let was_here = |access: &&Placed| {
-            let ancestors = scene.lineage.to(access.id).iter().map(|tie| tie.from).chain([access.id]);
+            let ancestors = context.lineage.to(access.id).iter().map(|tie| tie.from).chain([access.id]);
             ancestors.filter_map(|id| before.instruction(id)).any(|old| old.block == block)
         };
         let scalars = foreign_scalars(after, block, accesses(after).filter(was_here));
         let Some(first) = scalars.first() else { continue };
 
         let around = after.loop_around(block);
-        let severity =
-            if around.is_some() && EXPANDERS.contains(&step.pass) { Severity::Warning } else { Severity::Info };
-        let names = listed(scalars.iter().map(|scalar| after.describe(scalar)));
-        let message = format!(
-            "The accesses in {} computed their own operands, and now take {names} from elsewhere.",
-            after.describe_block(block)
-        );
+        // For passes such as `licm` and `gvn`, sharing scalars between blocks is the point.
+        let is_side_effect = around.is_some() && step.pass.does(Transform::ExpandScalarEvolution);
+        let cause = if is_side_effect { FindingCause::ExpanderSharedScalar } else { FindingCause::ScalarShared };
+        let details = Details { new: Some(Subject::Block(block)), instructions: scalars.clone(), ..Details::default() };
         list.push(Finding {
             loops: around.map(|each| each.id).into_iter().collect(),
             block: Some(block),
-            instructions: scalars.iter().map(|scalar| scalar.id).collect(),
-            ..scene.finding(FindingKind::BlockDependent, first.function, severity, message)
+            ..context.finding(cause, first.function, details)
         });
     }
 }
@@ -64,10 +58,10 @@ fn foreign_scalars<'a>(view: View<'a>, block: BlockId, accesses: impl Iterator<I
         let Some(scalar) = view.definition(operand).filter(|scalar| seen.insert(scalar.id)) else { continue };
         let is_counter = || view.loop_around(scalar.block).is_some_and(|each| each.facts.counters.contains(&scalar.id));
         match view.opcode(scalar) {
-            // The address of a stack slot is as fixed as that of a global.
-            ir::Opcode::Alloca => {}
-            ir::Opcode::Phi if is_counter() => {}
-            opcode if opcode != ir::Opcode::Phi && scalar.block == block => next.extend(&scalar.operands),
+            // The address of a stack kind is as fixed as that of a global.
+            Opcode::Alloca => {}
+            Opcode::Phi if is_counter() => {}
+            opcode if opcode != Opcode::Phi && scalar.block == block => next.extend(&scalar.operands),
             _ => foreign.push(scalar),
         }
     }

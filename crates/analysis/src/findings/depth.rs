@@ -1,31 +1,35 @@
 //! `depth-changed`: an annotated loop's nesting depth changed.
 
-use model::FindingKind;
+use model::cause::FindingCause;
 use model::ledger::Finding;
 
-use super::Scene;
+use super::Context;
+use crate::wording::Details;
 
-pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
+pub fn find(context: &Context, list: &mut Vec<Finding>) {
     let first = list.len();
-    for course in scene.outcome.courses.iter().filter(|course| !course.consumed && course.within.is_none()) {
-        let Some(old) = scene.step.before.nest(course.function).by_id(course.old) else { continue };
-        let holders = scene.outcome.holders.get(&course.annotation).map_or(&[][..], Vec::as_slice);
-        for heir in course.heirs.iter().filter(|heir| holders.contains(&(heir.function, heir.id))) {
-            let Some(new) = scene.step.after.nest(heir.function).by_id(heir.id).filter(|new| new.depth != old.depth)
+    for change in context.outcome.property_changes.iter().filter(|change| !change.consumed && change.within.is_none()) {
+        let Some(old) = context.step.before.nest(change.function).by_id(change.old) else { continue };
+        let holders = context.outcome.holders.get(&change.annotation).map_or(&[][..], Vec::as_slice);
+        for successor in
+            change.successors.iter().filter(|successor| holders.contains(&(successor.function, successor.id)))
+        {
+            let Some(new) =
+                context.step.after.nest(successor.function).by_id(successor.id).filter(|new| new.depth != old.depth)
             else {
                 continue;
             };
             let is_same =
-                |other: &Finding| other.annotation == Some(course.annotation) && other.function == heir.function;
+                |other: &Finding| other.annotation == Some(change.annotation) && other.function == successor.function;
             let at = list[first..].iter().position(is_same).map_or(list.len(), |at| first + at);
             if at == list.len() {
-                let key = scene.key(course.annotation);
-                let message =
-                    format!("The loop that `{key}` governs went from depth {} to depth {}.", old.depth, new.depth);
-                list.push(scene.about(FindingKind::DepthChanged, course.annotation, heir.function, message));
+                let is_harmless = context.tracker.is_indifferent(change.annotation);
+                let cause = if is_harmless { FindingCause::DepthCannotMatter } else { FindingCause::NewDepth };
+                let details = Details { was: old.depth.to_string(), now: new.depth.to_string(), ..Details::default() };
+                list.push(context.about(cause, change.annotation, successor.function, details));
             }
-            list[at].loops.push(heir.id);
-            list[at].instructions.extend(scene.latches(heir.function, heir.id));
+            list[at].loops.push(successor.id);
+            list[at].instructions.extend(context.latches(successor.function, successor.id));
         }
     }
 }

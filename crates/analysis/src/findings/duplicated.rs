@@ -1,29 +1,32 @@
 //! `duplicated`: one loop annotation has come to govern several loops.
 
+use model::cause::FindingCause;
 use model::ledger::Finding;
-use model::{Class, Fate, FindingKind, Trigger};
+use model::{Class, Fate, Trigger};
 
-use super::Scene;
+use super::Context;
+use crate::wording::Details;
 
-pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
-    for event in scene.book.events(&scene.outcome.events).iter().filter(|event| event.fate == Fate::Cloned) {
-        let annotation = scene.book.annotation(event.annotation);
-        let mut holders = scene.outcome.holders.get(&event.annotation).cloned().unwrap_or_default();
+pub fn find(context: &Context, list: &mut Vec<Finding>) {
+    for event in context.tracker.events(&context.outcome.events).iter().filter(|event| event.fate == Fate::Cloned) {
+        let annotation = context.tracker.annotation(event.annotation);
+        let mut holders = context.outcome.holders.get(&event.annotation).cloned().unwrap_or_default();
         holders.sort_unstable();
         holders.dedup();
         if annotation.class != Class::LoopProperty || annotation.within.is_some() || holders.len() < 2 {
             continue;
         }
-        let key = &annotation.key;
-        let message = match event.trigger {
-            Some(Trigger::Split) => format!("`{key}` was written for one loop, and now governs both loops of a nest."),
-            _ => format!("`{key}` was written for one loop, and now governs {}.", holders.len()),
+        let cause = match event.trigger {
+            _ if context.tracker.is_indifferent(event.annotation) => FindingCause::CopiesCannotMatter,
+            Some(Trigger::Split) => FindingCause::GovernsNest,
+            _ => FindingCause::GovernsCopies,
         };
+        let details = Details { count: holders.len(), ..Details::default() };
         let here = holders.iter().filter(|(function, _)| *function == event.function);
         list.push(Finding {
             loops: holders.iter().map(|(_, id)| *id).collect(),
-            instructions: here.flat_map(|&(function, id)| scene.latches(function, id)).collect(),
-            ..scene.about(FindingKind::Duplicated, event.annotation, event.function, message)
+            instructions: here.flat_map(|&(function, id)| context.latches(function, id)).collect(),
+            ..context.about(cause, event.annotation, event.function, details)
         });
     }
 }

@@ -2,73 +2,69 @@
 
 use ir::{Node, NodeOperand};
 use model::catalog::{self, Entry, Form};
+use model::cause::FindingCause;
 use model::ledger::{Carrier, Finding};
-use model::{AnnotationId, Class, FindingKind, NodeId, Severity};
+use model::{AnnotationId, Class, NodeId};
 
-use super::Scene;
+use super::Context;
 use crate::ledger::{nodes_of, properties};
 use crate::program::View;
+use crate::wording::Details;
 use crate::{Map, Set};
 
-pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
-    let after = scene.step.after;
+pub fn find(context: &Context, list: &mut Vec<Finding>) {
+    let after = context.step.after;
     let mut seen = Set::default();
-    for branch in scene.step.touched.iter().filter(|_| scene.step.is_input()).filter_map(|&id| after.instruction(id)) {
+    for branch in
+        context.step.touched.iter().filter(|_| context.step.is_input()).filter_map(|&id| after.instruction(id))
+    {
         let id = after.attachment(branch, "llvm.loop").filter(|&id| seen.insert(id));
         if let Some(fault) = id.and_then(|id| fault_of_id(after, id)) {
-            let message = format!("The loop ID on {} {fault}.", after.describe(branch));
-            let finding = scene.finding(FindingKind::Malformed, branch.function, Severity::Warning, message);
+            let details = Details { new: Some(branch.into()), ..Details::default() };
+            let finding = context.finding(fault, branch.function, details);
             list.push(Finding { instructions: vec![branch.id], block: Some(branch.block), ..finding });
         }
     }
 
     let mut suggestions: Map<&str, Option<&Entry>> = Map::default();
-    for id in scene.outcome.born.clone().map(AnnotationId::after) {
-        let annotation = scene.book.annotation(id);
+    for id in context.outcome.born.clone().map(AnnotationId::after) {
+        let annotation = context.tracker.annotation(id);
         let key = annotation.key.as_str();
         let carrier = match annotation.carrier {
             Carrier::Instruction(id) => Some(id),
             Carrier::Global(_) => None,
         };
-        let message = match (scene.book.entry(id), annotation.class) {
+        let (cause, now) = match (context.tracker.entry(id), annotation.class) {
             (Some(entry), Class::LoopProperty) => {
-                let placements = carrier.into_iter().flat_map(|branch| scene.book.properties_on(branch));
+                let placements = carrier.into_iter().flat_map(|branch| context.tracker.properties_on(branch));
                 let node = placements.filter(|each| each.annotation == id).find_map(nodes_of);
                 if node.is_none_or(|(node, _)| has_form(after, node, entry.form)) {
                     continue;
                 }
-                let found = if annotation.parameters.is_empty() {
-                    "none".into()
-                } else {
-                    format!("`{}`", annotation.parameters)
-                };
-                format!("`{key}` has the wrong operands: it takes {}, and has {found}.", entry.operands)
+                (FindingCause::WrongOperands, annotation.parameters.clone())
             }
             (None, Class::LoopProperty | Class::Metadata) => {
                 let is_first = !suggestions.contains_key(key);
                 match *suggestions.entry(key).or_insert_with(|| near_miss(key, annotation.class)) {
                     _ if !is_first && annotation.class == Class::Metadata => continue,
                     None => continue,
-                    Some(entry) if entry.key == key => format!(
-                        "LLVM ignores `{key}` here: it is a property, which belongs inside a `!llvm.loop` node."
-                    ),
-                    Some(entry) => format!("LLVM does not know `{key}` and ignores it; `{}` may be meant.", entry.key),
+                    Some(entry) if entry.key == key => (FindingCause::PropertyOutsideId, String::new()),
+                    Some(entry) => (FindingCause::MisspeltKey, entry.key.to_owned()),
                 }
             }
             _ => continue,
         };
         list.push(Finding {
-            annotation: Some(id),
             loops: annotation.in_loop.into_iter().collect(),
             instructions: carrier.into_iter().collect(),
-            ..scene.finding(FindingKind::Malformed, annotation.function, Severity::Warning, message)
+            ..context.about(cause, id, annotation.function, Details { now, ..Details::default() })
         });
     }
 }
 
-fn fault_of_id(view: View, id: NodeId) -> Option<&'static str> {
+fn fault_of_id(view: View, id: NodeId) -> Option<FindingCause> {
     if !properties::is_loop_id(view, id) {
-        return Some("does not begin with itself, so LLVM ignores it; write `!0 = distinct !{!0, …}`");
+        return Some(FindingCause::IdNotSelfReferent);
     }
     let is_faulty = |operand: &NodeOperand| match *operand {
         NodeOperand::Node(node) => {
@@ -79,10 +75,7 @@ fn fault_of_id(view: View, id: NodeId) -> Option<&'static str> {
         NodeOperand::String(_) | NodeOperand::Value(_) => true,
     };
     let operands = view.tables().operands(id);
-    operands
-        .iter()
-        .any(is_faulty)
-        .then_some("has an operand that is no property; each must be a node that begins with its name")
+    operands.iter().any(is_faulty).then_some(FindingCause::IdHasStrayOperand)
 }
 
 fn has_form(view: View, node: NodeId, form: Form) -> bool {

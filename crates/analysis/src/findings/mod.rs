@@ -1,4 +1,4 @@
-//! Findings: whether the annotations still mean what they meant. Each kind has a file.
+//! Findings: whether the annotations still mean what they meant. Each kind has a file, and a row in [`detector`].
 
 mod applied_twice;
 mod blocks;
@@ -11,64 +11,79 @@ mod stranded;
 mod trip_count;
 mod unfulfilled;
 
+use model::cause::FindingCause;
 use model::ledger::{Finding, Outline};
-use model::{AnnotationId, FindingKind, GlobalId, Severity, Track};
+use model::{AnnotationId, FindingKind, GlobalId, InstId, LoopId, StepId, Track};
 
-use crate::ledger::{Book, Outcome};
-use crate::lineage::{Family, Heir, Lineage, LoopLineage};
+use crate::ledger::{Outcome, Tracker};
+use crate::lineage::{Lineage, LoopHistory, LoopLineage, LoopSuccessor};
 use crate::program::Module;
 use crate::program::nest::LoopRef;
 use crate::step::Step;
+use crate::wording::{self, Details, Names};
 
-#[derive(Default)]
 pub struct Findings {
     list: Vec<Finding>,
-    tracks_blocks: bool,
-    applications: applied_twice::Applications,
-    requests: unfulfilled::Requests,
+    detectors: Vec<Box<dyn Detector>>,
 }
 
-/// A step that has been entered in the book.
-struct Scene<'a, 's> {
-    step: &'a Step<'s>,
-    lineage: &'a Lineage,
-    loops: &'a LoopLineage,
-    family: &'a Family,
-    book: &'a Book,
-    outcome: &'a Outcome,
+/// A step that has been entered in the ledger.
+pub struct Context<'a, 's> {
+    pub step: &'a Step<'s>,
+    pub lineage: &'a Lineage,
+    pub loops: &'a LoopLineage,
+    pub history: &'a LoopHistory,
+    pub tracker: &'a Tracker,
+    pub outcome: &'a Outcome,
+}
+
+trait Detector: Send {
+    fn after_step(&mut self, context: &Context, list: &mut Vec<Finding>);
+
+    /// Called only if the pipeline ran to its end.
+    fn at_end(&mut self, _module: &Module, _tracker: &Tracker, _outline: &Outline, _list: &mut Vec<Finding>) {}
+}
+
+/// A finding that needs no memory of earlier steps is a plain function.
+impl<F: Fn(&Context, &mut Vec<Finding>) + Send> Detector for F {
+    fn after_step(&mut self, context: &Context, list: &mut Vec<Finding>) {
+        self(context, list);
+    }
+}
+
+/// A kind's detector, and the flag that turns it on. A kind without a flag is always looked for.
+fn detector(kind: FindingKind) -> (Box<dyn Detector>, Option<Track>) {
+    match kind {
+        FindingKind::Duplicated => (Box::new(duplicated::find), None),
+        FindingKind::DepthChanged => (Box::new(depth::find), None),
+        FindingKind::AppliedTwice => (Box::new(applied_twice::Applications::default()), None),
+        FindingKind::ParallelBroken => (Box::new(parallel::find), None),
+        FindingKind::LeftLoop => (Box::new(left_loop::find), None),
+        FindingKind::Stranded => (Box::new(stranded::find), None),
+        FindingKind::Malformed => (Box::new(malformed::find), None),
+        FindingKind::Unfulfilled => (Box::new(unfulfilled::Requests::default()), None),
+        FindingKind::TripCountWorse => (Box::new(trip_count::find), Some(Track::TripCounts)),
+        FindingKind::BlockDependent => (Box::new(blocks::find), Some(Track::Blocks)),
+    }
 }
 
 impl Findings {
     pub fn new(track: &[Track]) -> Self {
-        Findings { tracks_blocks: track.contains(&Track::Blocks), ..Findings::default() }
+        let rows = FindingKind::ALL.iter().map(|&kind| detector(kind));
+        let wanted = rows.filter(|(_, flag)| flag.is_none_or(|flag| track.contains(&flag)));
+        Findings { list: Vec::new(), detectors: wanted.map(|(detector, _)| detector).collect() }
     }
 
-    pub fn after_step(
-        &mut self,
-        step: &Step,
-        lineage: &Lineage,
-        loops: &LoopLineage,
-        family: &Family,
-        book: &Book,
-        outcome: &Outcome,
-    ) {
-        let (scene, list) = (&Scene { step, lineage, loops, family, book, outcome }, &mut self.list);
-        malformed::find(scene, list);
-        stranded::find(scene, list);
-        duplicated::find(scene, list);
-        depth::find(scene, list);
-        self.applications.find(scene, list);
-        parallel::find(scene, list);
-        left_loop::find(scene, list);
-        trip_count::find(scene, list);
-        if self.tracks_blocks {
-            blocks::find(scene, list);
+    pub fn after_step(&mut self, context: &Context) {
+        for detector in &mut self.detectors {
+            detector.after_step(context, &mut self.list);
         }
-        self.requests.note(scene);
     }
 
-    pub fn at_end(&mut self, module: &Module, book: &Book, outline: &Outline) {
-        self.requests.find(module, book, outline, &mut self.list);
+    pub fn at_end(&mut self, module: &Module, tracker: &Tracker, outline: &Outline) {
+        for detector in &mut self.detectors {
+            detector.at_end(module, tracker, outline, &mut self.list);
+        }
         self.list.sort_by_key(|finding| finding.step);
     }
 
@@ -77,33 +92,62 @@ impl Findings {
     }
 }
 
-impl<'s> Scene<'_, 's> {
-    fn finding(&self, kind: FindingKind, function: GlobalId, severity: Severity, message: String) -> Finding {
-        let (annotation, loops, block, instructions) = Default::default();
-        Finding { kind, step: self.step.id, function, severity, message, annotation, loops, block, instructions }
+/// A finding whose instructions at fault are those that its sentence names.
+fn finding(cause: FindingCause, step: StepId, function: GlobalId, names: Names) -> Finding {
+    let wording = wording::finding(cause, names);
+    Finding {
+        kind: cause.result(),
+        cause: cause.into(),
+        step,
+        function,
+        severity: wording.severity,
+        message: wording.sentence,
+        annotation: None,
+        loops: Vec::new(),
+        block: None,
+        instructions: names.details.instructions.iter().map(|instruction| instruction.id).collect(),
+        location: None,
+    }
+}
+
+impl<'s> Context<'_, 's> {
+    fn finding(&self, cause: FindingCause, function: GlobalId, details: Details<'s>) -> Finding {
+        let step = self.step;
+        let at_fault = details.instructions.iter().map(|&instruction| instruction.into());
+        let location = details.new.into_iter().chain(at_fault).find_map(|it| step.lines.place_of(step.after, it).1);
+        let names = Names { before: step.before, after: step.after, details: &details };
+        Finding { location, ..finding(cause, step.id, function, names) }
     }
 
-    /// A finding about a loop property, which is a warning unless the property is indifferent.
-    fn about(&self, kind: FindingKind, annotation: AnnotationId, function: GlobalId, message: String) -> Finding {
-        let severity = if self.book.is_indifferent(annotation) { Severity::Info } else { Severity::Warning };
-        Finding { annotation: Some(annotation), ..self.finding(kind, function, severity, message) }
+    /// A finding about one annotation, whose key the sentence can name.
+    fn about(
+        &self,
+        cause: FindingCause,
+        annotation: AnnotationId,
+        function: GlobalId,
+        details: Details<'s>,
+    ) -> Finding {
+        let details = Details { keys: vec![self.key(annotation).to_owned()], ..details };
+        Finding { annotation: Some(annotation), ..self.finding(cause, function, details) }
     }
 
     fn key(&self, annotation: AnnotationId) -> &str {
-        &self.book.annotation(annotation).key
+        &self.tracker.annotation(annotation).key
     }
 
-    /// Each old loop of a function whose loops changed, with each of its heirs.
-    fn successions(&self) -> impl Iterator<Item = (LoopRef<'s>, Heir, LoopRef<'s>)> {
+    /// Each old loop of a function whose loops changed, with each of its successors.
+    fn loop_pairs(&self) -> impl Iterator<Item = (LoopRef<'s>, LoopSuccessor, LoopRef<'s>)> {
         let step = self.step;
-        self.loops.old.iter().flat_map(move |(function, id, heirs)| {
+        self.loops.old.iter().flat_map(move |(function, id, successors)| {
             let old = step.before.nest(*function).by_id(*id);
-            heirs.iter().filter_map(move |&heir| Some((old?, heir, step.after.nest(heir.function).by_id(heir.id)?)))
+            successors.iter().filter_map(move |&successor| {
+                Some((old?, successor, step.after.nest(successor.function).by_id(successor.id)?))
+            })
         })
     }
 
     /// The branches that carry a loop's ID.
-    fn latches(&self, function: GlobalId, id: model::LoopId) -> Vec<model::InstId> {
+    fn latches(&self, function: GlobalId, id: LoopId) -> Vec<InstId> {
         let after = self.step.after;
         after.nest(function).by_id(id).into_iter().flat_map(|each| after.latch_ids(each)).collect()
     }

@@ -1,22 +1,22 @@
-//! `parallel-broken`: a loop that LLVM held to be parallel no longer is.
+//! `parallel-broken`: a loop that LLVM tracked to be parallel no longer is.
 
+use model::cause::FindingCause;
 use model::ledger::Finding;
-use model::{FindingKind, Severity};
 
-use super::Scene;
+use super::Context;
 use crate::ledger::properties;
-use crate::lineage::Descent;
+use crate::lineage::LoopRelation;
 use crate::program::View;
 use crate::program::nest::LoopRef;
-use crate::program::words::{capitalized, listed};
+use crate::wording::Details;
 
 const GROUPS: &str = "llvm.loop.parallel_accesses";
 const OLDER_MARK: &str = "llvm.mem.parallel_loop_access";
 
-pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
-    let (before, after) = (scene.step.before, scene.step.after);
-    for (old, heir, new) in scene.successions() {
-        if !old.facts.parallel || new.facts.parallel || heir.descent == Descent::Remainder {
+pub fn find(context: &Context, list: &mut Vec<Finding>) {
+    let (before, after) = (context.step.before, context.step.after);
+    for (old, successor, new) in context.loop_pairs() {
+        if !old.facts.parallel || new.facts.parallel || successor.relation == LoopRelation::Remainder {
             continue;
         }
         // LLVM also calls a loop parallel that has an ID and no access at all, which nobody asked for.
@@ -30,35 +30,36 @@ pub fn find(scene: &Scene, list: &mut Vec<Finding>) {
             continue;
         }
 
-        let at_fault = &new.facts.unmarked_accesses;
-        let names =
-            || listed(at_fault.iter().filter_map(|&id| after.instruction(id)).map(|access| after.describe(access)));
-        let (cause, instructions) = if new.facts.id_node.is_none() {
-            ("LLVM finds no ID on its latches".to_owned(), scene.latches(heir.function, heir.id))
-        } else if has_groups && !has_property(after, new, GROUPS) {
-            (format!("its ID has lost `{GROUPS}`"), scene.latches(heir.function, heir.id))
-        } else if has_groups {
-            (
-                format!("{} {} in none of its access groups", names(), if at_fault.len() == 1 { "is" } else { "are" }),
-                at_fault.clone(),
-            )
+        let lost_its_claim = new.facts.id_node.is_none() || (has_groups && !has_property(after, new, GROUPS));
+        let at_fault = if lost_its_claim {
+            context.latches(successor.function, successor.id)
         } else {
-            (format!("its ID is not named by the `!{OLDER_MARK}` of {}", names()), at_fault.clone())
+            new.facts.unmarked_accesses.clone()
         };
-        let is_spent = has_property(after, new, "llvm.loop.isvectorized") || scene.step.is_rule();
-        let message = format!("{} is no longer parallel: {cause}.", capitalized(&after.describe_loop(new)));
-        let own =
-            scene.outcome.courses.iter().find(|course| course.old == old.id && scene.key(course.annotation) == GROUPS);
+        let cause = if context.step.is_rule() {
+            FindingCause::ParallelEndedByRule
+        } else if has_property(after, new, "llvm.loop.isvectorized") {
+            FindingCause::ParallelAlreadyUsed
+        } else if new.facts.id_node.is_none() {
+            FindingCause::ParallelIdLost
+        } else if lost_its_claim {
+            FindingCause::ParallelPropertyLost
+        } else if has_groups {
+            FindingCause::AccessOutsideGroups
+        } else {
+            FindingCause::AccessNotNamingLoop
+        };
+        let instructions = at_fault.into_iter().filter_map(|id| after.instruction(id)).collect();
+        let details = Details { new: Some(new.into()), instructions, ..Details::default() };
+        let own = context
+            .outcome
+            .property_changes
+            .iter()
+            .find(|change| change.old == old.id && context.key(change.annotation) == GROUPS);
         list.push(Finding {
-            annotation: own.map(|course| course.annotation),
-            loops: vec![heir.id],
-            instructions,
-            ..scene.finding(
-                FindingKind::ParallelBroken,
-                heir.function,
-                if is_spent { Severity::Info } else { Severity::Warning },
-                message,
-            )
+            annotation: own.map(|change| change.annotation),
+            loops: vec![successor.id],
+            ..context.finding(cause, successor.function, details)
         });
     }
 }

@@ -2,118 +2,61 @@
 
 use model::catalog;
 use model::ledger::{Annotation, Carrier, Event, Placement};
-use model::{AnnotationId, Class, Evidence, Fate, GlobalId, InstId, LoopId, Severity, Trigger};
+use model::location::SourceLine;
+use model::{AnnotationId, Class, Fate, GlobalId, InstId};
 
-use super::marks::Held;
-use super::{Book, Outcome};
+use super::event_builder::EventBuilder;
+use super::{Outcome, Tracked, Tracker};
 use crate::Map;
-use crate::lineage::{Family, Lineage, LoopLineage};
+use crate::lineage::{Lineage, LoopHistory, LoopLineage};
 use crate::program::View;
 use crate::step::Step;
+use crate::wording::{self, Details, Names, Subject};
 
 pub struct Draft<'a, 's> {
-    pub book: &'a mut Book,
+    pub tracker: &'a mut Tracker,
     pub step: &'a Step<'s>,
     pub lineage: &'a Lineage,
     pub loops: &'a LoopLineage,
-    pub family: &'a Family,
-    pub marks: Map<Carrier, Vec<Held>>,
+    pub history: &'a LoopHistory,
+    pub marks: Map<Carrier, Vec<Tracked>>,
     pub properties: Map<InstId, Vec<Placement>>,
     pub outcome: Outcome,
-    told: Map<(AnnotationId, Fate, GlobalId, Option<AnnotationId>), usize>,
-}
-
-/// An event before it has its step.
-pub struct Telling(Event);
-
-impl Telling {
-    pub fn new(annotation: AnnotationId, fate: Fate, function: GlobalId, message: String) -> Self {
-        Telling(Event {
-            step: model::StepId(0),
-            annotation,
-            function,
-            fate,
-            evidence: Evidence::Observed,
-            severity: Severity::Info,
-            message,
-            from: Vec::new(),
-            to: Vec::new(),
-            loops: Vec::new(),
-            became: None,
-            placements: 0,
-            trigger: None,
-        })
-    }
-
-    pub fn between(mut self, from: impl IntoIterator<Item = InstId>, to: impl IntoIterator<Item = InstId>) -> Self {
-        self.0.from.extend(from.into_iter().map(Carrier::Instruction));
-        self.0.to.extend(to.into_iter().map(Carrier::Instruction));
-        self
-    }
-
-    pub fn between_globals(mut self, from: Option<GlobalId>, to: Option<GlobalId>) -> Self {
-        self.0.from.extend(from.map(Carrier::Global));
-        self.0.to.extend(to.map(Carrier::Global));
-        self
-    }
-
-    pub fn loops(mut self, loops: impl IntoIterator<Item = LoopId>) -> Self {
-        self.0.loops.extend(loops);
-        self
-    }
-
-    pub fn evidence(mut self, evidence: Evidence) -> Self {
-        self.0.evidence = evidence;
-        self
-    }
-
-    pub fn severity(mut self, severity: Severity) -> Self {
-        self.0.severity = severity;
-        self
-    }
-
-    pub fn became(mut self, other: AnnotationId) -> Self {
-        self.0.became = (other != self.0.annotation).then_some(other);
-        self
-    }
-
-    pub fn trigger(mut self, trigger: Option<Trigger>) -> Self {
-        self.0.trigger = trigger;
-        self
-    }
+    recorded: Map<(AnnotationId, Fate, GlobalId, Option<AnnotationId>), usize>,
 }
 
 impl<'a, 's> Draft<'a, 's> {
     pub fn new(
-        book: &'a mut Book,
+        tracker: &'a mut Tracker,
         step: &'a Step<'s>,
         lineage: &'a Lineage,
         loops: &'a LoopLineage,
-        family: &'a Family,
+        history: &'a LoopHistory,
     ) -> Self {
-        let (events, born) = (book.events.len(), book.annotations.len());
+        let (events, born) = (tracker.events.len(), tracker.annotations.len());
         let outcome = Outcome { events: events..events, born: born..born, ..Outcome::default() };
-        let (marks, properties, told) = Default::default();
-        Draft { book, step, lineage, loops, family, marks, properties, outcome, told }
+        let (marks, properties, recorded) = Default::default();
+        Draft { tracker, step, lineage, loops, history, marks, properties, outcome, recorded }
     }
 
     /// Opens an entry for an annotation that first appears on `carrier`.
     pub fn open(&mut self, key: String, class: Class, parameters: String, carrier: Carrier) -> AnnotationId {
         let view = self.step.after;
-        let (function, carrier_text, line, around) = match carrier {
-            Carrier::Global(id) => (id, view.global_name(id), self.step.lines.of_global(id), None),
+        let (function, carrier_text, (line, location), around) = match carrier {
+            Carrier::Global(id) => (id, view.global_name(id), self.step.lines.place_of(view, id.into()), None),
             Carrier::Instruction(id) => view.instruction(id).map_or_else(Default::default, |placed| {
-                let line = self.step.lines.of_instruction(view, placed);
-                (placed.function, view.describe(placed), line, view.loop_around(placed.block))
+                let place = self.step.lines.place_of(view, placed.into());
+                (placed.function, view.describe(placed), place, view.loop_around(placed.block))
             }),
         };
-        self.book.entries.push(catalog::lookup(&key).filter(|entry| entry.class == class));
-        self.book.carriers.push(Vec::new());
-        self.book.annotations.push(Annotation {
+        self.tracker.entries.push(catalog::lookup(&key).filter(|entry| entry.class == class));
+        self.tracker.carriers.push(Vec::new());
+        self.tracker.annotations.push(Annotation {
             key,
             class,
             parameters,
             line,
+            location,
             function,
             carrier,
             carrier_text,
@@ -123,49 +66,77 @@ impl<'a, 's> Draft<'a, 's> {
             born: self.step.id,
             ended: None,
         });
-        AnnotationId::after(self.book.annotations.len() - 1)
+        AnnotationId::after(self.tracker.annotations.len() - 1)
     }
 
-    pub fn is_newborn(&self, id: AnnotationId) -> bool {
+    pub fn is_new_annotation(&self, id: AnnotationId) -> bool {
         id.index() >= self.outcome.born.start
     }
 
     /// Events of one annotation, fate and function are joined, and the most serious one speaks.
-    pub fn tell(&mut self, Telling(event): Telling) {
-        if self.step.is_input() {
+    pub fn record(&mut self, event: EventBuilder<'s>) {
+        let step = self.step;
+        if step.is_input() {
             return;
         }
-        let events = &mut self.book.events;
+        let EventBuilder { annotation, cause, function, evidence, from, to, loops, became, trigger, details } = event;
+        let word = || wording::event(cause, Names { before: step.before, after: step.after, details: &details });
+        let (fate, cause) = (cause.fate(), cause.stored());
         // Each conversion is the only account of how its result came to be.
-        let result = event.became.filter(|_| event.fate == Fate::Converted);
-        let at = *self.told.entry((event.annotation, event.fate, event.function, result)).or_insert(events.len());
+        let result = if fate == Fate::Converted { became } else { None };
+        let events = &mut self.tracker.events;
+        let at = *self.recorded.entry((annotation, fate, function, result)).or_insert(events.len());
         let Some(joined) = events.get_mut(at) else {
-            events.push(Event { step: self.step.id, ..event });
+            let wording = word();
+            let (line, location) = place(step, &details, &self.tracker.annotations[annotation.index()]);
+            events.push(Event {
+                step: step.id,
+                annotation,
+                function,
+                fate,
+                cause,
+                evidence,
+                severity: wording.severity,
+                message: wording.sentence,
+                from,
+                to,
+                loops,
+                became,
+                placements: 0,
+                trigger,
+                line,
+                location,
+                backtrace: Vec::new(),
+            });
             return;
         };
-        if event.severity > joined.severity {
-            (joined.severity, joined.message, joined.evidence) = (event.severity, event.message, event.evidence);
+        if cause != joined.cause
+            && let wording = word()
+            && wording.severity > joined.severity
+        {
+            (joined.cause, joined.evidence) = (cause, evidence);
+            (joined.severity, joined.message) = (wording.severity, wording.sentence);
         }
-        joined.from.extend(event.from);
-        joined.to.extend(event.to);
-        joined.loops.extend(event.loops);
-        joined.became = joined.became.or(event.became);
-        joined.trigger = joined.trigger.or(event.trigger);
+        joined.from.extend(from);
+        joined.to.extend(to);
+        joined.loops.extend(loops);
+        joined.became = joined.became.or(became);
+        joined.trigger = joined.trigger.or(trigger);
     }
 
     pub fn commit(mut self) -> Outcome {
         let mut changed: Vec<Carrier> = Vec::new();
         let mut affected: Vec<AnnotationId> = Vec::new();
-        let book = self.book;
+        let tracker = self.tracker;
         let mut exchange = |carrier: Carrier, old: Vec<AnnotationId>, new: Vec<AnnotationId>| {
             changed.push(carrier);
             for id in &old {
-                let carriers = &mut book.carriers[id.index()];
+                let carriers = &mut tracker.carriers[id.index()];
                 if let Some(at) = carriers.iter().rposition(|&other| other == carrier) {
                     carriers.swap_remove(at);
                 }
             }
-            new.iter().for_each(|id| book.carriers[id.index()].push(carrier));
+            new.iter().for_each(|id| tracker.carriers[id.index()].push(carrier));
             affected.extend(old.into_iter().chain(new));
         };
         let step = self.step;
@@ -173,43 +144,56 @@ impl<'a, 's> Draft<'a, 's> {
             step.before.instruction(id).map(|old| old.function) != step.after.instruction(id).map(|new| new.function)
         };
         for (carrier, new) in self.marks {
-            let ids = |list: &[Held]| list.iter().map(|held| held.annotation).collect::<Vec<_>>();
-            let old = book.marks.get(&carrier).map_or(&[][..], Vec::as_slice);
+            let ids = |list: &[Tracked]| list.iter().map(|tracked| tracked.annotation).collect::<Vec<_>>();
+            let old = tracker.marks.get(&carrier).map_or(&[][..], Vec::as_slice);
             if old != new || matches!(carrier, Carrier::Instruction(id) if has_new_function(id)) {
                 exchange(carrier, ids(old), ids(&new));
-                store(&mut book.marks, carrier, new);
+                store(&mut tracker.marks, carrier, new);
             }
         }
         for (branch, new) in self.properties {
             let ids = |list: &[Placement]| list.iter().map(|placement| placement.annotation).collect::<Vec<_>>();
-            let old = book.properties.get(&branch).map_or(&[][..], Vec::as_slice);
+            let old = tracker.properties.get(&branch).map_or(&[][..], Vec::as_slice);
             if old != new || has_new_function(branch) {
                 exchange(Carrier::Instruction(branch), ids(old), ids(&new));
-                store(&mut book.properties, branch, new);
+                store(&mut tracker.properties, branch, new);
             }
         }
 
         for id in affected {
-            book.annotations[id.index()].ended = book.carriers[id.index()].is_empty().then_some(step.id);
+            tracker.annotations[id.index()].ended = tracker.carriers[id.index()].is_empty().then_some(step.id);
         }
         changed.sort_unstable();
         changed.dedup();
         for carrier in changed {
             if let Some(function) = home(step.after, carrier) {
-                self.outcome.placements.entry(function).or_default().push((carrier, placements_on(book, carrier)));
+                self.outcome.placements.entry(function).or_default().push((carrier, placements_on(tracker, carrier)));
             }
         }
-        for event in &mut book.events[self.outcome.events.start..] {
-            event.placements = u32::try_from(book.carriers[event.annotation.index()].len()).unwrap_or(u32::MAX);
+        for event in &mut tracker.events[self.outcome.events.start..] {
+            event.placements = u32::try_from(tracker.carriers[event.annotation.index()].len()).unwrap_or(u32::MAX);
             tidy(&mut event.from);
             tidy(&mut event.to);
             tidy(&mut event.loops);
         }
-        book.expected.clear();
-        self.outcome.events.end = book.events.len();
-        self.outcome.born.end = book.annotations.len();
+        tracker.expected.clear();
+        self.outcome.events.end = tracker.events.len();
+        self.outcome.born.end = tracker.annotations.len();
         self.outcome
     }
+}
+
+/// What an event adds to its annotation's own line and location. Code from a system header has neither until it is inlined.
+fn place(step: &Step, details: &Details, annotation: &Annotation) -> (Option<u32>, Option<SourceLine>) {
+    if annotation.line.is_some() && annotation.location.is_some() {
+        return (None, None);
+    }
+    let of = |view, subject: Option<Subject>| subject.map_or((None, None), |it| step.lines.place_of(view, it));
+    let (new, old) = (of(step.after, details.new), of(step.before, details.old));
+    (
+        if annotation.line.is_none() { new.0.or(old.0) } else { None },
+        if annotation.location.is_none() { new.1.or(old.1) } else { None },
+    )
 }
 
 fn home(view: View, carrier: Carrier) -> Option<GlobalId> {
@@ -219,12 +203,13 @@ fn home(view: View, carrier: Carrier) -> Option<GlobalId> {
     }
 }
 
-fn placements_on(book: &Book, carrier: Carrier) -> Vec<Placement> {
-    let marks = book.marks.get(&carrier).into_iter().flatten();
-    let mut placements: Vec<_> =
-        marks.map(|held| Placement { annotation: held.annotation, content: held.mark.content, inert: false }).collect();
+fn placements_on(tracker: &Tracker, carrier: Carrier) -> Vec<Placement> {
+    let marks = tracker.marks.get(&carrier).into_iter().flatten();
+    let mut placements: Vec<_> = marks
+        .map(|tracked| Placement { annotation: tracked.annotation, content: tracked.mark.content, inert: false })
+        .collect();
     if let Carrier::Instruction(id) = carrier {
-        placements.extend(book.properties_on(id));
+        placements.extend(tracker.properties_on(id));
     }
     placements
 }

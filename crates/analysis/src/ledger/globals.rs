@@ -1,13 +1,17 @@
 //! The fates of marks on functions and variables.
 
-use ir::{GlobalKind, Position};
+use ir::{GlobalKind, Opcode, Position};
+use model::cause::{ChangeCause, LossCause};
 use model::ledger::Carrier;
-use model::{Evidence, Fate, GlobalId, Severity};
+use model::passes::Transform;
+use model::{Evidence, GlobalId};
 
-use super::draft::{Draft, Telling};
-use super::drops::strips_on_purpose;
-use super::marks::{Held, Slot};
+use super::Tracked;
+use super::draft::Draft;
+use super::event_builder::EventBuilder;
 use crate::Map;
+use crate::classes::Kind;
+use crate::wording::EventCause;
 
 impl Draft<'_, '_> {
     pub fn follow_globals(&mut self) {
@@ -22,16 +26,15 @@ impl Draft<'_, '_> {
             self.follow_global(delta.id, ancestor);
         }
         for id in step.deltas.iter().filter(|delta| delta.deleted).map(|delta| delta.id) {
-            for held in self.marks_of_global(id).into_iter().filter(|_| !succeeded.contains(&id)) {
-                let message = format!("It went with {}.", step.before.global_name(id));
-                self.tell(Telling::new(held.annotation, Fate::Deleted, id, message).between_globals(Some(id), None));
+            for tracked in self.marks_of_global(id).into_iter().filter(|_| !succeeded.contains(&id)) {
+                self.record(EventBuilder::new(tracked.annotation, LossCause::GlobalDeleted, id).from(id));
             }
             self.marks.insert(Carrier::Global(id), Vec::new());
         }
     }
 
-    fn marks_of_global(&self, id: GlobalId) -> Vec<Held> {
-        self.book.marks.get(&Carrier::Global(id)).cloned().unwrap_or_default()
+    fn marks_of_global(&self, id: GlobalId) -> Vec<Tracked> {
+        self.tracker.marks.get(&Carrier::Global(id)).cloned().unwrap_or_default()
     }
 
     /// Itself; or the function whose code it copies; or a deleted global of its name, or one that it is a piece of.
@@ -56,19 +59,20 @@ impl Draft<'_, '_> {
         let was = before.header(from);
         let renumbered = was.is_some_and(|was| was.arguments.len() != header.arguments.len());
         let is_copy = from != id && after.header(from).is_some();
-        let name = after.global_name(id);
-        let telling = |annotation, fate, message| {
-            Telling::new(annotation, fate, id, message).between_globals(was.map(|_| from), Some(id)).evidence(evidence)
+        let event = |annotation, cause: EventCause| {
+            let event = EventBuilder::new(annotation, cause, id).to(id).evidence(evidence);
+            if was.is_some() { event.from(from) } else { event }
         };
 
         // A kind such as `!type` can occur many times, so equal marks are paired first.
         let mut unpaired = self.marks_of_global(from);
         let mut pairs: Vec<_> =
-            self.book.classes.on_global(after, header).into_iter().map(|mark| (mark, None)).collect();
+            self.tracker.classes.on_global(after, header).into_iter().map(|mark| (mark, None)).collect();
         for exactly in [true, false] {
             for (mark, old) in pairs.iter_mut().filter(|(_, old)| old.is_none()) {
-                let fits = |held: &Held| {
-                    held.mark.slot.fits(mark.slot, renumbered) && (!exactly || held.mark.says_the_same(*mark, after))
+                let fits = |tracked: &Tracked| {
+                    tracked.mark.kind.fits(mark.kind, renumbered)
+                        && (!exactly || tracked.mark.says_the_same(*mark, after))
                 };
                 *old = unpaired.iter().position(fits).map(|at| unpaired.remove(at));
             }
@@ -77,62 +81,42 @@ impl Draft<'_, '_> {
         let mut marks = Vec::new();
         for (mark, old) in pairs {
             let text = mark.text(after, None);
-            let Some(Held { mark: old, annotation }) = old else {
-                let annotation = self.open(mark.slot.key(after), mark.slot.class(), text, Carrier::Global(id));
-                self.tell(telling(annotation, Fate::Added, format!("The pass put it on {name}.")));
-                marks.push(Held { mark, annotation });
+            let Some(Tracked { mark: old, annotation }) = old else {
+                let annotation = self.open(mark.kind.key(after), mark.kind.class(), text, Carrier::Global(id));
+                self.record(event(annotation, ChangeCause::AddedByPass.into()));
+                marks.push(Tracked { mark, annotation });
                 continue;
             };
             if is_copy {
-                self.tell(telling(
-                    annotation,
-                    Fate::Cloned,
-                    format!("{name} is a copy of {}, and has it too.", before.global_name(from)),
-                ));
+                self.record(event(annotation, ChangeCause::GlobalCopied.into()));
             } else if from != id {
-                self.tell(telling(
-                    annotation,
-                    Fate::Moved,
-                    format!("{name} took the place of {}, and has it now.", before.global_name(from)),
-                ));
+                self.record(event(annotation, ChangeCause::GlobalReplaced.into()));
             }
             if !old.says_the_same(mark, after) {
-                let message = format!("On {name} it changed from `{}` to `{text}`.", old.text(before, None));
-                self.tell(telling(annotation, Fate::Rewritten, message));
+                self.record(
+                    event(annotation, ChangeCause::ContentChanged.into()).content(old.text(before, None), text),
+                );
             }
-            marks.push(Held { mark, annotation });
+            marks.push(Tracked { mark, annotation });
         }
         self.marks.insert(Carrier::Global(id), marks);
 
         // The inliner leaves a dead function a lone `unreachable` until it can be erased.
         let is_emptied =
-            after.body(id).all(|only| after.opcode(only) == ir::Opcode::Unreachable && self.step.is_new(only.id));
+            after.body(id).all(|only| after.opcode(only) == Opcode::Unreachable && self.step.is_new(only.id));
         let lost_body = was.is_some_and(|was| was.kind == GlobalKind::Definition) && is_emptied;
         let returns_nothing = header.returns_void;
-        for held in unpaired.into_iter().filter(|_| !is_copy) {
-            let (fate, severity, message) = match held.mark.slot {
-                Slot::Attribute(Position::Parameter(_), _) if renumbered => {
-                    (Fate::Deleted, Severity::Info, format!("It went with a parameter of {name}."))
-                }
-                Slot::Attribute(Position::Return, _) if returns_nothing => {
-                    (Fate::Deleted, Severity::Info, format!("It went with the result of {name}."))
-                }
-                _ if lost_body => (Fate::Deleted, Severity::Info, format!("It went with the body of {name}.")),
-                _ if strips_on_purpose(self.step.pass) => (
-                    Fate::Dropped,
-                    Severity::Info,
-                    format!("{name} lost it, by design: removing it is this pass's job."),
-                ),
-                Slot::Attribute(..) if self.step.pass.contains("attr") => (
-                    Fate::Dropped,
-                    Severity::Info,
-                    format!(
-                        "{name} lost it, by design: this pass puts stronger attributes in the place of weaker ones."
-                    ),
-                ),
-                _ => (Fate::Dropped, Severity::Warning, format!("{name} lives on without it.")),
+        for tracked in unpaired.into_iter().filter(|_| !is_copy) {
+            let pass = self.step.pass;
+            let cause = match tracked.mark.kind {
+                Kind::Attribute(Position::Parameter(_), _) if renumbered => LossCause::ParameterDeleted,
+                Kind::Attribute(Position::Return, _) if returns_nothing => LossCause::ResultDeleted,
+                _ if lost_body => LossCause::BodyDeleted,
+                kind if pass.exists_to_remove(&kind.key(after)) => LossCause::PassRemovesIt,
+                Kind::Attribute(..) if pass.does(Transform::InferAttributes) => LossCause::StrongerAttribute,
+                _ => LossCause::GlobalLostIt,
             };
-            self.tell(telling(held.annotation, fate, message).severity(severity));
+            self.record(event(tracked.annotation, cause.into()));
         }
     }
 }

@@ -1,33 +1,40 @@
 //! Annotations that are calls, and annotations that change their form.
 
 use ir::Operand;
-use model::{AnnotationId, Evidence, Fate, Severity};
+use model::cause::{ChangeCause, LossCause};
+use model::{AnnotationId, BlockId, Evidence, GlobalId};
 
-use super::draft::{Draft, Telling};
-use super::drops::{Uses, strips_on_purpose};
+use super::Tracked;
+use super::draft::Draft;
+use super::event_builder::EventBuilder;
 use super::instructions::Target;
-use super::marks::{Held, Slot};
+use crate::classes::Kind;
 use crate::program::Placed;
 use crate::program::job::Job;
+use crate::wording::{EventCause, Subject};
+use crate::{Map, Set};
+
+/// For each function after the step, its blocks that can run and the values that they use. Found when first needed.
+pub type Uses = Map<GlobalId, (Set<BlockId>, Set<Operand>)>;
 
 const ASSUME: &str = "llvm.assume";
 
 impl<'s> Draft<'_, 's> {
-    /// Tells of a mark that is gone but lives on as one of the `newborn`, and gives that one.
-    pub fn tell_conversion(
+    /// Records a mark that is gone but lives on as one of the `added`, and gives that one.
+    pub fn record_conversion(
         &mut self,
-        old: &Placed,
-        held: Held,
+        old: &'s Placed,
+        tracked: Tracked,
         targets: &[Target],
-        newborn: &[(&Placed, Held)],
+        added: &[(&'s Placed, Tracked)],
     ) -> Option<AnnotationId> {
-        let forms = forms_of(&self.book.annotation(held.annotation).key);
-        if forms.is_empty() || targets.iter().any(|target| target.held.is_some()) {
+        let forms = forms_of(&self.tracker.annotation(tracked.annotation).key);
+        if forms.is_empty() || targets.iter().any(|target| target.tracked.is_some()) {
             return None;
         }
-        let is_heir = |&&(new, heir): &&(&Placed, Held)| {
+        let is_result = |&&(new, successor): &&(&Placed, Tracked)| {
             new.function == old.function
-                && forms.contains(&self.book.annotation(heir.annotation).key.as_str())
+                && forms.contains(&self.tracker.annotation(successor.annotation).key.as_str())
                 && self.restates(old, targets, new)
         };
         // A second hint for one branch overwrites the weights that the branch had.
@@ -36,58 +43,57 @@ impl<'s> Draft<'_, 's> {
             let mut users =
                 users.filter(|user| self.step.after.condition(user).is_some() && self.restates(old, targets, user));
             users.find_map(|user| {
-                let is_new_weights = |new: &&Held| {
-                    self.book.annotation(new.annotation).key == "prof" && !self.old_marks(user.id).contains(new)
+                let is_new_weights = |new: &&Tracked| {
+                    self.tracker.annotation(new.annotation).key == "prof" && !self.old_marks(user.id).contains(new)
                 };
                 Some((user, *self.new_marks(user.id).iter().find(is_new_weights)?))
             })
         };
-        let found = newborn.iter().find(is_heir).copied();
-        let (new, heir) = if forms == ["prof"] { found.or_else(reweighed)? } else { found? };
+        let found = added.iter().find(is_result).copied();
+        let (new, successor) = if forms == ["prof"] { found.or_else(reweighed)? } else { found? };
 
-        let message = match heir.mark.slot {
-            Slot::Hint(_) => {
-                format!("With {} gone, an assume now states the same fact.", self.step.before.describe(old))
-            }
-            slot => format!("It became `!{}` on {}.", slot.key(self.step.after), self.step.after.describe(new)),
+        let cause = match successor.mark.kind {
+            Kind::Intrinsic(_) => ChangeCause::BecameAssume,
+            _ => ChangeCause::BecameMetadata,
         };
-        if self.is_newborn(heir.annotation) {
-            let line = self.book.annotation(held.annotation).line;
-            let entry = &mut self.book.annotations[heir.annotation.index()];
+        if self.is_new_annotation(successor.annotation) {
+            let line = self.tracker.annotation(tracked.annotation).line;
+            let entry = &mut self.tracker.annotations[successor.annotation.index()];
             entry.line = line.or(entry.line);
         }
-        let telling = Telling::new(held.annotation, Fate::Converted, new.function, message).between([old.id], [new.id]);
-        self.tell(telling.evidence(Evidence::Inferred).became(heir.annotation));
-        Some(heir.annotation)
+        let event = EventBuilder::new(tracked.annotation, cause, new.function).from(old).to(new);
+        self.record(
+            event
+                .key(successor.mark.kind.key(self.step.after))
+                .evidence(Evidence::Inferred)
+                .became(successor.annotation),
+        );
+        Some(successor.annotation)
     }
 
     /// A call's content is its arguments. That one of them was renamed or rebuilt is no change.
-    pub fn tell_hint_rewrite(&mut self, old: &Placed, held: Held, new: &Placed) {
+    pub fn record_hint_rewrite(&mut self, old: &'s Placed, tracked: Tracked, new: &'s Placed) {
         let became_constant = |(was, now): (&Operand, &Operand)| {
             !matches!(was, Operand::Constant(_)) && matches!(now, Operand::Constant(_))
         };
         if old.operands.len() != new.operands.len() || old.operands.iter().zip(&new.operands).any(became_constant) {
-            let message = format!("Its arguments are now `{}`.", held.mark.text(self.step.after, Some(new)));
-            self.tell(
-                Telling::new(held.annotation, Fate::Rewritten, new.function, message).between([old.id], [new.id]),
-            );
+            let event = EventBuilder::new(tracked.annotation, ChangeCause::ArgumentsChanged, new.function);
+            self.record(event.from(old).to(new).content(String::new(), tracked.mark.text(self.step.after, Some(new))));
         }
     }
 
-    /// Tells of an assume or expect that was removed from living code. Says whether there was that to tell.
-    pub fn tell_hint_loss(&mut self, old: &Placed, held: Held, uses: &mut Uses) -> bool {
+    /// Records an assume or expect that was removed from living code. Says whether there was that to record.
+    pub fn record_hint_loss(&mut self, old: &'s Placed, tracked: Tracked, uses: &mut Uses) -> bool {
         let step = self.step;
-        let Slot::Hint(key) = held.mark.slot else { return false };
+        let Kind::Intrinsic(key) = tracked.mark.kind else { return false };
         if !(key == ASSUME || key.starts_with("llvm.expect")) || !self.was_in_living_code(old) {
             return false;
         }
-        let telling =
-            |fate, message: String| Telling::new(held.annotation, fate, old.function, message).between([old.id], None);
-        if let Some((twin, other)) = self.twin_of(old).filter(|_| key == ASSUME) {
-            let message = "Another assume states the same fact.".to_owned();
-            self.tell(
-                telling(Fate::Merged, message).between(None, [twin.id]).became(other).evidence(Evidence::Inferred),
-            );
+        let event = |cause: EventCause| EventBuilder::new(tracked.annotation, cause, old.function).from(old);
+        if key == ASSUME
+            && let Some((twin, other)) = self.twin_of(old)
+        {
+            self.record(event(ChangeCause::AssumeRepeated.into()).to(twin).became(other).evidence(Evidence::Inferred));
             return true;
         }
 
@@ -111,33 +117,19 @@ impl<'s> Draft<'_, 's> {
             return false;
         };
 
-        let name =
-            step.after.value_name(old.function, subject).map_or("its subject".into(), |name| format!("`{name}`"));
         let condition = old.operands.first().map(|&condition| self.lineage.current(condition));
         let was_proved = matches!(condition, Some(Operand::Constant(_))) && condition.as_ref() != old.operands.first();
         let is_speculated = step.after.block(old.block).is_none();
-        let (severity, message) = match key {
-            ASSUME if strips_on_purpose(step.pass) => {
-                (Severity::Info, format!("The assume about {name} was removed, by design: that is this pass's job."))
-            }
-            ASSUME if was_proved => (
-                Severity::Info,
-                format!("The assume about {name} was removed, by design: LLVM can prove it without help."),
-            ),
-            ASSUME if is_speculated => (
-                Severity::Info,
-                format!(
-                    "The assume about {name} was removed, by design: its block now runs where the fact need not hold."
-                ),
-            ),
-            ASSUME if self.book.annotation(held.annotation).born.0 > 0 => {
-                (Severity::Info, format!("The assume about {name}, which an earlier pass had added, was removed."))
-            }
-            ASSUME => (Severity::Warning, format!("The assume was removed while {name} is still in use.")),
-            _ => (Severity::Warning, format!("The hint about {name} was removed, and no branch got weights from it.")),
+        let cause = match key {
+            ASSUME if step.pass.exists_to_remove(ASSUME) => LossCause::PassRemovesIt,
+            ASSUME if was_proved => LossCause::AssumeProved,
+            ASSUME if is_speculated => LossCause::AssumeSpeculated,
+            ASSUME if self.tracker.annotation(tracked.annotation).born.0 > 0 => LossCause::OwnAssumeRemoved,
+            ASSUME => LossCause::AssumeRemoved,
+            _ => LossCause::ExpectUnused,
         };
         let survivor = step.after.definition(subject).map(|placed| placed.id);
-        self.tell(telling(Fate::Dropped, message).between(None, survivor).severity(severity));
+        self.record(event(cause.into()).to(Subject::Value(old.function, subject)).carriers(None, survivor));
         true
     }
 
@@ -152,7 +144,7 @@ impl<'s> Draft<'_, 's> {
                 .any(|subject| self.lineage.current(subject) == Operand::Instruction(new.id)),
             (Some(_), _) => {
                 let condition = before.instruction(new.id).and_then(|was| before.condition(was));
-                condition.is_some_and(|condition| before.ingredients(condition, 3).contains(&itself))
+                condition.is_some_and(|condition| before.sources(condition, 3).contains(&itself))
             }
             (None, Job::Hint) => after.subjects(new).contains(&self.lineage.current(itself)),
             (None, _) => targets.iter().any(|target| target.placed.id == new.id),
@@ -178,7 +170,10 @@ impl<'s> Draft<'_, 's> {
             return None;
         }
         let twin = after.body(old.function).find(|other| other.operands == operands)?;
-        Some((twin, self.new_marks(twin.id).iter().find(|held| held.mark.slot == Slot::Hint(ASSUME))?.annotation))
+        Some((
+            twin,
+            self.new_marks(twin.id).iter().find(|tracked| tracked.mark.kind == Kind::Intrinsic(ASSUME))?.annotation,
+        ))
     }
 }
 

@@ -1,16 +1,18 @@
 //! Loop properties that govern no loop. They have the fate of the branches that carry them.
 
+use model::cause::LoopCause;
 use model::ledger::Placement;
-use model::{AnnotationId, Fate, GlobalId, InstId};
+use model::{AnnotationId, GlobalId, InstId};
 
-use super::draft::{Draft, Telling};
+use super::draft::Draft;
+use super::event_builder::EventBuilder;
 use crate::Map;
 
 impl Draft<'_, '_> {
-    /// Finds what is newly stranded, and tells of properties that governed no loop before the step.
+    /// Finds what is newly stranded, and records the fates of properties that governed no loop before the step.
     pub fn judge_inert(&mut self, function: GlobalId, formerly: &[InstId]) {
         let step = self.step;
-        let now: Vec<InstId> = self.book.tagged.get(&function).into_iter().flatten().copied().collect();
+        let now: Vec<InstId> = self.tracker.tagged.get(&function).into_iter().flatten().copied().collect();
         // For each annotation, whether LLVM reads it anywhere, and its branches.
         let gather = |branches: &[InstId], on: &dyn Fn(InstId) -> Vec<Placement>| {
             let mut found: Map<AnnotationId, (bool, Vec<InstId>)> = Map::default();
@@ -23,7 +25,7 @@ impl Draft<'_, '_> {
             }
             found
         };
-        let old = gather(formerly, &|branch| self.book.properties_on(branch).to_vec());
+        let old = gather(formerly, &|branch| self.tracker.properties_on(branch).to_vec());
         let new = gather(&now, &|branch| self.new_properties(branch).to_vec());
 
         let mut annotations: Vec<_> =
@@ -31,37 +33,30 @@ impl Draft<'_, '_> {
         annotations.sort_unstable();
         annotations.dedup();
         for annotation in annotations {
-            let telling = |fate, message: &str| Telling::new(annotation, fate, function, message.to_owned());
+            let event = |cause: LoopCause| EventBuilder::new(annotation, cause, function);
             match (old.get(&annotation), new.get(&annotation)) {
                 (Some((true, _)), Some((_, branches))) => self.outcome.stranded.push((annotation, branches[0])),
-                (None, Some((_, branches))) if self.is_newborn(annotation) => {
+                (None, Some((_, branches))) if self.is_new_annotation(annotation) => {
                     self.outcome.stranded.push((annotation, branches[0]))
                 }
                 (None, Some((_, branches))) => {
-                    let message = "Its branch was copied into this function, where LLVM does not read it either.";
-                    self.tell(telling(Fate::Cloned, message).between(None, branches.clone()));
+                    self.record(event(LoopCause::InertCopied).carriers(None, branches.clone()));
                 }
                 (Some((false, was)), Some((false, branches)))
                     if branches.iter().any(|branch| !was.contains(branch)) =>
                 {
-                    let (fate, message) = match branches.len() > was.len() {
-                        true => (Fate::Cloned, "Its branch was copied, and LLVM reads it on neither."),
-                        false => (Fate::Moved, "It is on another branch, where LLVM does not read it either."),
-                    };
-                    self.tell(telling(fate, message).between(was.clone(), branches.clone()));
+                    let cause = if branches.len() > was.len() { LoopCause::InertCopied } else { LoopCause::InertMoved };
+                    self.record(event(cause).carriers(was.clone(), branches.clone()));
                 }
                 (Some((false, was)), None) => {
-                    let heirs = |&id: &InstId| self.lineage.from(id).iter().map(|tie| tie.to).chain([id]);
+                    let successors = |&id: &InstId| self.lineage.from(id).iter().map(|tie| tie.to).chain([id]);
                     let survivors: Vec<_> = was
                         .iter()
-                        .flat_map(heirs)
+                        .flat_map(successors)
                         .filter(|&id| step.after.instruction(id).is_some_and(|new| new.function == function))
                         .collect();
-                    let (fate, message) = match survivors.is_empty() {
-                        true => (Fate::Deleted, "LLVM was not reading it, and now its branch is gone."),
-                        false => (Fate::Dropped, "LLVM was not reading it, and now its branch has lost it."),
-                    };
-                    self.tell(telling(fate, message).between(was.clone(), survivors));
+                    let cause = if survivors.is_empty() { LoopCause::InertDeleted } else { LoopCause::InertDropped };
+                    self.record(event(cause).carriers(was.clone(), survivors));
                 }
                 _ => {}
             }

@@ -4,10 +4,12 @@
 //! the nearest old placement of the same node, or else of the same key, and "nearest" goes by the
 //! lineage of the branch and of its loops.
 
+use model::cause::LoopCause;
 use model::ledger::{Carrier, Content, Placement};
-use model::{AnnotationId, Class, Fate, GlobalId, InstId, LoopId, NodeId};
+use model::{AnnotationId, Class, GlobalId, InstId, LoopId, NodeId};
 
-use super::draft::{Draft, Telling};
+use super::draft::Draft;
+use super::event_builder::EventBuilder;
 use super::nodes_of;
 use super::properties::{self, Property};
 use crate::Map;
@@ -38,7 +40,7 @@ impl<'s> Draft<'_, 's> {
         let mut functions = Vec::new();
         for function in step.deltas.iter().map(|delta| delta.id) {
             let Some(changes) = changes.remove(&function) else { continue };
-            let mut tagged = self.book.tagged.remove(&function).unwrap_or_default();
+            let mut tagged = self.tracker.tagged.remove(&function).unwrap_or_default();
             let formerly: Vec<_> = tagged.iter().copied().collect();
             for (id, is_tagged) in changes {
                 if is_tagged {
@@ -54,27 +56,27 @@ impl<'s> Draft<'_, 's> {
                 self.properties.insert(branch.id, placements);
             }
             if !tagged.is_empty() {
-                self.book.tagged.insert(function, tagged);
+                self.tracker.tagged.insert(function, tagged);
             }
             functions.push((function, formerly));
         }
         functions
     }
 
-    fn place_on(&mut self, branch: &Placed, formerly: &[InstId], opened: &mut Opened) -> Vec<Placement> {
+    fn place_on(&mut self, branch: &'s Placed, formerly: &[InstId], opened: &mut Opened) -> Vec<Placement> {
         let view = self.step.after;
         let Some(id) = loop_id(view, branch) else { return Vec::new() };
         let is_end = view.shape(branch).terminator;
         let latched: Vec<_> = view.nest(branch.function).latched_by(branch.block).filter(|_| is_end).collect();
         let is_read = latched.iter().any(|each| each.facts.id_node == Some(id));
         let home = latched.first().copied().or_else(|| view.loop_around(branch.block));
-        let forebears =
-            self.forebears(branch, id, if latched.is_empty() { home.as_slice() } else { &latched }, formerly);
+        let ancestors =
+            self.ancestors(branch, id, if latched.is_empty() { home.as_slice() } else { &latched }, formerly);
 
         let mut placements: Vec<Placement> = Vec::new();
         for property in properties::read(view, id) {
             let key = (home.map(|each| each.id), id, property.node, property.within);
-            let known = self.descent(property, &forebears, &placements).or_else(|| opened.get(&key).copied());
+            let known = self.relation(property, &ancestors, &placements).or_else(|| opened.get(&key).copied());
             let annotation = known.unwrap_or_else(|| self.open_property(branch, id, property, home));
             opened.entry(key).or_insert(annotation);
             let content = Content::Property { node: property.node, within: property.within };
@@ -84,11 +86,11 @@ impl<'s> Draft<'_, 's> {
     }
 
     /// The old placements that a branch's properties can descend from, nearest first.
-    fn forebears(&self, branch: &Placed, id: NodeId, loops: &[LoopRef], formerly: &[InstId]) -> Vec<Placement> {
+    fn ancestors(&self, branch: &Placed, id: NodeId, loops: &[LoopRef], formerly: &[InstId]) -> Vec<Placement> {
         let before = self.step.before;
         let has_this_id = |old: &InstId| before.instruction(*old).and_then(|old| loop_id(before, old)) == Some(id);
         if has_this_id(&branch.id) {
-            return self.book.properties_on(branch.id).to_vec();
+            return self.tracker.properties_on(branch.id).to_vec();
         }
         let mut near = vec![branch.id];
         near.extend(self.lineage.to(branch.id).iter().map(|tie| tie.from));
@@ -99,10 +101,10 @@ impl<'s> Draft<'_, 's> {
         let mut far: Vec<_> = formerly.iter().copied().filter(has_this_id).collect();
         far.sort_by_key(|&old| !self.step.is_gone(old));
         let same_node = near.iter().copied().filter(has_this_id).chain(far);
-        same_node.chain(near.iter().copied()).flat_map(|old| self.book.properties_on(old)).copied().collect()
+        same_node.chain(near.iter().copied()).flat_map(|old| self.tracker.properties_on(old)).copied().collect()
     }
 
-    fn descent(&self, property: Property, forebears: &[Placement], taken: &[Placement]) -> Option<AnnotationId> {
+    fn relation(&self, property: Property, ancestors: &[Placement], taken: &[Placement]) -> Option<AnnotationId> {
         let view = self.step.after;
         let key = view.first_string(property.node);
         let tests: [&dyn Fn(NodeId, Option<NodeId>) -> bool; 4] = [
@@ -113,36 +115,39 @@ impl<'s> Draft<'_, 's> {
         ];
         let is_free = |old: &&Placement| !taken.iter().any(|new| new.annotation == old.annotation);
         let found = tests.iter().find_map(|test| {
-            forebears.iter().filter(is_free).find(|old| nodes_of(old).is_some_and(|(node, within)| test(node, within)))
+            ancestors.iter().filter(is_free).find(|old| nodes_of(old).is_some_and(|(node, within)| test(node, within)))
         });
         found.map(|old| old.annotation)
     }
 
     fn open_property(
         &mut self,
-        branch: &Placed,
+        branch: &'s Placed,
         id: NodeId,
         property: Property,
-        home: Option<LoopRef>,
+        home: Option<LoopRef<'s>>,
     ) -> AnnotationId {
         let view = self.step.after;
-        let whom = home.map_or_else(|| view.describe(branch), |each| view.describe_loop(each));
-        let (annotation, message) = match self.book.expected.get(&(branch.id, property.node)) {
-            Some(&annotation) => (annotation, format!("The rule put it on {whom}.")),
+        let (annotation, cause) = match self.tracker.expected.get(&(branch.id, property.node)) {
+            Some(&annotation) => (annotation, LoopCause::AddedByRule),
             None => {
                 let key = view.first_string(property.node).unwrap_or_default().to_owned();
                 let parameters = view.node_text(&key, property.node, 1);
                 let annotation = self.open(key, Class::LoopProperty, parameters, Carrier::Instruction(branch.id));
-                let loop_line = home.and_then(|each| self.family.entry(each.id)?.line);
-                let entry = &mut self.book.annotations[annotation.index()];
+                let loop_line = home.and_then(|each| self.history.entry(each.id)?.line);
+                let entry = &mut self.tracker.annotations[annotation.index()];
                 entry.line = self.step.lines.of_loop_id(view, id).or(entry.line).or(loop_line);
+                entry.location = self.step.lines.locate_loop_id(view, id).or(entry.location);
                 (entry.in_loop, entry.depth) = (home.map(|each| each.id), home.map_or(0, |each| each.depth));
                 entry.within = property.within.and_then(|list| view.first_string(list).map(str::to_owned));
-                (annotation, format!("The pass put it on {whom}."))
+                (annotation, LoopCause::AddedByPass)
             }
         };
-        let telling = Telling::new(annotation, Fate::Added, branch.function, message);
-        self.tell(telling.between(None, [branch.id]).loops(home.map(|each| each.id)));
+        let event = EventBuilder::new(annotation, cause, branch.function).to(branch);
+        self.record(match home {
+            Some(each) => event.to(each),
+            None => event,
+        });
         annotation
     }
 }

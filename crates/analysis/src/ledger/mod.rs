@@ -1,11 +1,12 @@
 //! The ledger: every annotation, where it is, and what each step did to it.
 //!
-//! Placements are held by carrier. A step is entered in two passes: first each new placement is given
+//! Placements are tracked by carrier. A step is entered in two passes: first each new placement is given
 //! to the annotation that it descends from, and then each old placement is asked what became of it.
-//! Until the step is committed the book still holds the old placements, and the [`Draft`] the new ones.
+//! Until the step is committed the tracker still holds the old placements, and the [`Draft`] the new ones.
 
 mod draft;
 mod drops;
+mod event_builder;
 mod globals;
 mod hints;
 mod inert;
@@ -13,8 +14,9 @@ mod instructions;
 mod loop_drops;
 mod loop_fates;
 mod loop_ids;
-mod marks;
 pub mod properties;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -24,15 +26,15 @@ use model::ledger::{Annotation, Carrier, Content, Event, Placement};
 use model::{AnnotationId, GlobalId, InstId, LoopId, NodeId, StepId, Track};
 
 use self::draft::Draft;
-use self::marks::{Classes, Held};
 use crate::Map;
-use crate::lineage::{Family, Heir, Lineage, LoopLineage};
+use crate::classes::{Classes, Mark};
+use crate::lineage::{Lineage, LoopHistory, LoopLineage, LoopSuccessor};
 use crate::program::View;
 use crate::program::nest::LoopRef;
 use crate::step::Step;
 
 #[derive(Default)]
-pub struct Book {
+pub struct Tracker {
     classes: Classes,
     annotations: Vec<Annotation>,
     /// By annotation.
@@ -40,12 +42,19 @@ pub struct Book {
     /// By annotation, one for each placement.
     carriers: Vec<Vec<Carrier>>,
     events: Vec<Event>,
-    marks: Map<Carrier, Vec<Held>>,
+    marks: Map<Carrier, Vec<Tracked>>,
     properties: Map<InstId, Vec<Placement>>,
     /// Each function's instructions that have a loop ID.
     tagged: Map<GlobalId, BTreeSet<InstId>>,
     /// What a rule is about to put back, by carrier and node.
     expected: Map<(InstId, NodeId), AnnotationId>,
+}
+
+/// A mark, and the annotation that it is a placement of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tracked {
+    pub mark: Mark,
+    pub annotation: AnnotationId,
 }
 
 /// What one step did, for the findings and the rules.
@@ -54,7 +63,7 @@ pub struct Outcome {
     pub placements: Map<GlobalId, Vec<(Carrier, Vec<Placement>)>>,
     pub events: Range<usize>,
     pub born: Range<usize>,
-    pub courses: Vec<Course>,
+    pub property_changes: Vec<PropertyChange>,
     /// The loops that each of those annotations governs now, in the functions that the step touched.
     pub holders: Map<AnnotationId, Vec<(GlobalId, LoopId)>>,
     /// Loop properties that are newly left only on branches where LLVM will not read them.
@@ -63,15 +72,15 @@ pub struct Outcome {
 }
 
 /// One property of one old loop, through one step.
-pub struct Course {
+pub struct PropertyChange {
     pub annotation: AnnotationId,
     pub node: NodeId,
     pub within: Option<NodeId>,
     pub function: GlobalId,
     pub old: LoopId,
-    pub heirs: Vec<Heir>,
+    pub successors: Vec<LoopSuccessor>,
     /// Those of them that it was dropped from.
-    pub bereft: Vec<Heir>,
+    pub dropped_from: Vec<LoopSuccessor>,
     pub consumed: bool,
 }
 
@@ -82,15 +91,13 @@ pub struct Loss {
     pub instruction: InstId,
 }
 
-impl Book {
+impl Tracker {
     pub fn new(track: &[Track]) -> Self {
-        let classes =
-            Classes { attributes: track.contains(&Track::Attributes), locations: track.contains(&Track::Dbg) };
-        Book { classes, ..Book::default() }
+        Tracker { classes: Classes::new(track), ..Tracker::default() }
     }
 
-    pub fn enter(&mut self, step: &Step, lineage: &Lineage, loops: &LoopLineage, family: &Family) -> Outcome {
-        let mut draft = Draft::new(self, step, lineage, loops, family);
+    pub fn enter(&mut self, step: &Step, lineage: &Lineage, loops: &LoopLineage, history: &LoopHistory) -> Outcome {
+        let mut draft = Draft::new(self, step, lineage, loops, history);
         draft.follow_globals();
         draft.follow_instructions();
         let functions = draft.place_loop_properties();
@@ -126,7 +133,11 @@ impl Book {
 
     /// The placements on an instruction, loop properties aside.
     pub fn marks_on(&self, id: InstId) -> impl Iterator<Item = (AnnotationId, model::ledger::Content)> {
-        self.marks.get(&Carrier::Instruction(id)).into_iter().flatten().map(|held| (held.annotation, held.mark.content))
+        self.marks
+            .get(&Carrier::Instruction(id))
+            .into_iter()
+            .flatten()
+            .map(|tracked| (tracked.annotation, tracked.mark.content))
     }
 
     pub fn properties_on(&self, branch: InstId) -> &[Placement] {

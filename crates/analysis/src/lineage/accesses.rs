@@ -6,7 +6,7 @@
 use ir::{Opcode, Operand};
 use model::Evidence;
 
-use super::{Kin, Lineage, Loose, MOST_CANDIDATES};
+use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
 use crate::Map;
 use crate::program::job::{Access, Job};
 use crate::program::{Placed, View};
@@ -36,12 +36,12 @@ enum Object {
     RemadeSlot,
 }
 
-pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose) {
-    let gone: Vec<_> = loose.gone.iter().filter_map(|&old| Some((old, step.before.access(old)?))).collect();
+pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    let gone: Vec<_> = unmatched.gone.iter().filter_map(|&old| Some((old, step.before.access(old)?))).collect();
     for &(old, access) in &gone {
         tie_to_replacement(lineage, step, old, access);
     }
-    let arrivals = loose.fresh.iter().chain(loose.altered.iter().filter(|new| has_changed_place(step, new)));
+    let arrivals = unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| has_changed_place(step, new)));
     let arrivals: Vec<_> = arrivals.filter_map(|&new| Some((new, step.after.access(new)?))).collect();
     if arrivals.is_empty() {
         return;
@@ -56,8 +56,9 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose) {
         }
     }
     for &(new, new_access) in &arrivals {
-        let objects =
-            |address| step.after.roots(address).into_iter().map(|root| object_of(step, root)).collect::<Vec<_>>();
+        let objects = |address| {
+            step.after.underlying_objects(address).into_iter().map(|root| object_of(step, root)).collect::<Vec<_>>()
+        };
         let mut sides: Vec<_> = sides(new_access).map(|(side, address)| (side, objects(address))).collect();
         // A block move is better known by its other end than by a slot that was remade.
         if sides.iter().any(|(_, objects)| *objects != [Object::RemadeSlot]) {
@@ -98,7 +99,7 @@ fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: 
         return;
     };
     if !step.is_new(new.id) && lineage.is_or_joins(step, old_address, new_address) {
-        lineage.tie(old.id, new.id, Kin::Successor, Evidence::Observed);
+        lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
     }
 }
 
@@ -139,8 +140,8 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
         // Among several that merely overlap, some may have been dead.
         let is_sure =
             if is_new { best > Grounds::Overlap || olds.len() == 1 || gathers } else { step.has_moved(new.id) };
-        let kin = if is_sure || replaced { Kin::Successor } else { Kin::Likeness };
-        lineage.tie(old.id, new.id, kin, if replaced { Evidence::Observed } else { Evidence::Inferred });
+        let relation = if is_sure || replaced { Relation::Successor } else { Relation::Similar };
+        lineage.tie(old.id, new.id, relation, if replaced { Evidence::Observed } else { Evidence::Inferred });
     }
 }
 
@@ -160,7 +161,7 @@ fn grounds(
         (Side::Write, Some(old_value), Some(new_value)) => {
             let is_variable = !matches!(old_value, Operand::Constant(_));
             (lineage.is_or_joins(step, old_value, new_value) && (same_address || same_place || is_variable))
-                || (same_place && step.after.ingredients(new_value, 2).contains(&lineage.current(old_value)))
+                || (same_place && step.after.sources(new_value, 2).contains(&lineage.current(old_value)))
         }
         (Side::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
         (Side::Read, ..) => feeds_replacement(lineage, step, old, new),
@@ -228,10 +229,11 @@ fn has_changed_place(step: &Step, new: &Placed) -> bool {
 
 fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> {
     let mut objects = Vec::new();
-    for root in step.before.roots(address) {
+    for root in step.before.underlying_objects(address) {
         let current = lineage.current(root);
-        let roots = if current == root || is_slot(step, root) { vec![root] } else { step.after.roots(current) };
-        for object in roots.into_iter().map(|root| object_of(step, root)) {
+        let underlying_objects =
+            if current == root || is_slot(step, root) { vec![root] } else { step.after.underlying_objects(current) };
+        for object in underlying_objects.into_iter().map(|root| object_of(step, root)) {
             if !objects.contains(&object) {
                 objects.push(object);
             }

@@ -6,7 +6,7 @@
 use ir::Operand;
 use model::{Evidence, InstId};
 
-use super::{Kin, Lineage, Loose};
+use super::{Lineage, Relation, Unmatched};
 use crate::Map;
 use crate::program::Placed;
 use crate::program::job::Job;
@@ -14,15 +14,15 @@ use crate::step::Step;
 
 const CONDITION_DEPTH: u32 = 3;
 
-pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotated: impl Fn(InstId) -> bool) {
+pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, annotated: impl Fn(InstId) -> bool) {
     let is_branch = |old: &Placed| matches!(step.before.job(old), Job::Choice | Job::Jump);
-    let gone: Vec<_> = loose.gone.iter().copied().filter(|old| is_branch(old)).collect();
+    let gone: Vec<_> = unmatched.gone.iter().copied().filter(|old| is_branch(old)).collect();
     for &old in &gone {
         let new =
             [old.block, lineage.current_block(old.block)].into_iter().find_map(|block| step.after.terminator(block));
         let Some(new) = new.filter(|new| step.is_new(new.id) && lineage.origin(new.id).is_none()) else { continue };
         if takes_over(lineage, step, old, new) {
-            lineage.tie(old.id, new.id, Kin::Successor, Evidence::Inferred);
+            lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
         }
     }
 
@@ -32,25 +32,30 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
         return;
     }
     // What is left was folded into another choice, or became a select.
-    let mut by_ingredient: Map<Operand, Vec<&Placed>> = Map::default();
-    for &new in loose.fresh.iter().chain(&loose.altered) {
+    let mut by_source: Map<Operand, Vec<&Placed>> = Map::default();
+    for &new in unmatched.fresh.iter().chain(&unmatched.altered) {
         let Some(condition) = step.after.condition(new) else { continue };
         if step.before.instruction(new.id).is_none_or(|was| step.before.condition(was) != Some(condition)) {
-            for ingredient in old_ingredients(lineage, step, condition) {
-                by_ingredient.entry(ingredient).or_default().push(new);
+            for source in old_sources(lineage, step, condition) {
+                by_source.entry(source).or_default().push(new);
             }
         }
     }
     for old in unexplained {
         let Some(condition) = step.before.condition(old) else { continue };
-        let ingredients = step.before.ingredients(condition, 1);
-        let nearest = ingredients.iter().find_map(|ingredient| by_ingredient.get(ingredient));
+        let sources = step.before.sources(condition, 1);
+        let nearest = sources.iter().find_map(|source| by_source.get(source));
         for new in nearest.into_iter().flatten() {
             let follows = step.before.block(new.block).is_some_and(|block| block.successors.contains(&old.block));
             let is_successor = (step.is_new(new.id) || follows)
                 && step.after.job(new) == Job::Choice
                 && shares_a_way(lineage, step, old, new);
-            lineage.tie(old.id, new.id, if is_successor { Kin::Successor } else { Kin::Likeness }, Evidence::Inferred);
+            lineage.tie(
+                old.id,
+                new.id,
+                if is_successor { Relation::Successor } else { Relation::Similar },
+                Evidence::Inferred,
+            );
         }
     }
 }
@@ -58,10 +63,10 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
 fn takes_over(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
     match (step.before.condition(old), step.after.condition(new)) {
         (Some(old_condition), Some(new_condition)) => {
-            let new_ingredients = old_ingredients(lineage, step, new_condition);
+            let new_sources = old_sources(lineage, step, new_condition);
             let is_shared =
-                |each: &Operand| new_ingredients.contains(each) || new_ingredients.contains(&lineage.current(*each));
-            step.before.ingredients(old_condition, CONDITION_DEPTH).iter().any(is_shared)
+                |each: &Operand| new_sources.contains(each) || new_sources.contains(&lineage.current(*each));
+            step.before.sources(old_condition, CONDITION_DEPTH).iter().any(is_shared)
                 || (old.block == new.block && ways(lineage, step, old).all(|way| new.operands.contains(&way)))
         }
         (None, None) => {
@@ -75,12 +80,12 @@ fn takes_over(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> boo
 }
 
 /// What a new condition is computed from, with each copy's origin beside it.
-fn old_ingredients(lineage: &Lineage, step: &Step, condition: Operand) -> Vec<Operand> {
-    let mut ingredients = step.after.ingredients(condition, CONDITION_DEPTH);
+fn old_sources(lineage: &Lineage, step: &Step, condition: Operand) -> Vec<Operand> {
+    let mut sources = step.after.sources(condition, CONDITION_DEPTH);
     let origin = |each: &Operand| Some(Operand::Instruction(lineage.origin(step.after.definition(*each)?.id)?));
-    let origins: Vec<_> = ingredients.iter().filter_map(origin).collect();
-    ingredients.extend(origins);
-    ingredients
+    let origins: Vec<_> = sources.iter().filter_map(origin).collect();
+    sources.extend(origins);
+    sources
 }
 
 fn shares_a_way(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {

@@ -3,18 +3,23 @@
 //! Names and loop IDs play no part. A loop is known by its header, else by the old instructions in it,
 //! else by the origins of the copies in it.
 
+use model::passes::Transform;
 use model::{BlockId, GlobalId, LoopId};
 
-use super::{Descent, Lineage};
+use super::{Lineage, LoopRelation};
 use crate::program::nest::LoopRef;
 use crate::program::{Placed, View};
 use crate::step::Step;
 use crate::{Map, Set};
 
 /// For each of the function's loops after the step, its ancestor before it.
-pub fn ancestors<'a>(step: &Step<'a>, lineage: &Lineage, function: GlobalId) -> Vec<Option<(LoopRef<'a>, Descent)>> {
+pub fn ancestors<'a>(
+    step: &Step<'a>,
+    lineage: &Lineage,
+    function: GlobalId,
+) -> Vec<Option<(LoopRef<'a>, LoopRelation)>> {
     let (old_nest, new_nest) = (step.before.nest(function), step.after.nest(function));
-    let same_header = |new: LoopRef| old_nest.headed_by(new.facts.header).map(|old| (old, Descent::Same));
+    let same_header = |new: LoopRef| old_nest.headed_by(new.facts.header).map(|old| (old, LoopRelation::Same));
     let mut found: Vec<_> = new_nest.iter().map(same_header).collect();
     let mut kept: Map<LoopId, usize> =
         found.iter().enumerate().filter_map(|(at, old)| Some(((*old)?.0.id, at))).collect();
@@ -27,14 +32,14 @@ pub fn ancestors<'a>(step: &Step<'a>, lineage: &Lineage, function: GlobalId) -> 
         let unclaimed = survivors.iter().find(|old| old.function == function && !kept.contains_key(&old.id));
         found[new.index] = if let Some(&old) = unclaimed.filter(|old| is_same_loop(step, **old, new, &survivors)) {
             kept.insert(old.id, new.index);
-            Some((old, Descent::Same))
+            Some((old, LoopRelation::Same))
         } else if let Some(&old) = survivors.first() {
             let twin = kept.get(&old.id).and_then(|&index| new_nest.get(index));
             let is_nest = twin.is_some_and(|twin| twin.encloses(new) || new.encloses(twin));
-            Some((old, if is_nest { Descent::Split } else { Descent::Copy }))
+            Some((old, if is_nest { LoopRelation::Split } else { LoopRelation::Copy }))
         } else {
             let origins = tally(step, new, |placed| step.before.instruction(lineage.origin(placed.id)?));
-            origins.first().map(|&old| (old, Descent::Copy))
+            origins.first().map(|&old| (old, LoopRelation::Copy))
         };
     }
 
@@ -43,16 +48,16 @@ pub fn ancestors<'a>(step: &Step<'a>, lineage: &Lineage, function: GlobalId) -> 
         if found[new.index].is_none() {
             let inner = new_nest.iter().filter(|inner| inner.parent().is_some_and(|parent| parent.index == new.index));
             let mut olds =
-                inner.filter_map(|inner| found[inner.index].filter(|(_, descent)| *descent == Descent::Same));
+                inner.filter_map(|inner| found[inner.index].filter(|(_, relation)| *relation == LoopRelation::Same));
             let split = olds.find(|(old, _)| old.facts.latches.iter().any(|&latch| new.contains(latch)));
-            found[new.index] = split.map(|(old, _)| (old, Descent::Split));
+            found[new.index] = split.map(|(old, _)| (old, LoopRelation::Split));
         }
     }
     found
 }
 
 /// The loop that has taken in a loop that is gone: its neighbour, or the other half of a nest.
-pub fn absorber<'a>(step: &Step<'a>, old: LoopRef<'a>, ids: &[LoopId]) -> Option<LoopRef<'a>> {
+pub fn fused_into<'a>(step: &Step<'a>, old: LoopRef<'a>, ids: &[LoopId]) -> Option<LoopRef<'a>> {
     let (old_nest, new_nest) = (step.before.nest(old.function), step.after.nest(old.function));
     let was = |new: LoopRef| old_nest.by_id(*ids.get(new.index)?);
     let was_around = |new: LoopRef| was(new).is_some_and(|outer| outer.encloses(old));
@@ -63,14 +68,17 @@ pub fn absorber<'a>(step: &Step<'a>, old: LoopRef<'a>, ids: &[LoopId]) -> Option
         let targets_header = now.operands.len() == latch.operands.len();
         if let Some(new) = new_nest.latched_by(now.block).find(is_new_duty).filter(|_| targets_header) {
             // Unrolling an inner loop away can leave its last branch leading to the outer header.
-            if !was_around(new) || !step.pass.contains("unroll") {
+            if !was_around(new) || !(step.pass.does(Transform::UnrollFully) || step.pass.does(Transform::UnrollAndJam))
+            {
                 return Some(new);
             }
         }
     }
     let own = old.facts.blocks.iter().flat_map(|&block| step.before.contents(block));
     let mut homes = own.filter_map(|placed| new_nest.around(step.after.instruction(placed.id)?.block));
-    if let Some(new) = homes.find(|&new| was(new).is_some() && (!was_around(new) || step.pass == "loop-flatten")) {
+    if let Some(new) =
+        homes.find(|&new| was(new).is_some() && (!was_around(new) || step.pass.does(Transform::FlattenLoops)))
+    {
         return Some(new);
     }
     // An outer loop of nothing but empty blocks leaves no instruction, only more ways back to the inner header.

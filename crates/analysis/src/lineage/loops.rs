@@ -3,22 +3,23 @@
 
 use ir::{Remark, RemarkKind};
 use model::ledger::{LoopEntry, LoopEvent};
+use model::passes::Transform;
 use model::{BlockId, Evidence, GlobalId, LoopChange, LoopId};
 
 use super::Lineage;
-use super::loop_matching::{absorber, ancestors, blocks_made_for};
+use super::loop_matching::{ancestors, blocks_made_for, fused_into};
 use crate::program::nest::LoopRef;
 use crate::step::Step;
 use crate::{Map, Set};
 
 #[derive(Default)]
-pub struct Family {
+pub struct LoopHistory {
     entries: Vec<LoopEntry>,
     events: Vec<LoopEvent>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Descent {
+pub enum LoopRelation {
     Same,
     Copy,
     /// The new half of a loop that became a nest.
@@ -32,10 +33,10 @@ pub enum Descent {
 
 /// A loop after the step that stands for one before it.
 #[derive(Clone, Copy, Debug)]
-pub struct Heir {
+pub struct LoopSuccessor {
     pub function: GlobalId,
     pub id: LoopId,
-    pub descent: Descent,
+    pub relation: LoopRelation,
 }
 
 /// What one step did to loops.
@@ -43,8 +44,8 @@ pub struct Heir {
 pub struct LoopLineage {
     /// The identities of the loops of each function whose list of loops changed.
     pub ids: Map<GlobalId, Vec<LoopId>>,
-    /// The old loops of those functions, and any others that were copied, each with its heirs.
-    pub old: Vec<(GlobalId, LoopId, Vec<Heir>)>,
+    /// The old loops of those functions, and any others that were copied, each with its successors.
+    pub old: Vec<(GlobalId, LoopId, Vec<LoopSuccessor>)>,
     /// The vectorized loops, each with the blocks that were made for it.
     pub vectorized: Vec<((GlobalId, LoopId), Set<BlockId>)>,
     positions: Map<LoopId, usize>,
@@ -52,7 +53,7 @@ pub struct LoopLineage {
     sources: Map<LoopId, Vec<(GlobalId, LoopId)>>,
 }
 
-impl Family {
+impl LoopHistory {
     pub fn follow(&mut self, step: &Step, lineage: &Lineage) -> LoopLineage {
         let mut loops = LoopLineage::default();
         for remark in
@@ -66,7 +67,7 @@ impl Family {
             || step.deltas.iter().filter(|delta| delta.deleted || delta.loops.is_some()).map(|delta| delta.id);
         for function in changed() {
             for old in step.before.nest(function).iter() {
-                loops.heirs_mut(old);
+                loops.successors_mut(old);
             }
         }
         for function in changed() {
@@ -83,7 +84,7 @@ impl Family {
     }
 
     /// The loop and its ancestors, youngest first.
-    pub fn line_of(&self, id: LoopId) -> impl Iterator<Item = LoopId> {
+    pub fn ancestry(&self, id: LoopId) -> impl Iterator<Item = LoopId> {
         std::iter::successors(Some(id), |&id| self.entry(id)?.parent)
     }
 
@@ -99,28 +100,28 @@ impl Family {
             let ancestor = &mut ancestors[new.index];
             let made_for = loops.vectorized.iter().find(|(_, blocks)| blocks.contains(&new.facts.header));
             if let Some(((_, scalar), _)) =
-                made_for.filter(|_| ancestor.is_none_or(|(_, descent)| descent == Descent::Copy))
+                made_for.filter(|_| ancestor.is_none_or(|(_, relation)| relation == LoopRelation::Copy))
             {
-                *ancestor = step.before.nest(function).by_id(*scalar).map(|old| (old, Descent::VectorBody));
+                *ancestor = step.before.nest(function).by_id(*scalar).map(|old| (old, LoopRelation::VectorBody));
             }
-            if let Some((old, descent @ Descent::Copy)) = ancestor
+            if let Some((old, relation @ LoopRelation::Copy)) = ancestor
                 && remark_on(step, *old, &["PartialUnrolled"]).is_some()
             {
-                *descent = Descent::Remainder;
+                *relation = LoopRelation::Remainder;
             }
             let id = match *ancestor {
-                Some((old, Descent::Same)) => old.id,
+                Some((old, LoopRelation::Same)) => old.id,
                 other => self.add_entry(step, new, other.map(|(old, _)| old.id)),
             };
-            if let Some((old, descent)) = *ancestor {
-                loops.bequeath(step, old, Heir { function, id, descent });
+            if let Some((old, relation)) = *ancestor {
+                loops.add_successor(step, old, LoopSuccessor { function, id, relation });
             }
             ids.push(id);
         }
 
         for new in nest.iter().filter(|_| !step.is_input()) {
             let subject = ids[new.index];
-            let Some((old, descent)) = ancestors[new.index] else {
+            let Some((old, relation)) = ancestors[new.index] else {
                 self.add_event(step, function, subject, LoopChange::Created, None);
                 continue;
             };
@@ -130,22 +131,22 @@ impl Family {
                     .and_then(|at| nest.get(at))
                     .is_some_and(|twin| new.encloses(twin))
             };
-            let change = match descent {
-                Descent::Same | Descent::Fusion => {
+            let change = match relation {
+                LoopRelation::Same | LoopRelation::Fusion => {
                     self.note_kept(step, old, new, &ids, loops);
                     continue;
                 }
-                Descent::Split => {
+                LoopRelation::Split => {
                     let (outer, inner) = (LoopChange::SplitOuter, LoopChange::SplitInner);
                     let (own, twins) = if is_outer() { (outer, inner) } else { (inner, outer) };
                     self.add_event(step, function, old.id, twins, Some(subject));
                     own
                 }
-                Descent::VectorBody => LoopChange::VectorBody,
-                Descent::Remainder => LoopChange::Remainder,
-                Descent::Copy if step.pass == "loop-distribute" => LoopChange::Distributed,
-                Descent::Copy if step.pass.contains("inline") => LoopChange::Inlined,
-                Descent::Copy => LoopChange::Cloned,
+                LoopRelation::VectorBody => LoopChange::VectorBody,
+                LoopRelation::Remainder => LoopChange::Remainder,
+                LoopRelation::Copy if step.pass.does(Transform::DistributeLoops) => LoopChange::Distributed,
+                LoopRelation::Copy if step.pass.does(Transform::Inline) => LoopChange::Inlined,
+                LoopRelation::Copy => LoopChange::Cloned,
             };
             self.add_event(step, function, subject, change, Some(old.id));
         }
@@ -171,7 +172,7 @@ impl Family {
             LoopChange::Unrolled
         } else if remarked(&["Distribute"]) {
             LoopChange::Distributed
-        } else if step.pass == "loop-rotate"
+        } else if step.pass.does(Transform::RotateLoops)
             && old.facts.exiting.contains(&old.facts.header)
             && old.facts.header != new.facts.header
         {
@@ -189,27 +190,37 @@ impl Family {
                 entry.ended = Some(step.id);
             }
             let unrolled = remark_on(step, old, &["FullyUnrolled"]).is_some();
-            let absorber = if unrolled { None } else { absorber(step, old, &ids).map(|new| ids[new.index]) };
-            if let Some(id) = absorber {
-                loops.bequeath(step, old, Heir { function, id, descent: Descent::Fusion });
+            let fused_into = if unrolled { None } else { fused_into(step, old, &ids).map(|new| ids[new.index]) };
+            if let Some(id) = fused_into {
+                loops.add_successor(step, old, LoopSuccessor { function, id, relation: LoopRelation::Fusion });
             }
-            let change = match absorber {
+            let change = match fused_into {
                 Some(_) => LoopChange::Fused,
                 None if unrolled => LoopChange::UnrolledAway,
                 None => LoopChange::Deleted,
             };
-            self.add_event(step, function, old.id, change, absorber);
+            self.add_event(step, function, old.id, change, fused_into);
         }
     }
 
     fn add_entry(&mut self, step: &Step, new: LoopRef, parent: Option<LoopId>) -> LoopId {
         let inherited = parent.and_then(|parent| self.entry(parent)?.line);
         let line = inherited.or_else(|| step.lines.of_loop(step.after, new));
+        let inherited = parent.and_then(|parent| self.entry(parent)?.location);
+        let location = inherited.or_else(|| step.lines.locate_loop(step.after, new));
         let name = match step.after.block(new.facts.header) {
             Some(header) if !header.name.is_empty() => format!("%{}", header.name),
             _ => format!("loop {}", self.entries.len()),
         };
-        self.entries.push(LoopEntry { function: new.function, name, line, parent, born: step.id, ended: None });
+        self.entries.push(LoopEntry {
+            function: new.function,
+            name,
+            line,
+            location,
+            parent,
+            born: step.id,
+            ended: None,
+        });
         LoopId::after(self.entries.len() - 1)
     }
 
@@ -228,7 +239,7 @@ impl Family {
 
 impl LoopLineage {
     /// Empty for a loop that is gone. `None` for one that the step left alone.
-    pub fn heirs(&self, old: LoopId) -> Option<&[Heir]> {
+    pub fn successors(&self, old: LoopId) -> Option<&[LoopSuccessor]> {
         Some(&self.old[*self.positions.get(&old)?].2)
     }
 
@@ -240,7 +251,7 @@ impl LoopLineage {
     }
 
     /// The remarks by which the pass says that it transformed this old loop, or a half that it split off it.
-    pub fn deeds<'a>(&self, step: &Step<'a>, old: LoopRef) -> impl Iterator<Item = &'a Remark> {
+    pub fn transform_remarks<'a>(&self, step: &Step<'a>, old: LoopRef) -> impl Iterator<Item = &'a Remark> {
         let is_about = move |block| match step.before.loop_around(block) {
             Some(subject) => subject.id == old.id,
             None => step
@@ -248,26 +259,22 @@ impl LoopLineage {
                 .loop_around(block)
                 .is_some_and(|new| self.sources(step, new).iter().any(|each| each.id == old.id)),
         };
-        // A target's advice against unrolling also counts as "passed", but comes from another emitter.
-        let is_deed = |remark: &&Remark| {
-            remark.kind == RemarkKind::Passed
-                && remark.emitter.starts_with("loop-")
-                && step.pass.starts_with(&remark.emitter)
-        };
-        step.remarks.iter().filter(is_deed).filter(move |remark| remark.block.is_some_and(is_about))
+        let is_transform =
+            |remark: &&Remark| remark.kind == RemarkKind::Passed && step.pass.reports_loops_as(&remark.emitter);
+        step.remarks.iter().filter(is_transform).filter(move |remark| remark.block.is_some_and(is_about))
     }
 
-    fn bequeath(&mut self, step: &Step, old: LoopRef, heir: Heir) {
+    fn add_successor(&mut self, step: &Step, old: LoopRef, successor: LoopSuccessor) {
         let is_untouched = !self.positions.contains_key(&old.id);
-        let heirs = self.heirs_mut(old);
+        let successors = self.successors_mut(old);
         if is_untouched && step.after.nest(old.function).by_id(old.id).is_some() {
-            heirs.push(Heir { function: old.function, id: old.id, descent: Descent::Same });
+            successors.push(LoopSuccessor { function: old.function, id: old.id, relation: LoopRelation::Same });
         }
-        heirs.push(heir);
-        self.sources.entry(heir.id).or_default().push((old.function, old.id));
+        successors.push(successor);
+        self.sources.entry(successor.id).or_default().push((old.function, old.id));
     }
 
-    fn heirs_mut(&mut self, old: LoopRef) -> &mut Vec<Heir> {
+    fn successors_mut(&mut self, old: LoopRef) -> &mut Vec<LoopSuccessor> {
         let position = *self.positions.entry(old.id).or_insert_with(|| {
             self.old.push((old.function, old.id, Vec::new()));
             self.old.len() - 1

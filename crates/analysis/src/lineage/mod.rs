@@ -22,22 +22,22 @@ use crate::program::job::Job;
 use crate::step::Step;
 use crate::{Map, Set};
 
-pub use self::loops::{Descent, Family, Heir, LoopLineage};
+pub use self::loops::{LoopHistory, LoopLineage, LoopRelation, LoopSuccessor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kin {
+pub enum Relation {
     Copy,
     /// It does the job of an instruction that is gone.
     Successor,
     /// Close enough to explain where an annotation went, but not to say that one was lost.
-    Likeness,
+    Similar,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Tie {
     pub from: InstId,
     pub to: InstId,
-    pub kin: Kin,
+    pub relation: Relation,
     pub evidence: Evidence,
 }
 
@@ -55,7 +55,7 @@ pub struct Lineage {
 
 /// The instructions of one function that a step left unexplained.
 #[derive(Default)]
-struct Loose<'a> {
+struct Unmatched<'a> {
     gone: Vec<&'a Placed>,
     /// New, and no observed copy.
     fresh: Vec<&'a Placed>,
@@ -70,7 +70,7 @@ impl Lineage {
     pub fn observe(facts: &Facts) -> Self {
         let mut lineage = Lineage::default();
         for &(to, from) in &facts.origins {
-            lineage.tie(from, to, Kin::Copy, Evidence::Observed);
+            lineage.tie(from, to, Relation::Copy, Evidence::Observed);
         }
         for &(old, new) in &facts.replacements {
             lineage.replacements.entry(old).or_insert(new);
@@ -87,28 +87,28 @@ impl Lineage {
         if step.is_input() {
             return;
         }
-        let mut functions: Vec<(GlobalId, Loose)> =
-            step.deltas.iter().map(|delta| (delta.id, Loose::default())).collect();
+        let mut functions: Vec<(GlobalId, Unmatched)> =
+            step.deltas.iter().map(|delta| (delta.id, Unmatched::default())).collect();
         let positions: Map<GlobalId, usize> = functions.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect();
         for &id in step.touched {
             let (old, new) = (step.before.instruction(id), step.after.instruction(id));
             let Some(&at) = new.or(old).and_then(|placed| positions.get(&placed.function)) else { continue };
-            let loose = &mut functions[at].1;
+            let unmatched = &mut functions[at].1;
             match (old, new) {
-                (Some(old), None) => loose.gone.push(old),
-                (None, Some(new)) if self.origin(id).is_none() => loose.fresh.push(new),
-                (Some(_), Some(new)) => loose.altered.push(new),
+                (Some(old), None) => unmatched.gone.push(old),
+                (None, Some(new)) if self.origin(id).is_none() => unmatched.fresh.push(new),
+                (Some(_), Some(new)) => unmatched.altered.push(new),
                 _ => {}
             }
         }
-        for (function, loose) in functions.iter().filter(|(id, _)| step.after.header(*id).is_some()) {
-            vectors::tie_copies(self, step, loops, *function, loose);
-            if loose.gone.is_empty() {
+        for (function, unmatched) in functions.iter().filter(|(id, _)| step.after.header(*id).is_some()) {
+            vectors::tie_copies(self, step, loops, *function, unmatched);
+            if unmatched.gone.is_empty() {
                 continue;
             }
-            accesses::tie_successors(self, step, loose);
-            branches::tie_successors(self, step, loose, &annotated);
-            values::tie_successors(self, step, loose, &annotated);
+            accesses::tie_successors(self, step, unmatched);
+            branches::tie_successors(self, step, unmatched, &annotated);
+            values::tie_successors(self, step, unmatched, &annotated);
         }
     }
 
@@ -126,7 +126,7 @@ impl Lineage {
     }
 
     pub fn origin(&self, id: InstId) -> Option<InstId> {
-        self.to(id).first().filter(|tie| tie.kin == Kin::Copy).map(|tie| tie.from)
+        self.to(id).first().filter(|tie| tie.relation == Relation::Copy).map(|tie| tie.from)
     }
 
     pub fn replacement(&self, id: InstId) -> Option<Operand> {
@@ -153,20 +153,21 @@ impl Lineage {
     /// The links that the trace stores, by the function of their new end.
     pub fn links(&self, step: &Step) -> Map<GlobalId, Vec<Link>> {
         let mut links: Map<GlobalId, Vec<Link>> = Map::default();
-        for tie in self.ties.iter().filter(|tie| tie.kin != Kin::Likeness) {
+        for tie in self.ties.iter().filter(|tie| tie.relation != Relation::Similar) {
             if let Some(new) = step.after.instruction(tie.to) {
-                let link = Link { from: tie.from, to: tie.to, copy: tie.kin == Kin::Copy, evidence: tie.evidence };
+                let link =
+                    Link { from: tie.from, to: tie.to, copy: tie.relation == Relation::Copy, evidence: tie.evidence };
                 links.entry(new.function).or_default().push(link);
             }
         }
         links
     }
 
-    fn tie(&mut self, from: InstId, to: InstId, kin: Kin, evidence: Evidence) {
+    fn tie(&mut self, from: InstId, to: InstId, relation: Relation, evidence: Evidence) {
         if self.to(to).iter().any(|tie| tie.from == from) {
             return;
         }
-        let tie = Tie { from, to, kin, evidence };
+        let tie = Tie { from, to, relation, evidence };
         self.ties.push(tie);
         self.forward.entry(from).or_default().push(tie);
         self.backward.entry(to).or_default().push(tie);

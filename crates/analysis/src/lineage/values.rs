@@ -3,15 +3,15 @@
 use ir::{GlobalKind, Opcode, Operand};
 use model::{Evidence, InstId};
 
-use super::{Kin, Lineage, Loose, MOST_CANDIDATES};
+use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
 use crate::Map;
 use crate::program::Placed;
 use crate::program::job::Job;
 use crate::step::Step;
 
-pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotated: impl Fn(InstId) -> bool) {
+pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, annotated: impl Fn(InstId) -> bool) {
     let is_value = |old: &&Placed| !matches!(step.before.job(old), Job::Access | Job::Choice | Job::Jump);
-    let gone: Vec<_> = loose.gone.iter().copied().filter(is_value).collect();
+    let gone: Vec<_> = unmatched.gone.iter().copied().filter(is_value).collect();
     for &old in &gone {
         let Some(new) = lineage.replacement(old.id).and_then(|value| step.after.definition(value)) else { continue };
         let is_successor = match lineage.origin(new.id) {
@@ -19,7 +19,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
             _ => step.before.opcode(old) == step.after.opcode(new) && has_same_operands(lineage, step, old, new),
         };
         if is_successor {
-            lineage.tie(old.id, new.id, Kin::Successor, Evidence::Observed);
+            lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
         }
     }
 
@@ -27,9 +27,9 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
     if !gone.iter().any(|old| unexplained(lineage, old)) {
         return;
     }
-    tie_by_operand_slot(lineage, step, loose);
+    tie_by_operand_slot(lineage, step, unmatched);
     let mut by_job: Map<(Opcode, Option<Operand>), Vec<&Placed>> = Map::default();
-    for &new in loose.fresh.iter().chain(loose.altered.iter().filter(|new| step.has_moved(new.id))) {
+    for &new in unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| step.has_moved(new.id))) {
         by_job.entry(job_key(step.after, new)).or_default().push(new);
     }
     for &old in &gone {
@@ -46,8 +46,8 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, loose: &Loose, annotat
 }
 
 /// Passes such as `indvars` build a new test and point the branch at it, with no replacement of uses.
-fn tie_by_operand_slot(lineage: &mut Lineage, step: &Step, loose: &Loose) {
-    for &user in &loose.altered {
+fn tie_by_operand_slot(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    for &user in &unmatched.altered {
         let Some(was) = step.before.instruction(user.id).filter(|was| was.operands.len() == user.operands.len()) else {
             continue;
         };
@@ -55,7 +55,7 @@ fn tie_by_operand_slot(lineage: &mut Lineage, step: &Step, loose: &Loose) {
             let (Some(old), Some(new)) = (step.before.definition(old), step.after.definition(new)) else { continue };
             let is_exchange = step.is_gone(old.id) && step.is_new(new.id) && lineage.origin(new.id).is_none();
             if is_exchange && step.before.job(old) != Job::Access && does_same_job(step, old, new) {
-                lineage.tie(old.id, new.id, Kin::Successor, Evidence::Inferred);
+                lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
             }
         }
     }
@@ -88,7 +88,7 @@ fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: 
         found.truncate(1);
     }
     for new in found {
-        lineage.tie(old.id, new.id, Kin::Successor, Evidence::Inferred);
+        lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
     }
 }
 
@@ -104,7 +104,7 @@ fn tie_by_place(lineage: &mut Lineage, step: &Step, old: &Placed) {
     let calls = step.after.contents(old.block).filter(|new| step.is_new(new.id) && step.after.job(new) == Job::Call);
     let calls: Vec<_> = calls.filter(|new| lineage.to(new.id).is_empty()).collect();
     if let Some(new) = calls.into_iter().find(|new| lineage.gaps.are_same(step, old, new)) {
-        lineage.tie(old.id, new.id, Kin::Successor, Evidence::Inferred);
+        lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
     }
 }
 

@@ -3,18 +3,18 @@
 use ir::Operand;
 use model::{Evidence, GlobalId};
 
-use super::{Kin, Lineage, LoopLineage, Loose};
+use super::{Lineage, LoopLineage, Relation, Unmatched};
 use crate::program::job::Access;
 use crate::program::{Placed, View};
 use crate::step::Step;
 
-pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, function: GlobalId, loose: &Loose) {
+pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, function: GlobalId, unmatched: &Unmatched) {
     for (scalar, blocks) in loops.vectorized.iter().filter(|((owner, _), _)| *owner == function) {
         let Some(scalar) = step.before.nest(function).by_id(scalar.1) else { continue };
         let originals: Vec<_> =
             accesses(step.before, scalar.all_blocks().flat_map(|block| step.before.contents(block)));
         let copies: Vec<_> =
-            accesses(step.after, loose.fresh.iter().copied().filter(|new| blocks.contains(&new.block)));
+            accesses(step.after, unmatched.fresh.iter().copied().filter(|new| blocks.contains(&new.block)));
         for copy in &copies {
             let candidates = candidates(&originals, copy);
             let peers: Vec<_> = copies.iter().filter(|other| other.touches_the_same(copy)).collect();
@@ -25,7 +25,7 @@ pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, funct
             lineage.tie(
                 original.placed.id,
                 copy.placed.id,
-                if is_sure { Kin::Copy } else { Kin::Likeness },
+                if is_sure { Relation::Copy } else { Relation::Similar },
                 Evidence::Inferred,
             );
         }
@@ -35,20 +35,20 @@ pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, funct
 struct Rooted<'a> {
     placed: &'a Placed,
     access: Access,
-    roots: Vec<Operand>,
+    underlying_objects: Vec<Operand>,
 }
 
 impl Rooted<'_> {
     fn touches_the_same(&self, other: &Rooted) -> bool {
         self.access.writes.is_some() == other.access.writes.is_some()
-            && self.roots.iter().any(|root| other.roots.contains(root))
+            && self.underlying_objects.iter().any(|root| other.underlying_objects.contains(root))
     }
 }
 
 fn accesses<'a>(view: View<'a>, instructions: impl Iterator<Item = &'a Placed>) -> Vec<Rooted<'a>> {
     let rooted = |placed| {
         let access = view.access(placed)?;
-        Some(Rooted { placed, access, roots: view.roots(access.writes.or(access.reads)?) })
+        Some(Rooted { placed, access, underlying_objects: view.underlying_objects(access.writes.or(access.reads)?) })
     };
     instructions.filter_map(rooted).collect()
 }

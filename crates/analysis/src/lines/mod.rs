@@ -1,15 +1,19 @@
-//! Where in the user's text each instruction and global is.
+//! Where in the user's text each instruction and global is, and where in the original source.
 
 mod debug_info;
+mod locations;
 mod text;
 
 use ir::GlobalKind;
+use model::location::SourceLine;
 use model::probe::Facts;
 use model::{GlobalId, InstId, NodeId, StepId};
 
+use self::locations::Locations;
 use crate::Map;
 use crate::program::nest::LoopRef;
 use crate::program::{Module, Placed, View};
+use crate::wording::Subject;
 
 #[derive(Clone, Debug, Default)]
 pub enum Lines {
@@ -25,11 +29,12 @@ pub struct LineIndex {
     source: Lines,
     instructions: Map<InstId, u32>,
     globals: Map<GlobalId, u32>,
+    locations: Locations,
 }
 
 impl LineIndex {
     pub fn new(source: Lines) -> Self {
-        LineIndex { source, instructions: Map::default(), globals: Map::default() }
+        LineIndex { source, instructions: Map::default(), globals: Map::default(), locations: Locations::default() }
     }
 
     pub fn note_step(&mut self, step: StepId, module: &Module, facts: &Facts) {
@@ -70,6 +75,43 @@ impl LineIndex {
     pub fn of_loop(&self, view: View, each: LoopRef) -> Option<u32> {
         let stated = each.facts.id_node.and_then(|id| self.of_loop_id(view, id));
         stated.or_else(|| view.contents(each.facts.header).find_map(|first| self.of_instruction(view, first)))
+    }
+
+    pub fn locate_instruction(&self, view: View, instruction: &Placed) -> Option<SourceLine> {
+        self.locations.of(view.tables(), instruction.location?)
+    }
+
+    pub fn locate_global(&self, view: View, id: GlobalId) -> Option<SourceLine> {
+        self.locations.of(
+            view.tables(),
+            view.header(id)?.metadata.iter().find(|attached| view.tables().text(attached.kind) == "dbg")?.node,
+        )
+    }
+
+    pub fn locate_loop_id(&self, view: View, id: NodeId) -> Option<SourceLine> {
+        view.tables().operands(id).iter().find_map(|operand| match operand {
+            ir::NodeOperand::Node(node) => self.locations.of(view.tables(), *node),
+            _ => None,
+        })
+    }
+
+    pub fn locate_loop(&self, view: View, each: LoopRef) -> Option<SourceLine> {
+        let stated = each.facts.id_node.and_then(|id| self.locate_loop_id(view, id));
+        stated.or_else(|| view.contents(each.facts.header).find_map(|first| self.locate_instruction(view, first)))
+    }
+
+    /// Its line in the user's text, and its location.
+    pub fn place_of(&self, view: View, subject: Subject) -> (Option<u32>, Option<SourceLine>) {
+        match subject {
+            Subject::Instruction(each) => (self.of_instruction(view, each), self.locate_instruction(view, each)),
+            Subject::Loop(each) => (self.of_loop(view, each), self.locate_loop(view, each)),
+            Subject::Global(id) => (self.of_global(id), self.locate_global(view, id)),
+            Subject::Block(_) | Subject::Value(..) => (None, None),
+        }
+    }
+
+    pub fn into_files(self) -> Vec<String> {
+        self.locations.into_files()
     }
 
     fn of_location(&self, view: View, location: NodeId) -> Option<u32> {

@@ -102,13 +102,13 @@ pub fn align(opcodes: &[&str], written: &[Written]) -> Vec<Option<usize>> {
         == opcodes.iter().filter(|&&opcode| opcode == "call").count();
     let written: Vec<_> = written.iter().filter(|each| keeps_debug_calls || !each.is_debug_call).collect();
     let mut rest = written.as_slice();
-    let line_of = |opcode: &&str| {
+    let ancestry = |opcode: &&str| {
         let at = rest.iter().take(LOOKAHEAD).position(|each| each.opcode == *opcode)?;
         let line = rest[at].line;
         rest = &rest[at + 1..];
         Some(line)
     };
-    opcodes.iter().map(line_of).collect()
+    opcodes.iter().map(ancestry).collect()
 }
 
 impl<'a> Scanned<'a> {

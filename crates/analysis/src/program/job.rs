@@ -134,8 +134,8 @@ impl<'a> View<'a> {
     }
 
     /// The objects that an address may point into.
-    pub fn roots(self, address: Operand) -> Vec<Operand> {
-        let (mut roots, mut seen) = (Vec::new(), vec![address]);
+    pub fn underlying_objects(self, address: Operand) -> Vec<Operand> {
+        let (mut underlying_objects, mut seen) = (Vec::new(), vec![address]);
         let mut next = 0;
         while let Some(&operand) = seen.get(next).filter(|_| next < LONGEST_WALK) {
             next += 1;
@@ -146,7 +146,7 @@ impl<'a> View<'a> {
                 _ => self.alternatives(instruction),
             });
             if bases.is_empty() {
-                roots.push(self.global_within(operand).unwrap_or(operand));
+                underlying_objects.push(self.global_within(operand).unwrap_or(operand));
             }
             for base in bases.iter().take(LONGEST_WALK) {
                 if !seen.contains(base) {
@@ -154,11 +154,11 @@ impl<'a> View<'a> {
                 }
             }
         }
-        roots
+        underlying_objects
     }
 
     /// The value and what it is computed from, `depth` instructions up. Constants are left out.
-    pub fn ingredients(self, value: Operand, depth: u32) -> Vec<Operand> {
+    pub fn sources(self, value: Operand, depth: u32) -> Vec<Operand> {
         let is_variable = |operand: &Operand| matches!(operand, Operand::Instruction(_) | Operand::Argument(_));
         let mut found: Vec<Operand> = Some(value).filter(is_variable).into_iter().collect();
         let mut level = 0;
@@ -182,7 +182,7 @@ impl<'a> View<'a> {
     /// The values that an assume is about: its bundles' operands, and what its condition compares.
     pub fn subjects(self, assume: &Placed) -> Vec<Operand> {
         let arguments = assume.operands.split_last().map_or(&[][..], |(_, arguments)| arguments);
-        let about = |(index, &argument): (usize, &Operand)| self.ingredients(argument, if index == 0 { 1 } else { 0 });
+        let about = |(index, &argument): (usize, &Operand)| self.sources(argument, if index == 0 { 1 } else { 0 });
         arguments.iter().enumerate().flat_map(about).collect()
     }
 

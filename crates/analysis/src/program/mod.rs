@@ -1,6 +1,6 @@
 //! The module as it is now, and as it was one step ago.
 //!
-//! Everything is held by id. Applying a step moves what it replaces into a [`Past`], so a [`View`] of
+//! Everything is held by id. Applying a step moves what it replaces into a [`Previous`], so a [`View`] of
 //! the earlier state costs only as much as the step changed.
 
 pub mod job;
@@ -26,7 +26,7 @@ pub struct Module {
 
 /// The old state of what one step touched. `None` stands for what did not exist.
 #[derive(Default)]
-pub struct Past {
+pub struct Previous {
     instructions: Map<InstId, Option<Placed>>,
     blocks: Map<BlockId, Option<PlacedBlock>>,
     globals: Map<GlobalId, Option<GlobalState>>,
@@ -36,7 +36,7 @@ pub struct Past {
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     module: &'a Module,
-    past: Option<&'a Past>,
+    previous: Option<&'a Previous>,
 }
 
 #[derive(Clone)]
@@ -67,7 +67,7 @@ impl std::ops::Deref for Placed {
     }
 }
 
-impl Past {
+impl Previous {
     pub fn touched(&self) -> &[InstId] {
         &self.touched
     }
@@ -82,20 +82,20 @@ impl Past {
 
 impl Module {
     /// Takes the new table entries out of `facts`, and leaves the rest.
-    pub fn apply(&mut self, facts: &mut Facts) -> Result<Past, Error> {
+    pub fn apply(&mut self, facts: &mut Facts) -> Result<Previous, Error> {
         self.tables.append(std::mem::take(&mut facts.tables));
-        let mut past = Past::default();
+        let mut previous = Previous::default();
         // All that leaves a function goes first, because it may arrive in another.
         for delta in &facts.globals {
-            if past.globals.insert(delta.id, self.globals.get(&delta.id).cloned()).is_some() {
+            if previous.globals.insert(delta.id, self.globals.get(&delta.id).cloned()).is_some() {
                 return Err(Error("one global twice in a step"));
             }
-            self.take_out(delta, &mut past);
+            self.take_out(delta, &mut previous);
         }
         for delta in facts.globals.iter().filter(|delta| !delta.deleted) {
-            self.put_in(delta, &mut past)?;
+            self.put_in(delta, &mut previous)?;
         }
-        Ok(past)
+        Ok(previous)
     }
 
     pub fn name_loops(&mut self, ids: &Map<GlobalId, Vec<LoopId>>) {
@@ -107,11 +107,11 @@ impl Module {
     }
 
     pub fn now(&self) -> View<'_> {
-        View { module: self, past: None }
+        View { module: self, previous: None }
     }
 
-    pub fn before<'a>(&'a self, past: &'a Past) -> View<'a> {
-        View { module: self, past: Some(past) }
+    pub fn before<'a>(&'a self, previous: &'a Previous) -> View<'a> {
+        View { module: self, previous: Some(previous) }
     }
 
     /// In order of id.
@@ -125,9 +125,9 @@ impl Module {
         self.tables
     }
 
-    fn take_out(&mut self, delta: &GlobalDelta, past: &mut Past) {
+    fn take_out(&mut self, delta: &GlobalDelta, previous: &mut Previous) {
         for &id in &delta.removed {
-            past.keep(id, self.instructions.remove(&id));
+            previous.keep(id, self.instructions.remove(&id));
         }
         if !delta.deleted && delta.order.is_none() {
             return;
@@ -138,34 +138,34 @@ impl Module {
             let old = self.blocks.remove(id);
             if delta.deleted {
                 for &id in old.iter().flat_map(|old| &old.block.instructions) {
-                    past.keep(id, self.instructions.remove(&id));
+                    previous.keep(id, self.instructions.remove(&id));
                 }
             }
-            past.blocks.entry(*id).or_insert(old);
+            previous.blocks.entry(*id).or_insert(old);
         }
         if delta.deleted {
             self.globals.remove(&delta.id);
         }
     }
 
-    fn put_in(&mut self, delta: &GlobalDelta, past: &mut Past) -> Result<(), Error> {
+    fn put_in(&mut self, delta: &GlobalDelta, previous: &mut Previous) -> Result<(), Error> {
         let function = delta.id;
         for instruction in &delta.instructions {
             self.tables.shape(instruction.shape).ok_or(Error("an instruction of an unknown shape"))?;
             let block = self.instructions.get(&instruction.id).map_or(BlockId(u32::MAX), |old| old.block);
             let placed = Placed { instruction: instruction.clone(), block, function };
-            past.keep(instruction.id, self.instructions.insert(instruction.id, placed));
+            previous.keep(instruction.id, self.instructions.insert(instruction.id, placed));
         }
         for block in &delta.blocks {
             for id in &block.instructions {
                 let placed = self.instructions.get_mut(id).ok_or(Error("a block with an unknown instruction"))?;
-                if placed.block != block.id && !past.instructions.contains_key(id) {
-                    past.keep(*id, Some(placed.clone()));
+                if placed.block != block.id && !previous.instructions.contains_key(id) {
+                    previous.keep(*id, Some(placed.clone()));
                 }
                 placed.block = block.id;
             }
             let old = self.blocks.insert(block.id, PlacedBlock { block: block.clone(), function });
-            past.blocks.entry(block.id).or_insert(old);
+            previous.blocks.entry(block.id).or_insert(old);
         }
 
         let state = self.globals.entry(function).or_default();
@@ -189,7 +189,7 @@ impl<'a> View<'a> {
     }
 
     pub fn instruction(self, id: InstId) -> Option<&'a Placed> {
-        match self.past.and_then(|past| past.instructions.get(&id)) {
+        match self.previous.and_then(|previous| previous.instructions.get(&id)) {
             Some(old) => old.as_ref(),
             None => self.module.instructions.get(&id),
         }
@@ -296,14 +296,14 @@ impl<'a> View<'a> {
     }
 
     fn placed_block(self, id: BlockId) -> Option<&'a PlacedBlock> {
-        match self.past.and_then(|past| past.blocks.get(&id)) {
+        match self.previous.and_then(|previous| previous.blocks.get(&id)) {
             Some(old) => old.as_ref(),
             None => self.module.blocks.get(&id),
         }
     }
 
     fn global(self, id: GlobalId) -> Option<&'a GlobalState> {
-        match self.past.and_then(|past| past.globals.get(&id)) {
+        match self.previous.and_then(|previous| previous.globals.get(&id)) {
             Some(old) => old.as_ref(),
             None => self.module.globals.get(&id),
         }

@@ -112,6 +112,8 @@ pub struct Line {
     pub source_line: Option<u32>,
     /// How many more like it a headline stands for.
     pub repeats: u32,
+    /// It rests on matching.
+    pub is_inferred: bool,
     pub place: Place,
     /// A flag for clang that would change the outcome.
     pub cure: Option<String>,

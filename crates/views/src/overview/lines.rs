@@ -90,8 +90,9 @@ impl<'a> View<'a> {
             tone: self.event_tone(event),
             title: self.key_code(event.annotation),
             text: event.message.clone(),
-            aside: self.whereabouts(event.function, self.line_of(event.annotation)) + inferred,
-            source_line: self.line_of(event.annotation),
+            aside: self.whereabouts(event.function, self.ledger.line_of(event)) + inferred,
+            is_inferred: event.evidence == Evidence::Inferred,
+            source_line: self.ledger.line_of(event),
             place: event_place(event),
             ..Line::default()
         }

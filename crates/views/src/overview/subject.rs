@@ -3,7 +3,7 @@
 use api::overview::{Card, Line};
 use api::place::{Place, Selection};
 use api::text::counted;
-use model::ledger::{Annotation, Carrier, Link};
+use model::ledger::{Annotation, Carrier, Finding, Link};
 use model::{AnnotationId, BlockId, Class, Evidence, FindingKind, GlobalId, InstId, LoopId, StepId, catalog};
 use rustc_hash::FxHashSet;
 
@@ -27,24 +27,15 @@ pub fn card(view: &View, selection: Selection, at: Place) -> Result<Option<Card>
     let from = now.saturating_sub(MAX_HISTORY / 2).min(history.len().saturating_sub(MAX_HISTORY));
     card.more = history.len().saturating_sub(MAX_HISTORY) as u32;
     card.lines = history.into_iter().skip(from).take(MAX_HISTORY).collect();
-    for line in card.lines.iter_mut().filter(|line| line.place.step == at.step) {
-        let events =
-            view.events_at(at.step).iter().filter(|event| Selection::Annotation(event.annotation) == selection);
-        line.event =
-            events.into_iter().find(|event| line.fate == Some(event.fate) && line.text == event.message).cloned();
-        if let Some(finding) = view.findings_at(at.step).find(|finding| finding.message == line.text) {
-            line.text = inspect::finding_in_full(view, finding)?.text;
-        }
-    }
     Ok(Some(card))
 }
 
 /// In order of steps. Each line's title names the pass, and its place keeps the selection.
 pub fn history(view: &View, selection: Selection, at: Place) -> Result<Vec<Line>> {
     let mut lines = match (selection, at.function) {
-        (Selection::Annotation(id), _) => annotation_history(view, id),
-        (Selection::Loop(id), _) => loop_history(view, id),
-        (Selection::Block(id), Some(function)) => block_history(view, id, function)?,
+        (Selection::Annotation(id), _) => annotation_history(view, id, at.step)?,
+        (Selection::Loop(id), _) => loop_history(view, id, at.step)?,
+        (Selection::Block(id), Some(function)) => block_history(view, id, function, at.step)?,
         (Selection::Instruction(id), Some(function)) => instruction_history(view, id, function)?,
         (_, None) => Vec::new(),
     };
@@ -55,7 +46,7 @@ pub fn history(view: &View, selection: Selection, at: Place) -> Result<Vec<Line>
         aside.extend(
             line.place.function.filter(|_| line.place.function != at.function).map(|id| clipped(view.label(id), 40)),
         );
-        aside.extend(line.aside.ends_with(" inferred").then(|| "inferred".into()));
+        aside.extend(line.is_inferred.then(|| "inferred".into()));
         line.title = if step.0 == 0 { String::new() } else { view.actor(step) };
         (line.aside, line.place.selection) = (aside.join(" · "), Some(selection));
     }
@@ -93,14 +84,14 @@ fn annotation_card(view: &View, annotation: &Annotation) -> Card {
     }
 }
 
-fn annotation_history(view: &View, id: AnnotationId) -> Vec<Line> {
-    let Some(annotation) = view.annotation(id) else { return Vec::new() };
+fn annotation_history(view: &View, id: AnnotationId, now: StepId) -> Result<Vec<Line>> {
+    let Some(annotation) = view.annotation(id) else { return Ok(Vec::new()) };
     let mut lines = Vec::new();
     if annotation.born.0 == 0 {
         lines.push(note("input", annotation.born, annotation.function, String::new()));
     }
     for event in view.events_of(id) {
-        lines.push(view.event_line(event));
+        lines.push(Line { event: (event.step == now).then(|| event.clone()), ..view.event_line(event) });
         if let Some(successor) = event
             .became
             .filter(|&successor| view.annotation(successor).is_some_and(|successor| successor.key != annotation.key))
@@ -111,13 +102,20 @@ fn annotation_history(view: &View, id: AnnotationId) -> Vec<Line> {
     let verdicts = view.trail.verdicts().iter().filter(|verdict| verdict.annotation == Some(id));
     let is_judged = verdicts.clone().next().is_some();
     let findings = view.findings_of(id).filter(|finding| !is_judged || finding.kind != FindingKind::Unfulfilled);
-    lines.extend(findings.map(|finding| view.finding_line(finding)));
+    for finding in findings {
+        lines.push(finding_line(view, finding, now)?);
+    }
     for verdict in verdicts.filter(|verdict| view.events_of(id).all(|event| Some(event.step) != verdict.step)) {
         let mut line = view.verdict_line(verdict);
         line.place.step = verdict.step.unwrap_or(view.last_step());
         lines.push(line);
     }
-    lines
+    Ok(lines)
+}
+
+/// A finding of the current step names its instructions at fault.
+fn finding_line(view: &View, finding: &Finding, now: StepId) -> Result<Line> {
+    if finding.step == now { inspect::finding_in_full(view, finding) } else { Ok(view.finding_line(finding)) }
 }
 
 fn loop_card(view: &View, id: LoopId, step: StepId) -> Result<Option<Card>> {
@@ -138,7 +136,7 @@ fn loop_card(view: &View, id: LoopId, step: StepId) -> Result<Option<Card>> {
     Ok(Some(Card { kind: "Loop".into(), title, text, facts: facts.0, ..Card::default() }))
 }
 
-fn loop_history(view: &View, id: LoopId) -> Vec<Line> {
+fn loop_history(view: &View, id: LoopId, now: StepId) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
     let origin = view.ancestry(id).last().and_then(|origin| view.loop_entry(origin));
     lines.extend(
@@ -155,8 +153,10 @@ fn loop_history(view: &View, id: LoopId) -> Vec<Line> {
     }
     let findings =
         view.ledger.findings.iter().filter(|finding| finding.loops.iter().any(|&other| view.are_related(other, id)));
-    lines.extend(findings.map(|finding| view.finding_line(finding)));
-    lines
+    for finding in findings {
+        lines.push(finding_line(view, finding, now)?);
+    }
+    Ok(lines)
 }
 
 fn block_card(view: &View, id: BlockId, function: GlobalId, step: StepId) -> Result<Option<Card>> {
@@ -183,7 +183,7 @@ fn block_card(view: &View, id: BlockId, function: GlobalId, step: StepId) -> Res
     }))
 }
 
-fn block_history(view: &View, id: BlockId, function: GlobalId) -> Result<Vec<Line>> {
+fn block_history(view: &View, id: BlockId, function: GlobalId, now: StepId) -> Result<Vec<Line>> {
     let (mut lines, mut members) = (Vec::new(), None::<FxHashSet<InstId>>);
     for revision in view.trail.revisions(function)?.iter() {
         let delta = &revision.delta;
@@ -201,7 +201,9 @@ fn block_history(view: &View, id: BlockId, function: GlobalId) -> Result<Vec<Lin
         members = anew.map(|block| block.instructions.iter().copied().collect()).or(members).filter(|_| !gone);
     }
     let findings = view.ledger.findings.iter().filter(|finding| finding.block == Some(id));
-    lines.extend(findings.map(|finding| view.finding_line(finding)));
+    for finding in findings {
+        lines.push(finding_line(view, finding, now)?);
+    }
     Ok(lines)
 }
 
@@ -234,8 +236,10 @@ fn instruction_history(view: &View, id: InstId, function: GlobalId) -> Result<Ve
     for revision in view.trail.revisions(function)?.iter() {
         let delta = &revision.delta;
         let mut add = |tag, text: String, evidence| {
-            let aside = if evidence == Some(Evidence::Inferred) { " inferred".into() } else { String::new() };
-            lines.push(Line { aside, ..note(tag, revision.step, function, text) });
+            lines.push(Line {
+                is_inferred: evidence == Some(Evidence::Inferred),
+                ..note(tag, revision.step, function, text)
+            });
         };
         if !followed.contains(&id) && delta.instructions.iter().any(|new| new.id == id) {
             let origin = revision.links.iter().find(|link| link.to == id);

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
 use engine::{ErrorKind, Toolchain};
+use model::cause::Cause;
 use model::ledger::{Annotation, Event, Pass};
 use model::run::{Run, TraceRequest};
 use model::{Class, Language, NoteKind, Track};
@@ -18,9 +19,8 @@ pub(super) struct Oracle<'a> {
     pass: &'a Pass,
     event: &'a Event,
     annotation: &'a Annotation,
-    /// The event's message without its names and numbers. A pass can give one fate in several ways,
-    /// and this keeps the reduction from sliding to another.
-    cause: Option<String>,
+    /// A pass can give one fate in several ways, and this keeps the reduction from sliding to another.
+    cause: Option<Cause>,
     /// All but its source.
     request: TraceRequest,
     /// `llvm-reduce` offers many inputs more than once.
@@ -55,7 +55,7 @@ impl<'a> Oracle<'a> {
             pass,
             event,
             annotation,
-            cause: Some(cause_in(&event.message)),
+            cause: (event.cause != Cause::Unrecorded).then_some(event.cause),
             request,
             answers: HashMap::new(),
             hasher: RandomState::new(),
@@ -88,7 +88,7 @@ impl<'a> Oracle<'a> {
         Ok(false)
     }
 
-    /// For a fate that is told in other words once its pass runs alone.
+    /// For a fate that has another cause once its pass runs alone.
     pub fn allow_any_cause(&mut self) {
         self.cause = None;
     }
@@ -147,15 +147,11 @@ impl<'a> Oracle<'a> {
         let is_the_same = |event: &&Event| {
             (event.fate, outline.pass_name(event.step)) == (self.event.fate, self.pass.name.as_str())
                 && event.severity >= self.event.severity
-                && self.cause.as_ref().is_none_or(|cause| *cause == cause_in(&event.message))
+                && self.cause.is_none_or(|cause| cause == event.cause)
                 && ledger.annotations.get(event.annotation.index()).is_some_and(|it| it.key == self.annotation.key)
         };
         Ok(ledger.events.iter().find(is_the_same).map(|event| event.message.clone()))
     }
-}
-
-fn cause_in(message: &str) -> String {
-    message.split('`').step_by(2).flat_map(str::chars).filter(|letter| letter.is_alphabetic()).collect()
 }
 
 /// The accesses and calls that are undefined whenever they run, and the branches on a constant.

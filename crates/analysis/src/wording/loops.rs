@@ -1,0 +1,78 @@
+//! What became of a loop property. The subjects are loops, and the further instruction is a latch's branch.
+
+use model::cause::LoopCause;
+
+use super::{Details, Names, Wording, info, warning};
+
+pub fn word(cause: LoopCause, names: Names) -> Wording {
+    let Details { was, now, count, remark, .. } = names.details;
+    let (old, new, latch) = (names.old_first(), names.current(), names.instructions());
+    let landed = || format!("It landed on a latch of {new}, which it was not written for.");
+    match cause {
+        LoopCause::AddedByPass => info(format!("The pass put it on {new}.")),
+        LoopCause::AddedByRule => info(format!("The rule put it on {new}.")),
+
+        LoopCause::NewLatch => info(format!("It is now on the loop's new latch, {latch}.")),
+        LoopCause::LoopMoved => info(format!("{old} went into {}, and it went along.", names.current_function())),
+        LoopCause::LoopReplaced => info(format!("It now governs {new}, which took its loop's place.")),
+        LoopCause::LeftFollowUp => info(format!("It left its follow-up list, and now governs {new}.")),
+        LoopCause::ReadAgain => info(format!("LLVM reads it again: it now governs {new}.")),
+        LoopCause::LandedOnOtherLoop => warning(landed()),
+        LoopCause::LandedHarmlessly => info(landed()),
+        LoopCause::InertMoved => info("It is on another branch, where LLVM does not read it either."),
+
+        LoopCause::LoopSplit => info(format!("{old} became a nest, and both loops have it.")),
+        LoopCause::LoopVectorized => info("The vector loop and the scalar remainder both have it."),
+        LoopCause::LoopCopied if names.changed_function() => {
+            info(format!("{old} was copied into {}, and the copy has it too.", names.current_function()))
+        }
+        LoopCause::LoopCopied => info(format!("{old} became {count} loops, and each has it.")),
+        LoopCause::SpreadToOtherLoop => info(format!("It now governs {new} as well as its own loop.")),
+        LoopCause::InertCopied => info("Its branch was copied, and LLVM reads it on neither."),
+
+        LoopCause::EqualProperty => info("The loop has an equal property in its place."),
+        LoopCause::PropertyChanged if was == now => info("It now refers to other nodes."),
+        LoopCause::PropertyChanged => info(format!("It changed from `{was}` to `{now}`.")),
+        LoopCause::RequestServed => match remark {
+            Some(remark) => info(format!("The pass acted on it: {}.", remark.trim_end_matches('.'))),
+            None => info("The pass acted on it, and removed it."),
+        },
+
+        LoopCause::FunctionDeleted => info(format!("It went with its function, {}.", names.old_function())),
+        LoopCause::UnrolledAway => info(format!("{old} was unrolled away, and it went too.")),
+        LoopCause::LoopDeleted => info(format!("{old} was removed, and it went too.")),
+        LoopCause::FollowUpUnused => info("It was meant for a loop that the pass did not make."),
+        LoopCause::InertDeleted => info("LLVM was not reading it, and now its branch is gone."),
+
+        LoopCause::LatchBecameSwitch => warning("The latch became a switch, which has no loop ID."),
+        LoopCause::LatchBecameBranch => warning("The latch's switch became a branch, which has no loop ID."),
+        LoopCause::LatchReplaced => warning(format!("The loop's latch is now {latch}, which has no loop ID.")),
+        LoopCause::IdTakenOff => warning(format!("The loop ID was taken off {latch}, which is still the latch.")),
+        LoopCause::IdLeftBehind => warning(format!(
+            "The loop has a new latch, {latch}, and its ID stayed on the old one, where LLVM does not read it."
+        )),
+        LoopCause::BareLatchAdded => warning(format!(
+            "The loop has a latch without its ID, {latch}, so LLVM reads the ID on none of its latches."
+        )),
+        LoopCause::LatchesDisagree => {
+            warning("The loop's latches now carry different IDs, so LLVM reads none of them.")
+        }
+        LoopCause::IdReplaced => warning("The loop got another ID, which does not have it."),
+        LoopCause::FollowUpBuried => warning(
+            "Its follow-up list is a loop ID of its own, and the pass nested that in the new ID, where LLVM does not look.",
+        ),
+        LoopCause::LostInFusion => warning("Two loops became one, which has only the other loop's ID."),
+        LoopCause::MissingOnVectorLoop => warning("The vector loop does not have it."),
+        LoopCause::BecameIrreducible => {
+            warning(format!("{old} got a second entry, so LLVM no longer sees a loop there."))
+        }
+        LoopCause::RemovedByRule => info(format!("The rule took it off {new}.")),
+        LoopCause::FollowUpReplacesAll => {
+            info("The loop lost it, by design: a follow-up list replaces all of a loop's properties.")
+        }
+        LoopCause::SettingsCleared => {
+            info("The loop lost it, by design: the pass clears its own settings when it has acted.")
+        }
+        LoopCause::InertDropped => info("LLVM was not reading it, and now its branch has lost it."),
+    }
+}

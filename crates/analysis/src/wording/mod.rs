@@ -1,0 +1,209 @@
+//! Makes each cause's severity and sentence. Nothing else in the analysis writes either, and nothing reads a sentence.
+//!
+//! The stages that decide give a cause and the [`Details`] that its sentence names. Backticks enclose code.
+
+mod changes;
+mod findings;
+mod loops;
+mod losses;
+
+use ir::Operand;
+use model::cause::{Cause, ChangeCause, LoopCause, LossCause};
+use model::{Fate, GlobalId, Severity};
+
+use crate::program::nest::LoopRef;
+use crate::program::words::{capitalized, listed};
+use crate::program::{Placed, View};
+
+pub use self::findings::finding;
+
+pub struct Wording {
+    pub severity: Severity,
+    pub sentence: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EventCause {
+    Change(ChangeCause),
+    Loss(LossCause),
+    Loop(LoopCause),
+}
+
+/// What a sentence can name. A cause uses only some of it.
+#[derive(Clone, Default)]
+pub struct Details<'s> {
+    /// As it was before the step.
+    pub old: Option<Subject<'s>>,
+    /// As it is after the step.
+    pub new: Option<Subject<'s>>,
+    /// Further instructions, as they are after the step.
+    pub instructions: Vec<&'s Placed>,
+    pub keys: Vec<String>,
+    /// The content before and after, in short.
+    pub was: String,
+    pub now: String,
+    pub count: usize,
+    /// LLVM's own words, from a remark.
+    pub remark: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Subject<'s> {
+    Instruction(&'s Placed),
+    Loop(LoopRef<'s>),
+    Global(GlobalId),
+    Block(model::BlockId),
+    /// A value of this function.
+    Value(GlobalId, Operand),
+}
+
+/// Details, with the IR that they are found in.
+#[derive(Clone, Copy)]
+pub struct Names<'a, 's> {
+    pub before: View<'s>,
+    pub after: View<'s>,
+    pub details: &'a Details<'s>,
+}
+
+pub fn event(cause: EventCause, names: Names) -> Wording {
+    match cause {
+        EventCause::Change(cause) => changes::word(cause, names),
+        EventCause::Loss(cause) => losses::word(cause, names),
+        EventCause::Loop(cause) => loops::word(cause, names),
+    }
+}
+
+impl EventCause {
+    pub fn fate(self) -> Fate {
+        match self {
+            EventCause::Change(cause) => cause.result(),
+            EventCause::Loss(cause) => cause.result(),
+            EventCause::Loop(cause) => cause.result(),
+        }
+    }
+
+    pub fn stored(self) -> Cause {
+        match self {
+            EventCause::Change(cause) => cause.into(),
+            EventCause::Loss(cause) => cause.into(),
+            EventCause::Loop(cause) => cause.into(),
+        }
+    }
+}
+
+impl From<ChangeCause> for EventCause {
+    fn from(cause: ChangeCause) -> Self {
+        EventCause::Change(cause)
+    }
+}
+
+impl From<LossCause> for EventCause {
+    fn from(cause: LossCause) -> Self {
+        EventCause::Loss(cause)
+    }
+}
+
+impl From<LoopCause> for EventCause {
+    fn from(cause: LoopCause) -> Self {
+        EventCause::Loop(cause)
+    }
+}
+
+impl<'s> From<&'s Placed> for Subject<'s> {
+    fn from(instruction: &'s Placed) -> Self {
+        Subject::Instruction(instruction)
+    }
+}
+
+impl<'s> From<LoopRef<'s>> for Subject<'s> {
+    fn from(each: LoopRef<'s>) -> Self {
+        Subject::Loop(each)
+    }
+}
+
+impl From<GlobalId> for Subject<'_> {
+    fn from(id: GlobalId) -> Self {
+        Subject::Global(id)
+    }
+}
+
+impl<'s> Subject<'s> {
+    fn describe(self, view: View) -> String {
+        match self {
+            Subject::Instruction(instruction) => view.describe(instruction),
+            Subject::Loop(each) => view.describe_loop(each),
+            Subject::Global(id) => view.global_name(id),
+            Subject::Block(id) => view.describe_block(id),
+            Subject::Value(function, value) => {
+                view.value_name(function, value).map_or("its subject".into(), |name| format!("`{name}`"))
+            }
+        }
+    }
+
+    fn function(self) -> Option<GlobalId> {
+        match self {
+            Subject::Instruction(instruction) => Some(instruction.function),
+            Subject::Loop(each) => Some(each.function),
+            Subject::Global(id) | Subject::Value(id, _) => Some(id),
+            Subject::Block(_) => None,
+        }
+    }
+
+    pub fn instruction(self) -> Option<&'s Placed> {
+        match self {
+            Subject::Instruction(instruction) => Some(instruction),
+            _ => None,
+        }
+    }
+}
+
+impl<'s> Names<'_, 's> {
+    fn old(self) -> String {
+        self.details.old.map_or("it".into(), |old| old.describe(self.before))
+    }
+
+    fn current(self) -> String {
+        self.details.new.map_or("it".into(), |new| new.describe(self.after))
+    }
+
+    /// For the start of a sentence.
+    fn old_first(self) -> String {
+        capitalized(&self.old())
+    }
+
+    fn current_first(self) -> String {
+        capitalized(&self.current())
+    }
+
+    fn old_function(self) -> String {
+        self.details.old.and_then(Subject::function).map(|id| self.before.global_name(id)).unwrap_or_default()
+    }
+
+    fn current_function(self) -> String {
+        self.details.new.and_then(Subject::function).map(|id| self.after.global_name(id)).unwrap_or_default()
+    }
+
+    fn changed_function(self) -> bool {
+        self.details.old.and_then(Subject::function) != self.details.new.and_then(Subject::function)
+    }
+
+    fn instruction_pair(self) -> Option<(&'s Placed, &'s Placed)> {
+        Some((self.details.old?.instruction()?, self.details.new?.instruction()?))
+    }
+
+    fn instructions(self) -> String {
+        listed(self.details.instructions.iter().map(|instruction| self.after.describe(instruction)))
+    }
+
+    fn key(self) -> String {
+        self.details.keys.first().cloned().unwrap_or_default()
+    }
+}
+
+fn info(sentence: impl Into<String>) -> Wording {
+    Wording { severity: Severity::Info, sentence: sentence.into() }
+}
+
+fn warning(sentence: impl Into<String>) -> Wording {
+    Wording { severity: Severity::Warning, sentence: sentence.into() }
+}

@@ -1,0 +1,281 @@
+//! Why an event or a finding happened. Each cause belongs to one fate or one kind of finding.
+//!
+//! A cause is stored and reported by its name, so a released name never changes, and the order here is free.
+//! `docs/causes.md` says what each means; the analysis's `wording` makes its severity and its sentence.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::{Fate, FindingKind};
+
+macro_rules! causes {
+    ($($(#[$doc:meta])* $group:ident($name:ident) -> $result:ident {
+        $($gives:ident { $($variant:ident = $word:literal,)* })*
+    })*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Cause {
+            /// Formats 1 and 2 hold only the sentence.
+            Unrecorded,
+            $($group($name),)*
+        }
+
+        impl Cause {
+            pub const ALL: &[Cause] = &[Cause::Unrecorded, $($($(Cause::$group($name::$variant),)*)*)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    Cause::Unrecorded => "unrecorded",
+                    $($($(Cause::$group($name::$variant) => $word,)*)*)*
+                }
+            }
+
+            fn named(word: &str) -> Option<Cause> {
+                match word {
+                    "unrecorded" => Some(Cause::Unrecorded),
+                    $($($($word => Some(Cause::$group($name::$variant)),)*)*)*
+                    _ => None,
+                }
+            }
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+            pub enum $name {
+                $($($variant,)*)*
+            }
+
+            impl $name {
+                pub fn result(self) -> $result {
+                    match self {
+                        $($(Self::$variant)|* => $result::$gives,)*
+                    }
+                }
+            }
+
+            impl From<$name> for Cause {
+                fn from(cause: $name) -> Cause {
+                    Cause::$group(cause)
+                }
+            }
+        )*
+    };
+}
+
+causes! {
+    /// An annotation on an instruction or a global appeared, or lives on.
+    Change(ChangeCause) -> Fate {
+        Added {
+            AddedByPass = "added-by-pass",
+            AddedByRule = "added-by-rule",
+        }
+        Moved {
+            CarrierMoved = "carrier-moved",
+            CarrierReplaced = "carrier-replaced",
+            PassedOn = "passed-on",
+            GlobalReplaced = "global-replaced",
+        }
+        Cloned {
+            CarrierCopied = "carrier-copied",
+            GlobalCopied = "global-copied",
+        }
+        Merged {
+            CarriersMerged = "carriers-merged",
+            AssumeRepeated = "assume-repeated",
+        }
+        Rewritten {
+            ContentChanged = "content-changed",
+            ArgumentsChanged = "arguments-changed",
+        }
+        Converted {
+            BecameAssume = "became-assume",
+            BecameMetadata = "became-metadata",
+        }
+    }
+
+    /// An annotation on an instruction or a global is gone.
+    Loss(LossCause) -> Fate {
+        Deleted {
+            FunctionDeleted = "function-deleted",
+            GlobalDeleted = "global-deleted",
+            BodyDeleted = "body-deleted",
+            ParameterDeleted = "parameter-deleted",
+            ResultDeleted = "result-deleted",
+            CarrierDeleted = "carrier-deleted",
+            ChoiceDeleted = "choice-deleted",
+            ReplacedByValue = "replaced-by-value",
+            SuccessorCannotCarry = "successor-cannot-carry",
+        }
+        Dropped {
+            TakenOff = "taken-off",
+            NotCopied = "not-copied",
+            NotCarriedOver = "not-carried-over",
+            LostInMerge = "lost-in-merge",
+            UnknownKindMerged = "unknown-kind-merged",
+            UnknownKindMoved = "unknown-kind-moved",
+            AttributeLost = "attribute-lost",
+            GlobalLostIt = "global-lost-it",
+            AssumeRemoved = "assume-removed",
+            ExpectUnused = "expect-unused",
+            RemovedByRule = "removed-by-rule",
+            PassRemovesIt = "pass-removes-it",
+            Speculated = "speculated",
+            InputsDisagree = "inputs-disagree",
+            NewUse = "new-use",
+            TypeChanged = "type-changed",
+            BlockCopySplit = "block-copy-split",
+            LifetimeMarker = "lifetime-marker",
+            ObjectsMerged = "objects-merged",
+            LocationsMerged = "locations-merged",
+            LocationMoved = "location-moved",
+            CallMergedOrMoved = "call-merged-or-moved",
+            StrongerAttribute = "stronger-attribute",
+            AssumeProved = "assume-proved",
+            AssumeSpeculated = "assume-speculated",
+            OwnAssumeRemoved = "own-assume-removed",
+        }
+    }
+
+    /// What became of a loop property.
+    Loop(LoopCause) -> Fate {
+        Added {
+            AddedByPass = "property-added-by-pass",
+            AddedByRule = "property-added-by-rule",
+        }
+        Moved {
+            NewLatch = "new-latch",
+            LoopMoved = "loop-moved",
+            LoopReplaced = "loop-replaced",
+            LeftFollowUp = "left-follow-up",
+            ReadAgain = "read-again",
+            LandedOnOtherLoop = "landed-on-other-loop",
+            LandedHarmlessly = "landed-harmlessly",
+            InertMoved = "inert-moved",
+        }
+        Cloned {
+            LoopSplit = "loop-split",
+            LoopVectorized = "loop-vectorized",
+            LoopCopied = "loop-copied",
+            SpreadToOtherLoop = "spread-to-other-loop",
+            InertCopied = "inert-copied",
+        }
+        Merged {
+            EqualProperty = "equal-property",
+        }
+        Rewritten {
+            PropertyChanged = "property-changed",
+        }
+        Consumed {
+            RequestServed = "request-served",
+        }
+        Deleted {
+            FunctionDeleted = "loop-function-deleted",
+            UnrolledAway = "loop-unrolled-away",
+            LoopDeleted = "loop-deleted",
+            FollowUpUnused = "follow-up-unused",
+            InertDeleted = "inert-deleted",
+        }
+        Dropped {
+            LatchBecameSwitch = "latch-became-switch",
+            LatchBecameBranch = "latch-became-branch",
+            LatchReplaced = "latch-replaced",
+            IdTakenOff = "id-taken-off",
+            IdLeftBehind = "id-left-behind",
+            BareLatchAdded = "bare-latch-added",
+            LatchesDisagree = "latches-disagree",
+            IdReplaced = "id-replaced",
+            FollowUpBuried = "follow-up-buried",
+            LostInFusion = "lost-in-fusion",
+            MissingOnVectorLoop = "missing-on-vector-loop",
+            BecameIrreducible = "became-irreducible",
+            RemovedByRule = "property-removed-by-rule",
+            FollowUpReplacesAll = "follow-up-replaces-all",
+            SettingsCleared = "settings-cleared",
+            InertDropped = "inert-dropped",
+        }
+    }
+
+    Finding(FindingCause) -> FindingKind {
+        Duplicated {
+            GovernsNest = "governs-nest",
+            GovernsCopies = "governs-copies",
+            CopiesCannotMatter = "copies-cannot-matter",
+        }
+        DepthChanged {
+            NewDepth = "new-depth",
+            DepthCannotMatter = "depth-cannot-matter",
+        }
+        AppliedTwice {
+            ServedInBothLoops = "served-in-both-loops",
+        }
+        ParallelBroken {
+            ParallelIdLost = "parallel-id-lost",
+            ParallelPropertyLost = "parallel-property-lost",
+            AccessOutsideGroups = "access-outside-groups",
+            AccessNotNamingLoop = "access-not-naming-loop",
+            ParallelAlreadyUsed = "parallel-already-used",
+            ParallelEndedByRule = "parallel-ended-by-rule",
+        }
+        LeftLoop {
+            LostOnExitTest = "lost-on-exit-test",
+            LeftWithExitTest = "left-with-exit-test",
+        }
+        Stranded {
+            NotALoopId = "not-a-loop-id",
+            NestedInId = "nested-in-id",
+            OnDisagreeingLatch = "on-disagreeing-latch",
+            OnIrreducibleCycle = "on-irreducible-cycle",
+            OffTheLatch = "off-the-latch",
+            LoopIsGone = "loop-is-gone",
+        }
+        Malformed {
+            IdNotSelfReferent = "id-not-self-referent",
+            IdHasStrayOperand = "id-has-stray-operand",
+            WrongOperands = "wrong-operands",
+            PropertyOutsideId = "property-outside-id",
+            MisspeltKey = "misspelt-key",
+        }
+        Unfulfilled {
+            RequestRefused = "request-refused",
+            RequestLeftOver = "request-left-over",
+        }
+        TripCountWorse {
+            CountWorsened = "count-worsened",
+            CountNoLongerNeeded = "count-no-longer-needed",
+        }
+        BlockDependent {
+            ExpanderSharedScalar = "expander-shared-scalar",
+            ScalarShared = "scalar-shared",
+        }
+    }
+}
+
+impl std::fmt::Display for Cause {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl Serialize for Cause {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
+impl<'de> Deserialize<'de> for Cause {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(deserializer)?;
+        Cause::named(&word).ok_or_else(|| serde::de::Error::custom(format!("`{word}` is not a cause")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_cause_reads_back_from_its_name() {
+        for &cause in Cause::ALL {
+            assert_eq!(Cause::named(cause.as_str()), Some(cause));
+        }
+    }
+}
