@@ -20,6 +20,7 @@ fn the_ir_keeps_its_variants_in_place() {
     begins_with::<ir::TripCount>("NotTracked Unknown Known");
     begins_with::<ir::GlobalKind>("Variable Alias IFunc Declaration Definition");
     begins_with::<ir::RemarkKind>("passed missed analysis failure");
+    begins_with::<ir::TypeKind>("Void Integer Float Pointer Vector Aggregate Other");
     begins_with::<ir::Unit>("module scc function loop");
 }
 

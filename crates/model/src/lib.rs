@@ -13,7 +13,9 @@ pub mod run;
 pub mod toolchain;
 pub mod verdict;
 
+mod governing;
 mod words;
 
+pub use governing::governing;
 pub use ir::ids::*;
 pub use words::*;

@@ -38,3 +38,9 @@ impl From<serde_json::Error> for Error {
         Error::damaged(error)
     }
 }
+
+impl From<ir::print::TooLarge> for Error {
+    fn from(_: ir::print::TooLarge) -> Self {
+        Error::TooLarge
+    }
+}

@@ -4,7 +4,6 @@
 //! in it is trusted: what cannot be replayed is an [`Error`], and any other id may name nothing.
 
 pub mod container;
-pub mod print;
 pub mod recent;
 pub mod report;
 
@@ -12,14 +11,12 @@ mod demangle;
 mod error;
 mod frozen;
 mod global_state;
-mod module_state;
 mod outline;
 mod reader;
 mod writer;
 
 pub use demangle::demangle;
 pub use error::{Error, Result};
-pub use global_state::{GlobalState, LoopState};
-pub use module_state::{ModuleState, Symbol};
+pub use global_state::GlobalState;
 pub use reader::Trail;
 pub use writer::Writer;

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ir::{Remark, Tables};
+use ir::print::{self, Printer};
+use ir::{Body, ModuleRecord, ModuleState, Remark, Tables};
 use model::ledger::{Ledger, Outline, Revision};
 use model::run::Run;
 use model::verdict::Verdict;
@@ -11,10 +12,8 @@ use serde::de::DeserializeOwned;
 
 use crate::container::{Container, Stream};
 use crate::frozen::{self, Frozen};
-use crate::module_state::ModuleRecord;
-use crate::print::{self, Printer};
 use crate::recent::Recent;
-use crate::{Error, GlobalState, ModuleState, Result};
+use crate::{Error, GlobalState, Result};
 
 /// In encoded bytes. Decoded revisions take several times as much.
 const CACHED_REVISION_BYTES: usize = 16 << 20;
@@ -153,13 +152,13 @@ impl Trail {
     /// The IR after `step`, as a module that `opt` reads.
     pub fn module_text(&self, step: StepId) -> Result<String> {
         self.check_step(step)?;
-        print::module_text(self, step)
+        print::module_text(&self.printer(step)?, &AtStep(self, step))
     }
 
     /// One global after `step`, and then the attribute groups and nodes that it uses, numbered from 0.
     pub fn global_text(&self, global: GlobalId, step: StepId) -> Result<String> {
         self.check_step(step)?;
-        print::global_text(self, global, step)
+        print::global_text(&self.printer(step)?, &AtStep(self, step), &*self.global_at(global, step)?)
     }
 
     pub fn check_step(&self, step: StepId) -> Result<()> {
@@ -198,6 +197,20 @@ impl Trail {
             postcard::take_from_bytes(bytes)
         };
         taken.map_err(|error| unreadable(stream, error))
+    }
+}
+
+struct AtStep<'a>(&'a Trail, StepId);
+
+impl print::Globals for AtStep<'_> {
+    type Error = Error;
+
+    fn with_body<T>(&self, id: GlobalId, read: impl FnOnce(&Body) -> T) -> Result<T> {
+        Ok(read(&*self.0.global_at(id, self.1)?))
+    }
+
+    fn stored_len(&self) -> usize {
+        self.0.unpacked_size() as usize
     }
 }
 

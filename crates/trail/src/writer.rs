@@ -4,7 +4,7 @@
 //! the buffers grow large, those that have been idle longest are compressed. That bounds both the
 //! memory and the work left for `finish`.
 
-use ir::ModuleDelta;
+use ir::{ModuleDelta, ModuleRecord, Symbol};
 use model::GlobalId;
 use model::ledger::{Conclusions, Revision, StepRecord};
 use model::run::Run;
@@ -12,9 +12,7 @@ use model::verdict::Verdict;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::Symbol;
 use crate::container::{Builder, Stream};
-use crate::module_state::ModuleRecord;
 use crate::outline::Columns;
 
 const MAX_WAITING: usize = 8 << 20;

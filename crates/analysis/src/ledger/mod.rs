@@ -167,11 +167,5 @@ pub fn nodes_of(placement: &Placement) -> Option<(NodeId, Option<NodeId>)> {
 }
 
 fn governing<'p>(view: View, each: LoopRef, on: impl Fn(InstId) -> &'p [Placement]) -> Vec<Placement> {
-    let mut found: Vec<Placement> = Vec::new();
-    for placement in view.latch_ids(each).filter(|_| each.facts.id_node.is_some()).flat_map(on) {
-        if !placement.inert && !found.iter().any(|other| other.annotation == placement.annotation) {
-            found.push(*placement);
-        }
-    }
-    found
+    model::governing(each.facts, |latch| Some(on(view.terminator(latch)?.id)))
 }

@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use api::place::{Place, Selection, Tab};
-use ir::{Block, Instruction, NodeOperand, Operand, TripCount};
+use ir::print::{Names, Printer};
+use ir::{Block, Instruction, LoopState, NodeOperand, Operand, TripCount};
 use model::ledger::{Carrier, Content, Ledger, Outline, Placement};
 use model::{BlockId, Class, InstId, StepId};
-use trail::print::{Names, Printer};
-use trail::{GlobalState, LoopState, Trail};
+use trail::{GlobalState, Trail};
 
 use super::{Moment, Row, Source};
 

@@ -24,7 +24,7 @@ structs! {
     Global as ir::Global {
         kind: GlobalKind, name: String, template: String, comdat: Option<TextId>, arguments: Vec<String>,
         metadata: Vec<Attachment>, attributes: Vec<Attribute>,
-    } + { intrinsic: intrinsic(&kind, &name), returns_void: template.contains(" void \x01g"), }
+    } + { intrinsic: intrinsic(&kind, &name), returns_void: returns_void(&kind, &template), }
     GlobalDelta as ir::GlobalDelta {
         id: GlobalId, deleted: bool, header: Option<Global>, instructions: Vec<Instruction>, removed: Vec<InstId>,
         blocks: Vec<Block>, order: Option<Vec<BlockId>>, loops: Option<Vec<Loop>>,
@@ -33,8 +33,8 @@ structs! {
         preamble: Option<String>, types: Vec<String>, named_metadata: Option<String>, order: Option<Vec<GlobalId>>,
         revised_nodes: Vec<(NodeId, Node)>,
     }
-    Symbol as crate::Symbol { kind: GlobalKind, name: String, } + { intrinsic: intrinsic(&kind, &name), }
-    ModuleRecord as crate::module_state::ModuleRecord {
+    Symbol as ir::Symbol { kind: GlobalKind, name: String, } + { intrinsic: intrinsic(&kind, &name), }
+    ModuleRecord as ir::ModuleRecord {
         step: StepId, delta: ModuleDelta, symbols: Vec<(GlobalId, Option<Symbol>)>,
     }
     Remark as ir::Remark {
@@ -112,6 +112,10 @@ fn type_kind(printed: &str) -> TypeKind {
         _ if printed.starts_with('<') => TypeKind::Vector,
         _ => TypeKind::Other,
     }
+}
+
+fn returns_void(kind: &GlobalKind, template: &str) -> bool {
+    matches!(kind, GlobalKind::Declaration | GlobalKind::Definition) && template.contains(" void \x01g")
 }
 
 /// The name without the types at its end, each of which has a digit: `llvm.memcpy.p0.p0.i64`.

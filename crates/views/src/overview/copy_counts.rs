@@ -72,14 +72,9 @@ impl<'a> Replay<'a> {
 
     fn record(&mut self, step: StepId, copies: &mut CopyCounts) {
         let mut governed = FxHashMap::<AnnotationId, u32>::default();
-        for latch in self.loops.iter().filter(|facts| facts.id_node.is_some()).filter_map(|facts| facts.latches.first())
-        {
-            let placed =
-                self.terminators.get(latch).and_then(|&branch| self.placements.get(&Carrier::Instruction(branch)));
-            let mut on_latch: Vec<_> = placed.into_iter().copied().flatten().map(|placed| placed.annotation).collect();
-            on_latch.sort_unstable();
-            on_latch.dedup();
-            on_latch.into_iter().for_each(|annotation| *governed.entry(annotation).or_default() += 1);
+        let on_latch = |latch| self.placements.get(&Carrier::Instruction(*self.terminators.get(&latch)?)).copied();
+        for placement in self.loops.iter().flat_map(|facts| model::governing(facts, on_latch)) {
+            *governed.entry(placement.annotation).or_default() += 1;
         }
         self.unsettled.retain(|annotation, &mut is_property| {
             let placed = self.counts.get(annotation).copied().unwrap_or(0);

@@ -1,7 +1,7 @@
 //! What LLVM's analyses say of one loop, on both sides.
 
 use api::step_view::{Line, Mark, Section, Style, Token};
-use ir::{Instruction, Opcode, Operand, TripCount};
+use ir::{Instruction, LoopState, Opcode, Operand, TripCount};
 use model::ledger::{Carrier, Content};
 use model::{BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::change::Change;
 use super::side::DiffSide;
 use super::{code, counted, lineage, loops, nodes, rows};
-use trail::{LoopState, Result};
+use trail::Result;
 
 const MAX_LISTED: usize = 8;
 

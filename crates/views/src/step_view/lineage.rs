@@ -1,7 +1,7 @@
 //! Follows the selection to any step: to its descendants if the step is later, and its ancestors if earlier.
 
 use api::place::Selection;
-use model::ledger::{Carrier, Content, Ledger, Link, Revision};
+use model::ledger::{Carrier, Ledger, Link, Revision};
 use model::{AnnotationId, BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
 
@@ -39,9 +39,7 @@ impl Highlight {
             }
         }
         for state in &side.state.loops {
-            let properties = side.loop_placements(state).iter();
-            let mut properties = properties.filter(|placement| matches!(placement.content, Content::Property { .. }));
-            if properties.any(|placement| lit.annotations.contains(&placement.annotation)) {
+            if side.state.governing(state).iter().any(|placement| lit.annotations.contains(&placement.annotation)) {
                 lit.loops.insert(state.id);
             }
         }

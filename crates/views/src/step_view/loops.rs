@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::change::Change;
 use super::side::DiffSide;
 use super::{code, counted, facts, nodes, shorten};
-use trail::{LoopState, Result, demangle};
+use ir::LoopState;
+use trail::{Result, demangle};
 
 const MAX_FAMILY: usize = 100;
 
@@ -85,7 +86,7 @@ fn nest(change: &Change, side: &DiffSide) -> Vec<Line> {
             tokens.extend(news(change, state.id).into_iter().map(|word| Token::new(Style::Chip, word)));
         }
         let latch = state.facts.latches.first().and_then(|&latch| side.terminator(latch));
-        for placement in side.loop_placements(state) {
+        for placement in &side.state.governing(state) {
             if let (Content::Property { within: None, .. }, Some(latch)) = (placement.content, latch) {
                 let label = Token::new(Style::Metadata, shorten(&nodes::label(side, "", placement), 48));
                 tokens.push(Token::new(Style::Code, " "));

@@ -82,7 +82,7 @@ fn is_on_lit(side: &DiffSide, carrier: Carrier, placement: &Placement) -> bool {
     let Carrier::Instruction(id) = carrier else { return false };
     let Some(block) = side.state.block_of(id).filter(|_| side.lit.annotations.is_empty()) else { return false };
     let is_lit_latch =
-        |state: &trail::LoopState| side.lit.loops.contains(&state.id) && state.facts.latches.contains(&block);
+        |state: &ir::LoopState| side.lit.loops.contains(&state.id) && state.facts.latches.contains(&block);
     side.lit.instructions.contains(&id)
         || side.lit.blocks.contains(&block)
         || (matches!(placement.content, Content::Property { .. }) && side.state.loops_around(block).any(is_lit_latch))

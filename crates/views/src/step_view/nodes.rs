@@ -180,7 +180,7 @@ fn write_content(side: &DiffSide, id: NodeId, depth: u32, text: &mut String) {
             text.push_str(&format!("{line}:{column}{}", if inlined_at.is_some() { " inlined" } else { "" }));
         }
         Some(Node::Special { template, .. }) => text.push_str(&debug_node(template)),
-        None => text.push_str(trail::print::BAD_REFERENCE),
+        None => text.push_str(ir::print::BAD_REFERENCE),
     }
 }
 

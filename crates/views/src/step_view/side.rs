@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use ir::print::{BAD_REFERENCE, Names, Printer};
 use ir::{Instruction, Opcode, Operand, Shape};
 use model::ledger::{Carrier, Placement};
 use model::{BlockId, GlobalId, InstId, LoopId, StepId};
 
 use super::lineage::Highlight;
-use trail::print::{BAD_REFERENCE, Names, Printer};
-use trail::{GlobalState, LoopState, Result, Trail};
+use trail::{GlobalState, Result, Trail};
 
 pub struct DiffSide<'a> {
     pub step: StepId,
@@ -47,7 +47,7 @@ impl<'a> DiffSide<'a> {
     }
 
     pub fn terminator(&self, block: BlockId) -> Option<&Instruction> {
-        self.state.instruction(*self.state.block(block)?.instructions.last()?)
+        self.state.terminator(block)
     }
 
     /// What a branch or switch tests, or the terminator itself if no instruction gives that.
@@ -66,11 +66,5 @@ impl<'a> DiffSide<'a> {
 
     pub fn is_in_loop(&self, block: BlockId, id: LoopId) -> bool {
         self.state.loops_around(block).any(|around| around.id == id)
-    }
-
-    /// What the loop's latches carry that LLVM reads for this loop.
-    pub fn loop_placements(&self, state: &LoopState) -> &[Placement] {
-        let latch = state.facts.id_node.and(state.facts.latches.first()).and_then(|&latch| self.terminator(latch));
-        latch.map_or(&[], |branch| self.placements(branch.id))
     }
 }

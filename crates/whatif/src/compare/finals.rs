@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use api::whatif::{AlignedFunction, DiffRow, Difference, FinalFunction, FinalLoop, Sides};
 use ir::GlobalKind;
+use ir::print::Printer;
 use model::ledger::Ledger;
 use similar::{Algorithm, DiffTag};
-use trail::print::Printer;
 use trail::{GlobalState, Trail};
 
 use super::listing::Listing;

@@ -8,11 +8,11 @@ use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use api::whatif::Difference;
+use ir::print::{Names, Printer};
 use ir::template::Piece;
 use ir::{Attachment, Attribute, GlobalKind, Instruction, Node, NodeOperand, Opcode, Operand, Position};
 use model::{BlockId, InstId, NodeId};
 use trail::GlobalState;
-use trail::print::{Names, Printer};
 
 /// Calls that say something of the code and do nothing.
 const ANNOTATION_CALLS: [&str; 3] = ["llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.var.annotation"];

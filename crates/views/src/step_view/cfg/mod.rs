@@ -16,7 +16,7 @@ pub use self::blocks::mark as block_mark;
 use super::change::Change;
 use super::side::DiffSide;
 use super::{counted, loops, shorten, tally};
-use trail::LoopState;
+use ir::LoopState;
 
 /// The page's monospace faces are at most this wide, in hundredths of their size.
 const GLYPH_WIDTH: usize = 61;

@@ -93,8 +93,7 @@ fn entries(change: &Change) -> Vec<Entry> {
     let nodes_revised = before.printer.module.revised_nodes != after.printer.module.revised_nodes;
     let is_lit = |side: &DiffSide, item: Option<Item>| match item {
         Some(Item::Label(id)) => {
-            let is_lit_header =
-                |state: &trail::LoopState| state.facts.header == id && side.lit.loops.contains(&state.id);
+            let is_lit_header = |state: &ir::LoopState| state.facts.header == id && side.lit.loops.contains(&state.id);
             side.lit.blocks.contains(&id) || side.state.loops_around(id).next().is_some_and(is_lit_header)
         }
         Some(Item::Instruction(id)) => side.lit.instructions.contains(&id),

@@ -1,9 +1,9 @@
 //! The module at one step, but for the contents of its globals.
 
-use ir::{GlobalKind, ModuleDelta, Node};
-use model::{GlobalId, NodeId, StepId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
+
+use crate::{GlobalId, GlobalKind, ModuleDelta, Node, NodeId, StepId};
 
 #[derive(Clone, Debug, Default)]
 pub struct ModuleState {
@@ -23,7 +23,7 @@ pub struct Symbol {
     pub kind: GlobalKind,
     /// As printed after the `@`.
     pub name: String,
-    /// As in [`ir::Global`].
+    /// As in [`crate::Global`].
     pub intrinsic: Option<String>,
 }
 
@@ -47,7 +47,7 @@ impl ModuleState {
         self.globals.iter().copied().filter(is_defined)
     }
 
-    pub(crate) fn replay(records: &[ModuleRecord]) -> Self {
+    pub fn replay(records: &[ModuleRecord]) -> Self {
         let mut state = ModuleState::default();
         for ModuleRecord { delta, symbols, .. } in records {
             state.apply(delta, symbols);

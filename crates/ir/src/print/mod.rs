@@ -9,14 +9,11 @@ mod names;
 
 use std::sync::Arc;
 
-use ir::template::{Piece, pieces};
-use ir::{Instruction, Node, NodeOperand, Operand, Tables};
-use model::{NodeId, TextId};
-
-pub(crate) use module::{global_text, module_text};
+pub use module::{Globals, TooLarge, global_text, module_text};
 pub use names::Names;
 
-use crate::{GlobalState, ModuleState, Symbol};
+use crate::template::{Piece, pieces};
+use crate::{Body, Instruction, ModuleState, Node, NodeId, NodeOperand, Operand, Symbol, Tables, TextId};
 
 /// What LLVM prints for a reference to nothing.
 pub const BAD_REFERENCE: &str = "<badref>";
@@ -59,7 +56,7 @@ impl<'a> Printer<'a> {
     }
 
     /// LLVM's names at this step, within one global.
-    pub fn names(&self, global: &GlobalState) -> Names {
+    pub fn names(&self, global: &Body) -> Names {
         Names::new(self.tables, self.module.clone(), global)
     }
 

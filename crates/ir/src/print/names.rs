@@ -3,13 +3,11 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use ir::Tables;
-use ir::template::Piece;
-use model::{BlockId, GlobalId, InstId};
 use rustc_hash::FxHashMap;
 
 use super::BAD_REFERENCE;
-use crate::{GlobalState, ModuleState};
+use crate::template::Piece;
+use crate::{BlockId, Body, GlobalId, InstId, ModuleState, Tables};
 
 /// Spelling stops here: only a damaged trail makes so long a line.
 const MAX_TEXT: usize = 32 << 20;
@@ -25,7 +23,7 @@ pub struct Names {
 
 impl Names {
     /// Unnamed arguments, blocks and results share one count, in the order in which they print.
-    pub(super) fn new(tables: &Tables, module: Arc<ModuleState>, global: &GlobalState) -> Self {
+    pub(super) fn new(tables: &Tables, module: Arc<ModuleState>, global: &Body) -> Self {
         let mut unnamed = 0u32;
         let mut spell = |name: &str| {
             if !name.is_empty() {

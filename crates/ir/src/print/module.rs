@@ -3,42 +3,54 @@
 use std::fmt::Write;
 use std::hash::Hash;
 
-use ir::GlobalKind;
-use ir::template::Piece;
-use model::{BlockId, GlobalId, NodeId, StepId, TextId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Names, Printer};
-use crate::{Error, GlobalState, Result, Trail};
+use crate::template::Piece;
+use crate::{BlockId, Body, GlobalId, GlobalKind, NodeId, TextId};
 
 /// IR prints at a few times its stored size. Only a damaged trail comes near this many times.
 const MAX_GROWTH: usize = 64;
 const FREE_LEN: usize = 16 << 20;
 
-pub(crate) fn module_text(trail: &Trail, step: StepId) -> Result<String> {
-    let printer = trail.printer(step)?;
+/// Where the globals of the step that is printed come from.
+pub trait Globals {
+    type Error: From<TooLarge>;
+
+    fn with_body<T>(&self, id: GlobalId, read: impl FnOnce(&Body) -> T) -> Result<T, Self::Error>;
+
+    /// The bytes that all steps take when they are stored, which bounds the text of one.
+    fn stored_len(&self) -> usize;
+}
+
+#[derive(Debug)]
+pub struct TooLarge;
+
+/// A module that `opt` reads.
+pub fn module_text<G: Globals>(printer: &Printer, globals: &G) -> Result<String, G::Error> {
     let module = &printer.module;
-    let outside = printer.names(&GlobalState::default());
-    let mut page = Page::new(trail, step, &printer);
+    let outside = printer.names(&Body::default());
+    let mut page = Page::new(globals, printer);
 
     // LLVM numbers the nodes of named metadata before those of functions, and prints them after.
     let mut named_metadata = None;
     let mut comdats = Numbering::default();
     let mut last_kind = None;
     for &id in &module.globals {
-        let global = trail.global_at(id, step)?;
-        let Some(header) = &global.header else { continue };
-        let is_function = matches!(header.kind, GlobalKind::Declaration | GlobalKind::Definition);
-        if is_function && named_metadata.is_none() {
-            named_metadata = Some(page.aside(&outside, &module.named_metadata));
-        }
-        if last_kind.replace(header.kind) != Some(header.kind) || is_function {
-            page.text.push('\n');
-        }
-        if let Some(comdat) = header.comdat {
-            comdats.number(comdat);
-        }
-        page.global(&global)?;
+        globals.with_body(id, |global| {
+            let Some(header) = &global.header else { return Ok(()) };
+            let is_function = matches!(header.kind, GlobalKind::Declaration | GlobalKind::Definition);
+            if is_function && named_metadata.is_none() {
+                named_metadata = Some(page.aside(&outside, &module.named_metadata));
+            }
+            if last_kind.replace(header.kind) != Some(header.kind) || is_function {
+                page.text.push('\n');
+            }
+            if let Some(comdat) = header.comdat {
+                comdats.number(comdat);
+            }
+            page.global(global)
+        })??;
     }
     let named_metadata = named_metadata.unwrap_or_else(|| page.aside(&outside, &module.named_metadata));
     page.attribute_groups()?;
@@ -53,19 +65,17 @@ pub(crate) fn module_text(trail: &Trail, step: StepId) -> Result<String> {
     Ok(head + body)
 }
 
-pub(crate) fn global_text(trail: &Trail, id: GlobalId, step: StepId) -> Result<String> {
-    let printer = trail.printer(step)?;
-    let global = trail.global_at(id, step)?;
-    let mut page = Page::new(trail, step, &printer);
-    page.global(&global)?;
+/// One global, and then the attribute groups and nodes that it uses, numbered from 0.
+pub fn global_text<G: Globals>(printer: &Printer, globals: &G, global: &Body) -> Result<String, G::Error> {
+    let mut page = Page::new(globals, printer);
+    page.global(global)?;
     page.attribute_groups()?;
-    page.nodes(&printer.names(&global))?;
+    page.nodes(&printer.names(global))?;
     Ok(page.text)
 }
 
-struct Page<'a> {
-    trail: &'a Trail,
-    step: StepId,
+struct Page<'a, G> {
+    globals: &'a G,
     printer: &'a Printer<'a>,
     text: String,
     max_len: usize,
@@ -82,14 +92,13 @@ struct Numbering<T> {
     order: Vec<T>,
 }
 
-impl<'a> Page<'a> {
-    fn new(trail: &'a Trail, step: StepId, printer: &'a Printer<'a>) -> Self {
+impl<'a, G: Globals> Page<'a, G> {
+    fn new(globals: &'a G, printer: &'a Printer<'a>) -> Self {
         Page {
-            trail,
-            step,
+            globals,
             printer,
             text: String::new(),
-            max_len: (trail.unpacked_size() as usize).saturating_mul(MAX_GROWTH).saturating_add(FREE_LEN),
+            max_len: globals.stored_len().saturating_mul(MAX_GROWTH).saturating_add(FREE_LEN),
             nodes: Numbering::default(),
             attribute_groups: Numbering::default(),
             last_global: None,
@@ -97,7 +106,7 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn global(&mut self, global: &GlobalState) -> Result<()> {
+    fn global(&mut self, global: &Body) -> Result<(), TooLarge> {
         let Some(header) = &global.header else { return Ok(()) };
         let printer = self.printer;
         let names = printer.names(global);
@@ -136,7 +145,7 @@ impl<'a> Page<'a> {
         self.text.split_off(start)
     }
 
-    fn attribute_groups(&mut self) -> Result<()> {
+    fn attribute_groups(&mut self) -> Result<(), TooLarge> {
         for (number, id) in std::mem::take(&mut self.attribute_groups).order.into_iter().enumerate() {
             let gap = if number == 0 { "\n" } else { "" };
             _ = write!(self.text, "{gap}attributes #{number} = {{ {} }}", self.printer.tables.text(id));
@@ -145,7 +154,7 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
-    fn nodes(&mut self, names: &Names) -> Result<()> {
+    fn nodes(&mut self, names: &Names) -> Result<(), TooLarge> {
         let printer = self.printer;
         let mut number = 0;
         while let Some(&id) = self.nodes.order.get(number) {
@@ -180,7 +189,8 @@ impl<'a> Page<'a> {
         let owner = self.last_global.unwrap_or_default();
         let names = self.foreign_names.entry(owner).or_insert_with(|| {
             // If the owner cannot be read, printing fails when its own turn comes.
-            self.printer.names(&self.trail.global_at(owner, self.step).unwrap_or_default())
+            let names = self.globals.with_body(owner, |body| self.printer.names(body));
+            names.unwrap_or_else(|_| self.printer.names(&Body::default()))
         });
         names.write(Piece::Block(block), &mut self.text);
     }
@@ -212,9 +222,9 @@ impl<'a> Page<'a> {
         self.nodes.number(root)
     }
 
-    fn end_line(&mut self) -> Result<()> {
+    fn end_line(&mut self) -> Result<(), TooLarge> {
         self.text.push('\n');
-        if self.text.len() > self.max_len { Err(Error::TooLarge) } else { Ok(()) }
+        if self.text.len() > self.max_len { Err(TooLarge) } else { Ok(()) }
     }
 }
 
