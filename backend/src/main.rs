@@ -10,6 +10,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The analysis runs in this process, and its memory has a limit.
+#[global_allocator]
+static HEAP: sandbox::heap::Metered<std::alloc::System> = sandbox::heap::Metered(std::alloc::System);
+
 /// See what each of LLVM's passes does to each annotation.
 #[derive(Parser)]
 #[command(version)]
@@ -48,7 +52,7 @@ fn main() -> ExitCode {
         Command::Store(args) => cli::store::run(args),
     };
     let exit = done.unwrap_or_else(|error| {
-        eprintln!("passtrail: {error}");
+        eprintln!("passtrail: {}", cli::trace::printable(&error.to_string()));
         cli::Exit::BadInput
     });
     ExitCode::from(exit as u8)

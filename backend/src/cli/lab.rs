@@ -41,7 +41,7 @@ pub fn run(Args { command: Command::Verify { mut labs, toolchains } }: Args) -> 
     let mut exit = Exit::Done;
     for name in &labs {
         exit = exit.max(verify(name, &engine).unwrap_or_else(|error| {
-            eprintln!("{error}");
+            eprintln!("{}", super::trace::printable(&error.to_string()));
             Exit::BadInput
         }));
     }
@@ -67,7 +67,7 @@ fn verify(name: &str, engine: &Engine) -> Result<Exit, Box<dyn Error>> {
         println!("  ok   links and claims in the text: {}", found.statements);
     }
     for fault in &found.faults {
-        eprintln!("{file}: {fault}");
+        eprintln!("{}", super::trace::printable(&format!("{file}: {fault}")));
     }
     Ok(if found.faults.is_empty() { Exit::Done } else { Exit::Found })
 }

@@ -11,6 +11,8 @@ pub mod toolchains;
 pub mod trace;
 
 mod files;
+mod interrupt;
+mod replacement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use api::whatif::EventRef;
-use engine::Control;
 use model::Fate;
 use model::ledger::{Event, Pass};
 use model::rule::glob_matches;
@@ -60,8 +59,11 @@ pub fn run(mut args: Args) -> Outcome {
     let spinner = indicatif::ProgressBar::new_spinner();
     let report = |Progress { tries, lines }| spinner.set_message(format!("{lines} lines after {tries} tries"));
     let engine = &files::engine_to_rerun(engine, &args.file);
-    let reduction = Reducer { engine, control: &Control::default(), time: None, report: &report }.reduce(&trail, event);
-    spinner.finish_and_clear();
+    let reduction = super::interrupt::tidying_up(|control| {
+        let reduction = Reducer { engine, control, time: None, report: &report }.reduce(&trail, event);
+        spinner.finish_and_clear();
+        reduction
+    });
     let reduction = reduction.map_err(|error| printable(&error.to_string()))?;
     print(|out| out.write_all(reduction.test.as_bytes()))?;
     let caveat = if reduction.minimal { "" } else { " llvm-reduce stopped early, so it could be smaller." };

@@ -5,10 +5,11 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 
+use super::replacement::Replacement;
 use super::{Exit, Outcome};
 use crate::server::config::{Database, DatabaseArg};
-use crate::server::store::Store;
-use crate::server::store::archive::{self, Counts};
+use crate::server::store::archive::{self, Counts, Exported};
+use crate::server::store::{OpenError, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,15 +45,19 @@ pub fn run(args: Args) -> Outcome {
         return Err(format!("there is no database at {database}").into());
     }
     crate::server::block_on(async {
-        let store = Store::open(&database).await?;
+        let store = match (Store::open(&database).await, &args.task) {
+            (Err(OpenError::Damaged { .. }), Task::Export { .. }) => Store::open_damaged(&database).await?,
+            (opened, _) => opened?,
+        };
         let done = match &args.task {
-            Task::Delete { snapshot } => delete(&store, snapshot).await,
+            Task::Delete { snapshot } => delete(&store, snapshot).await.map(|told| (told, Exit::Done)),
             Task::Export { file } => export(&store, file).await,
-            Task::Import { file } => import(&store, file).await,
+            Task::Import { file } => import(&store, file).await.map(|told| (told, Exit::Done)),
         };
         store.pool().close().await;
-        eprintln!("{}", done?);
-        Ok(Exit::Done)
+        let (told, exit) = done?;
+        eprintln!("{}", super::trace::printable(&told));
+        Ok(exit)
     })
 }
 
@@ -66,23 +71,31 @@ async fn delete(store: &Store, link: &str) -> Result<String, Box<dyn Error>> {
     Ok(format!("Deleted the snapshot. Its input stays, as these snapshots show it too:\n{}", others.join("\n")))
 }
 
-async fn export(store: &Store, file: &Path) -> Result<String, Box<dyn Error>> {
+async fn export(store: &Store, file: &Path) -> Result<(String, Exit), Box<dyn Error>> {
+    let mut kept_at = file.to_owned();
     let write = async {
         if file == "-" {
             return archive::export(store, BufWriter::new(io::stdout())).await;
         }
-        if file.metadata().is_ok_and(|file| !file.is_file()) {
-            return archive::export(store, BufWriter::new(File::create(file)?)).await;
+        let replacement = Replacement::of(file, 0o600)?;
+        let exported = archive::export(store, BufWriter::new(replacement.file())).await?;
+        // An earlier backup may hold what is now lost.
+        if !exported.lost.is_empty() && file.is_file() {
+            kept_at.as_mut_os_string().push(".partial");
+            replacement.keep_as(&kept_at)?;
+        } else {
+            replacement.finish()?;
         }
-        // An earlier backup of that name is replaced only by a whole one.
-        let partial = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
-        let counts = archive::export(store, BufWriter::new(partial.as_file())).await?;
-        partial.as_file().sync_all()?;
-        partial.persist(file)?;
-        Ok(counts)
+        Ok(exported)
     };
-    let counts = write.await.map_err(|error| format!("cannot export to {}: {error}", file.display()))?;
-    Ok(format!("Exported {}.", in_words(counts)))
+    let Exported { counts, lost } =
+        write.await.map_err(|error| format!("cannot export to {}: {error}", file.display()))?;
+    if lost.is_empty() {
+        return Ok((format!("Exported {}.", in_words(counts)), Exit::Done));
+    }
+    let (saved, lost) = (in_words(counts), lost.join("\n  "));
+    let told = format!("The database is damaged. Exported {saved} to {}, and left out:\n  {lost}", kept_at.display());
+    Ok((told, Exit::Found))
 }
 
 async fn import(store: &Store, file: &Path) -> Result<String, Box<dyn Error>> {

@@ -14,9 +14,8 @@ use api::lab::LabTitle;
 use axum::Router;
 use axum::routing::{get, post};
 use model::run::TraceRequest;
-use tokio::runtime::Handle;
 
-use crate::server::{AppState, Json, Problem, now};
+use crate::server::{AppState, Json, Problem, Waiter, now};
 
 const EXPIRY_INTERVAL: Duration = Duration::from_secs(600);
 
@@ -60,18 +59,18 @@ async fn with_tracer<T: Send + 'static>(
     state: &AppState,
     work: impl FnOnce(&dyn labs::Tracer) -> Result<T, labs::Error> + Send + 'static,
 ) -> Result<T, Problem> {
-    let tracer = QueuedTracer { state: state.clone(), runtime: Handle::current() };
-    Ok(tokio::task::spawn_blocking(move || work(&tracer)).await??)
+    let server = state.clone();
+    Ok(state.with_waiter(move |waiter| work(&QueuedTracer { state: server, waiter })).await??)
 }
 
-struct QueuedTracer {
+struct QueuedTracer<'a> {
     state: AppState,
-    runtime: Handle,
+    waiter: &'a Waiter,
 }
 
-impl labs::Tracer for QueuedTracer {
+impl labs::Tracer for QueuedTracer<'_> {
     fn trace(&self, request: &TraceRequest) -> Result<labs::Traced, labs::Error> {
-        match self.runtime.block_on(self.state.trace(request.clone())) {
+        match self.waiter.wait(self.state.trace(request.clone())) {
             Ok(traced) => Ok(labs::Traced { id: traced.id, trail: traced.trail }),
             Err(problem) if problem.is_bad_input() => {
                 Err(labs::Error::Input { message: problem.body.detail, line: problem.body.line })
@@ -81,7 +80,7 @@ impl labs::Tracer for QueuedTracer {
     }
 
     fn find(&self, id: &str) -> Option<labs::Traced> {
-        let trail = self.runtime.block_on(self.state.trail(id)).ok()?;
+        let trail = self.waiter.wait(self.state.trail(id)).ok()?;
         Some(labs::Traced { id: id.to_owned(), trail })
     }
 }

@@ -7,7 +7,13 @@ use labs::Progress;
 use sqlx::{AnyPool, query, query_as};
 
 use super::code;
-use crate::server::{Problem, now};
+use crate::server::{AppState, Problem, now};
+
+const MAX_STUDENTS: i64 = 1000;
+/// The bytes that classes take. A student's row counts as 1 KiB.
+const ROOM_TAKEN: &str = "SELECT CAST((SELECT COALESCE(SUM(octet_length(markdown)), 0) FROM lab_files) \
+                          + (SELECT COALESCE(SUM(octet_length(progress_json)), 0) FROM lab_progress) \
+                          + 1024 * (SELECT COUNT(*) FROM lab_students) AS BIGINT)";
 
 const DAY: i64 = 24 * 60 * 60;
 /// After the last use. The pages and `docs/labs.md` state both.
@@ -39,8 +45,13 @@ pub async fn expire(pool: &AnyPool, now: i64) -> sqlx::Result<()> {
 }
 
 /// `files` holds each lab's id and text.
-pub async fn add_class(pool: &AnyPool, class: &Class, secret: &str, files: &[(String, String)]) -> sqlx::Result<()> {
-    let mut transaction = pool.begin().await?;
+pub async fn add_class(
+    state: &AppState,
+    class: &Class,
+    secret: &str,
+    files: &[(String, String)],
+) -> Result<(), Problem> {
+    let mut transaction = state.store().begin_alone().await?;
     query("INSERT INTO lab_classes (id, secret_hash, title, preview, used_at) VALUES ($1, $2, $3, $4, $5)")
         .bind(&class.id)
         .bind(code::hash(secret))
@@ -58,7 +69,15 @@ pub async fn add_class(pool: &AnyPool, class: &Class, secret: &str, files: &[(St
             .execute(&mut *transaction)
             .await?;
     }
-    transaction.commit().await
+    let (taken,): (i64,) = query_as(ROOM_TAKEN).fetch_one(&mut *transaction).await?;
+    let room = state.config().limits.max_classes;
+    if taken as u64 > room.0 {
+        return Err(Problem::no_room(format!(
+            "This server's room for classes, {room}, is full, so this one was not made. The others go on. Delete one \
+             that is over, or ask whoever runs the server to raise --max-classes."
+        )));
+    }
+    Ok(transaction.commit().await?)
 }
 
 pub async fn class(pool: &AnyPool, id: &str) -> Result<Class, Problem> {
@@ -101,7 +120,15 @@ pub async fn lab_ids(pool: &AnyPool, class: &Class) -> sqlx::Result<Vec<String>>
     Ok(select.fetch_all(pool).await?.into_iter().map(|(lab,)| lab).collect())
 }
 
-pub async fn add_student(pool: &AnyPool, student: &Student) -> sqlx::Result<()> {
+pub async fn add_student(state: &AppState, student: &Student) -> Result<(), Problem> {
+    let mut transaction = state.store().begin_alone().await?;
+    if let Some(class) = &student.class {
+        let count = query_as("SELECT COUNT(*) FROM lab_students WHERE class_id = $1").bind(class);
+        let (students,): (i64,) = count.fetch_one(&mut *transaction).await?;
+        if students >= MAX_STUDENTS {
+            return Err(Problem::conflict(format!("This class is full: it has {MAX_STUDENTS} students.")));
+        }
+    }
     let joined = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as i64);
     query("INSERT INTO lab_students (id, class_id, name, joined_us, used_at) VALUES ($1, $2, $3, $4, $5)")
         .bind(&student.id)
@@ -109,9 +136,9 @@ pub async fn add_student(pool: &AnyPool, student: &Student) -> sqlx::Result<()> 
         .bind(&student.name)
         .bind(joined)
         .bind(now())
-        .execute(pool)
-        .await
-        .map(drop)
+        .execute(&mut *transaction)
+        .await?;
+    Ok(transaction.commit().await?)
 }
 
 pub async fn student(pool: &AnyPool, resume_code: &str) -> sqlx::Result<Option<Student>> {

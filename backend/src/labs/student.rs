@@ -11,7 +11,6 @@ use super::store::{self, Class, Student};
 use super::{code, with_tracer};
 use crate::server::{AppState, Json, Problem};
 
-const MAX_STUDENTS: usize = 1000;
 const MAX_NAME: usize = 60;
 
 pub async fn shelf(State(state): State<AppState>, Json(seat): Json<Seat>) -> Result<Json<Shelf>, Problem> {
@@ -29,15 +28,12 @@ pub async fn shelf(State(state): State<AppState>, Json(seat): Json<Seat>) -> Res
 pub async fn join(State(state): State<AppState>, Json(join): Json<Join>) -> Result<Json<Seat>, Problem> {
     let mut name = String::new();
     if let Some(id) = &join.class {
-        let class = store::class(state.pool(), id).await?;
+        store::class(state.pool(), id).await?;
         name = one_line(&join.name, "A name", MAX_NAME)?;
-        if store::students(state.pool(), &class).await?.len() >= MAX_STUDENTS {
-            return Err(Problem::conflict(format!("This class is full: it has {MAX_STUDENTS} students.")));
-        }
     }
     let resume_code = code::new()?;
     let student = Student { id: code::hash(&resume_code), class: join.class, name };
-    store::add_student(state.pool(), &student).await?;
+    store::add_student(&state, &student).await?;
     Ok(Json(Seat { class: student.class, code: Some(resume_code) }))
 }
 

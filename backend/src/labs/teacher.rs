@@ -45,7 +45,7 @@ pub async fn create(State(state): State<AppState>, Json(new): Json<NewClass>) ->
     }
     let first_lab = files.first().ok_or_else(|| Problem::invalid("A class needs at least one lab."))?.0.clone();
     let (class, secret) = (Class { id: random_id(), title, preview: new.preview }, random_id());
-    store::add_class(state.pool(), &class, &secret, &files).await?;
+    store::add_class(&state, &class, &secret, &files).await?;
     Ok(Json(Created::Class { join: class.id, secret, first_lab }))
 }
 

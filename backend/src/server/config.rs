@@ -31,12 +31,15 @@ pub struct Limits {
     /// The largest trace; a run stops there, and a larger upload is refused
     #[arg(long, env = "PASSTRAIL_MAX_TRACE", value_name = "SIZE", default_value = "64MiB")]
     pub max_trace: Size,
-    /// How long LLVM may take for one run
+    /// How long one run may take, its analysis included
     #[arg(long, env = "PASSTRAIL_MAX_TIME", value_name = "TIME", default_value = "30s", value_parser = duration)]
     pub max_time: Duration,
-    /// How much memory LLVM may take for one run
+    /// How much memory LLVM may take for one run; the analysis may take half as much
     #[arg(long, env = "PASSTRAIL_MAX_MEMORY", value_name = "SIZE", default_value = "1GiB")]
     pub max_memory: Size,
+    /// The largest report; a longer one keeps its warnings, and has a `truncated` note
+    #[arg(long, env = "PASSTRAIL_MAX_REPORT", value_name = "SIZE", default_value = "16MiB")]
+    pub max_report: Size,
     /// Runs and other writes a minute, for each client address
     #[arg(long, env = "PASSTRAIL_RATE", value_name = "N", default_value_t = 1800, value_parser = positive())]
     pub rate: u32,
@@ -52,6 +55,12 @@ pub struct Limits {
     /// Room for unshared traces; beyond it the least recently used expire early
     #[arg(long, env = "PASSTRAIL_MAX_UNSHARED", value_name = "SIZE", default_value = "4GiB")]
     pub max_unshared: Size,
+    /// Room for snapshots; beyond it no new link is made
+    #[arg(long, env = "PASSTRAIL_MAX_SHARED", value_name = "SIZE", default_value = "16GiB")]
+    pub max_shared: Size,
+    /// Room for classes and students' work; beyond it no new class is made
+    #[arg(long, env = "PASSTRAIL_MAX_CLASSES", value_name = "SIZE", default_value = "1GiB")]
+    pub max_classes: Size,
 }
 
 #[derive(Clone, clap::Args)]
@@ -84,6 +93,11 @@ impl Limits {
     pub fn workers(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         self.workers.map_or((2 * cores).max(4), |workers| workers as usize)
+    }
+
+    /// The threads that read traces for people, apart from the workers.
+    pub fn readers(&self) -> usize {
+        self.workers().max(4)
     }
 }
 

@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, HeaderValue, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use super::client::Client;
 use super::config::Config;
 use super::{AppState, Problem, body, problem};
 
@@ -32,11 +33,12 @@ const READ_COST: f64 = 0.02;
 const BYTES_A_RUN: u64 = 256 << 10;
 
 pub async fn guard(State(state): State<AppState>, request: Request, next: Next) -> Response {
+    let client = address(state.config(), &request).map(Client::at).unwrap_or_default();
     let admitted = check_host(state.config(), request.headers())
         .and_then(|()| check_site(state.config(), &request))
-        .and_then(|()| check_rate(&state, &request));
+        .and_then(|()| check_rate(&state, client, &request));
     let mut response = match admitted {
-        Ok(()) => as_problem(next.run(request).await).await,
+        Ok(()) => as_problem(client.owning(next.run(request)).await).await,
         Err(problem) => {
             body::discard(request);
             problem.into_response()
@@ -95,7 +97,7 @@ fn check_site(config: &Config, request: &Request) -> Result<(), Problem> {
     Ok(())
 }
 
-fn check_rate(state: &AppState, request: &Request) -> Result<(), Problem> {
+fn check_rate(state: &AppState, client: Client, request: &Request) -> Result<(), Problem> {
     let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
     let cost = match (request.method(), route) {
         (_, "/healthz" | "/metrics" | "/assets/{name}") => return Ok(()),
@@ -109,7 +111,6 @@ fn check_rate(state: &AppState, request: &Request) -> Result<(), Problem> {
             (1 + body::declared_length(request).unwrap_or(undeclared).min(most) / BYTES_A_RUN) as f64
         }
     };
-    let Some(client) = client(state.config(), request) else { return Ok(()) };
     state.rate().take(client, cost, Instant::now()).map_err(|wait| {
         let (rate, seconds) = (state.config().limits.rate, wait.as_secs() as u32 + 1);
         let detail = format!("Your address is over this server's rate of {rate} runs a minute. Wait {seconds} s.");
@@ -117,7 +118,7 @@ fn check_rate(state: &AppState, request: &Request) -> Result<(), Problem> {
     })
 }
 
-fn client(config: &Config, request: &Request) -> Option<IpAddr> {
+fn address(config: &Config, request: &Request) -> Option<IpAddr> {
     // Only the last entry is the proxy's own word.
     let forwarded = request.headers().get_all("x-forwarded-for").iter().next_back().filter(|_| config.behind_proxy);
     let forwarded = forwarded.and_then(|list| list.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());

@@ -19,6 +19,8 @@ use super::AppState;
 
 /// How long a connection may idle or dawdle over a request's head. Proxies give theirs up after a minute.
 const HEAD_TIME: Duration = Duration::from_secs(75);
+/// How long a client may leave a response unread, and so hold its memory.
+const STALL_TIME: Duration = Duration::from_secs(60);
 /// How long, after the last run, responses may take to be sent.
 const RESPONSE_TIME: Duration = Duration::from_secs(5);
 
@@ -82,6 +84,7 @@ async fn accept(listener: TcpListener, router: Router, closing: watch::Receiver<
 /// When the client hangs up, hyper drops the request's future, which cancels its run.
 async fn serve_connection(stream: TcpStream, client: SocketAddr, router: Router, mut closing: watch::Receiver<()>) {
     let _ = stream.set_nodelay(true);
+    let _ = socket2::SockRef::from(&stream).set_tcp_user_timeout(Some(STALL_TIME));
     let router = TowerToHyperService::new(router);
     let service = service_fn(|mut request: Request<_>| {
         request.extensions_mut().insert(ConnectInfo(client));

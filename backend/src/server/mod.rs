@@ -4,10 +4,14 @@ pub mod config;
 pub mod store;
 
 mod body;
+mod client;
 mod guard;
+mod health;
 mod ids;
 mod listen;
+mod memo;
 mod observe;
+mod packed;
 mod problem;
 mod queue;
 mod rate;
@@ -15,6 +19,8 @@ mod routes;
 mod runs;
 mod state;
 mod tickets;
+mod traces;
+mod waiting;
 
 use std::error::Error;
 use std::net::SocketAddr;
@@ -36,10 +42,13 @@ pub use observe::start_logging;
 pub use problem::Problem;
 pub use runs::Traced;
 pub use state::AppState;
+pub use waiting::Waiter;
 
 use config::{Config, Database};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+/// Reading a trail recurses into nested metadata, as it does on a main thread's stack in other commands.
+const THREAD_STACK: usize = 8 << 20;
 
 /// A server that has its address and its database, and is yet to accept connections.
 pub struct Server {
@@ -71,7 +80,11 @@ impl Server {
         })?;
         config.listen = listener.local_addr()?;
         let store = store::Store::open(database).await?;
-        Ok(Server { state: AppState::new(config, store, engine, purpose), listener, signals })
+        let state = AppState::new(config, store, engine, purpose);
+        if purpose == Purpose::Serve {
+            health::check_at_start(&state).await;
+        }
+        Ok(Server { state, listener, signals })
     }
 
     /// An address for a browser on this machine.
@@ -89,8 +102,7 @@ impl Server {
         tokio::spawn(tickets::keep_synced(state.clone()));
         if state.purpose() == Purpose::Serve {
             tokio::spawn(keep_sweeping(state.clone()));
-            let state = state.clone();
-            std::thread::spawn(move || prepare_toolchain(state.engine()));
+            tokio::spawn(report_damage(state.clone()));
         }
         let router = with_layers(routes::all(more_api).merge(more_routes), &state);
         listen::serve(self.listener, router, &state, self.signals).await;
@@ -101,8 +113,7 @@ impl Server {
 
 /// Runs a command's asynchronous part. Unlike dropping a runtime, this does not wait for abandoned blocking work.
 pub fn block_on<T>(work: impl Future<Output = Result<T, Box<dyn Error>>>) -> Result<T, Box<dyn Error>> {
-    // Reading a trail recurses into nested metadata, as it does on a main thread's stack in other commands.
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(THREAD_STACK).build()?;
     let done = runtime.block_on(work);
     runtime.shutdown_background();
     done
@@ -153,11 +164,10 @@ fn with_layers(routes: Router<AppState>, state: &AppState) -> Router {
     router.with_state(state.clone())
 }
 
-/// Builds the default toolchain's probe ahead of the first request. The others may never be wanted.
-fn prepare_toolchain(engine: &Engine) {
-    match engine.toolchain(None).and_then(|toolchain| toolchain.probe().map(|_| toolchain)) {
-        Ok(toolchain) => tracing::info!(llvm = toolchain.version, "ready to trace"),
-        Err(error) => tracing::warn!(%error, "cannot trace; saved traces can still be shown"),
+/// The server goes on all the same, since the links that can be read should open.
+async fn report_damage(state: AppState) {
+    if let Some(cause) = state.store().find_damage().await {
+        tracing::error!(cause, "the database is damaged; `passtrail store export` saves what can be read");
     }
 }
 

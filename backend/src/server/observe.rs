@@ -25,6 +25,7 @@ pub struct Metrics {
     runs: Family<Labels<1>, Counter>,
     run_seconds: Histogram,
     pub shared_runs: Counter,
+    pub answers_made: Counter,
     running: Gauge,
     waiting: Gauge,
 }
@@ -79,6 +80,7 @@ impl Metrics {
             runs: Family::default(),
             run_seconds: seconds(),
             shared_runs: Counter::default(),
+            answers_made: Counter::default(),
             running: Gauge::default(),
             waiting: Gauge::default(),
         };
@@ -87,6 +89,7 @@ impl Metrics {
         all.registry.register("runs", "Runs of LLVM, by how they ended", all.runs.clone());
         all.registry.register("run_seconds", "Time that a run took, without its wait", all.run_seconds.clone());
         all.registry.register("shared_runs", "Requests that an identical one's run answered", all.shared_runs.clone());
+        all.registry.register("answers_made", "Reports and summaries that were not at hand", all.answers_made.clone());
         all.registry.register("running", "Busy workers", all.running.clone());
         all.registry.register("waiting", "Places taken in the queue", all.waiting.clone());
         all

@@ -48,6 +48,10 @@ impl Problem {
         Self::new(StatusCode::TOO_MANY_REQUESTS, detail).retry_after(seconds)
     }
 
+    pub fn no_room(detail: impl Into<String>) -> Self {
+        Self::new(StatusCode::INSUFFICIENT_STORAGE, detail)
+    }
+
     pub fn unavailable(detail: impl Into<String>) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, detail).retry_after(5)
     }
@@ -96,7 +100,10 @@ impl From<sqlx::Error> for Problem {
         if matches!(code.as_deref(), Some("13" | "778" | "4874" | "53100")) {
             let detail =
                 "The server's disk is full or cannot be written, so this was not saved. Earlier links are safe.";
-            return Self::new(StatusCode::INSUFFICIENT_STORAGE, detail);
+            return Self::no_room(detail);
+        }
+        if super::store::is_damage(&error) {
+            return Self::internal("its database is damaged here. Please tell whoever runs it.");
         }
         Self::unavailable("The server cannot use its database, so nothing was read or saved. Try again later.")
     }

@@ -1,9 +1,10 @@
 //! The rate limit: each client address has a minute's allowance, which refills evenly.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
+
+use super::client::Client;
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -11,7 +12,7 @@ pub struct Rate {
     /// The time in which the allowance regains one run.
     interval: Duration,
     /// When each address's allowance will be whole again. Those that are whole are left out.
-    whole_at: Mutex<HashMap<IpAddr, Instant>>,
+    whole_at: Mutex<HashMap<Client, Instant>>,
 }
 
 impl Rate {
@@ -20,9 +21,9 @@ impl Rate {
     }
 
     /// Takes `cost`, counted in runs, or else tells how long to wait.
-    pub fn take(&self, client: IpAddr, cost: f64, now: Instant) -> Result<(), Duration> {
+    pub fn take(&self, client: Client, cost: f64, now: Instant) -> Result<(), Duration> {
         let mut all = self.whole_at.lock().unwrap_or_else(PoisonError::into_inner);
-        let whole_at = all.entry(subscriber(client)).or_insert(now);
+        let whole_at = all.entry(client).or_insert(now);
         let after = now.max(*whole_at) + self.interval.mul_f64(cost).min(MINUTE);
         if after > now + MINUTE {
             return Err(after - (now + MINUTE));
@@ -36,14 +37,6 @@ impl Rate {
     }
 }
 
-/// One subscriber has a whole /64 of IPv6.
-fn subscriber(client: IpAddr) -> IpAddr {
-    match client.to_canonical() {
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        address => address,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -51,8 +44,9 @@ mod tests {
     #[test]
     fn allows_a_burst_and_then_refills() {
         let (rate, start) = (Rate::per_minute(6), Instant::now());
-        let take =
-            |client: &str, seconds| rate.take(client.parse().unwrap(), 1.0, start + Duration::from_secs(seconds));
+        let take = |client: &str, seconds| {
+            rate.take(Client::at(client.parse().unwrap()), 1.0, start + Duration::from_secs(seconds))
+        };
         assert!((0..6).all(|n| take(&format!("2001:db8::{n}"), 0).is_ok()));
         assert_eq!(take("2001:db8::ff", 4), Err(Duration::from_secs(6)));
         assert_eq!(take("2001:db8:1::1", 4), Ok(()));

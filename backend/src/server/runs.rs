@@ -13,6 +13,7 @@ use model::run::{FailureKind, TraceRequest};
 use trail::Trail;
 use trail::recent::Recent;
 
+use super::client::Client;
 use super::state::CancelOnDrop;
 use super::{AppState, Problem, ids};
 
@@ -58,7 +59,8 @@ impl AppState {
         }
 
         let (control, has_turn) = (Control::default(), Arc::default());
-        let task = tokio::spawn(perform(self.clone(), key.clone(), request, control.clone(), Arc::clone(&has_turn)));
+        let work = perform(self.clone(), key.clone(), request, control.clone(), Arc::clone(&has_turn));
+        let task = tokio::spawn(Client::current().owning(work));
         let run = Arc::new(Run {
             task: task.abort_handle(),
             outcome: async { task.await? }.boxed().shared(),
@@ -112,6 +114,9 @@ async fn perform(
         let started = Instant::now();
         let traced = engine.trace(&request, control);
         counter.metrics().count_run(outcome_name(&traced), request.source.len(), started);
+        if traced.as_ref().is_err_and(|error| error.kind == ErrorKind::System) {
+            counter.health().doubt();
+        }
         Ok(Arc::new(Trail::open(traced?.trail)?))
     });
     let trail = run.await?;

@@ -7,21 +7,17 @@ use sqlx::AnyPool;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
 use trail::Trail;
-use trail::recent::Recent;
-use views::overview::Overview;
 
 use super::config::Config;
+use super::health::Health;
 use super::observe::Metrics;
 use super::queue::{Queue, Turn};
 use super::rate::Rate;
 use super::runs::Runs;
 use super::store::{Snapshot, Store};
 use super::tickets::Tickets;
-use super::{Problem, Purpose, ids};
-
-/// The bytes that the opened trails may unpack to, together, and the least that one counts for.
-const OPEN_TRAILS: usize = 256 << 20;
-const LEAST_TRAIL: usize = 1 << 20;
+use super::traces::Traces;
+use super::{Problem, Purpose, waiting};
 
 #[derive(Clone)]
 pub struct AppState(Arc<Shared>);
@@ -34,7 +30,9 @@ struct Shared {
     queue: Queue,
     runs: Runs,
     tickets: Tickets,
-    trails: Recent<String, Overview>,
+    traces: Traces,
+    waiters: Queue,
+    health: Health,
     readers: Arc<Semaphore>,
     rate: Rate,
     metrics: Metrics,
@@ -54,8 +52,10 @@ impl AppState {
             queue: Queue::new(workers, config.limits.queue as usize),
             runs: Runs::new(),
             tickets: Tickets::new(),
-            trails: Recent::new(OPEN_TRAILS),
-            readers: Arc::new(Semaphore::new(workers.max(4))),
+            traces: Traces::new(),
+            waiters: Queue::new(waiting::THREADS, waiting::PLACES),
+            health: Health::default(),
+            readers: Arc::new(Semaphore::new(config.limits.readers())),
             rate: Rate::per_minute(config.limits.rate),
             metrics: Metrics::new(),
             stopping: watch::Sender::new(false),
@@ -83,32 +83,6 @@ impl AppState {
     ) -> Result<T, Problem> {
         let turn = self.0.readers.clone().acquire_owned().await.map_err(Problem::internal)?;
         spawn_blocking(move || (work(), turn).0).await?
-    }
-
-    pub async fn trail(&self, id: &str) -> Result<Arc<Trail>, Problem> {
-        Ok(self.overview(id).await?.trail().clone())
-    }
-
-    /// The store is asked each time, as another replica or the operator may have removed the trace.
-    pub async fn overview(&self, id: &str) -> Result<Arc<Overview>, Problem> {
-        let gone = || Problem::not_found("There is no such trace. One that is not shared expires; run it again.");
-        if !self.store().use_trace(id).await? {
-            return Err(gone());
-        }
-        if let Some(open) = self.0.trails.get(id) {
-            return Ok(open);
-        }
-        let bytes = self.store().trace_file(id).await?.ok_or_else(gone)?;
-        let trail = Arc::new(self.read(|| Ok(Trail::open(bytes)?)).await?);
-        Ok(self.keep_open(id, &trail))
-    }
-
-    /// Stores a trail until it expires, and gives its id.
-    pub async fn put_trail(&self, trail: &Arc<Trail>) -> Result<String, Problem> {
-        let id = ids::of_trace(trail.bytes());
-        self.store().put_trace(&id, trail.bytes()).await?;
-        self.keep_open(&id, trail);
-        Ok(id)
     }
 
     pub async fn snapshot(&self, id: &str) -> Result<Snapshot, Problem> {
@@ -162,7 +136,7 @@ impl AppState {
         self.0.purpose
     }
 
-    pub(super) fn store(&self) -> &Store {
+    pub fn store(&self) -> &Store {
         &self.0.store
     }
 
@@ -172,6 +146,18 @@ impl AppState {
 
     pub(super) fn queue(&self) -> &Queue {
         &self.0.queue
+    }
+
+    pub(super) fn waiters(&self) -> &Queue {
+        &self.0.waiters
+    }
+
+    pub(super) fn traces(&self) -> &Traces {
+        &self.0.traces
+    }
+
+    pub(super) fn health(&self) -> &Health {
+        &self.0.health
     }
 
     pub(super) fn runs(&self) -> &Runs {
@@ -188,17 +174,6 @@ impl AppState {
 
     pub(super) fn metrics(&self) -> &Metrics {
         &self.0.metrics
-    }
-
-    fn keep_open(&self, id: &str, trail: &Arc<Trail>) -> Arc<Overview> {
-        let open = Arc::new(Overview::new(trail.clone()));
-        // One that outweighs the cache must not be pushed out by each small one, and reopened for every step.
-        self.0.trails.put(
-            id.into(),
-            open.clone(),
-            (trail.unpacked_size() as usize).clamp(LEAST_TRAIL, OPEN_TRAILS / 2),
-        );
-        open
     }
 }
 

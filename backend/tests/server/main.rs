@@ -4,10 +4,14 @@ mod api;
 mod deployment;
 mod durability;
 mod guards;
+mod health;
 mod jail;
+mod limits;
 mod links;
 mod load;
+mod openapi;
 mod replicas;
+mod salvage;
 mod store;
 
 use std::fs;

@@ -51,3 +51,31 @@ fn bad_paths_are_refused_and_the_input_is_never_overwritten() {
     finish(passtrail().args(["trace", "nonesuch.ll"]), b"").is_refused(&["nonesuch.ll: cannot read"]);
     trace(LOOP, "--output nonesuch/t.trail").is_refused(&["cannot write nonesuch/t.trail"]);
 }
+
+#[test]
+fn a_full_disk_leaves_the_old_file_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("saved.trail");
+    std::fs::write(&file, "the old trace").unwrap();
+    // With the signal ignored, a write past this limit fails as one to a full disk does. The input is within it.
+    let limited = "trap '' XFSZ; ulimit -f 1; exec \"$0\" trace - --output \"$1\"";
+    let mut shell = std::process::Command::new("bash");
+    let done = finish(shell.args(["-c", limited]).arg(testkit::binary()).arg(&file), b"int f(int a) { return a; }");
+    done.is_refused(&["cannot write", "saved.trail"]);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "the old trace");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn errors_keep_control_characters_from_the_terminal() {
+    for command in ["trace", "check", "open", "lab verify"] {
+        let done = finish(passtrail().args(command.split(' ')).arg("none\x1B[2J.ll"), b"");
+        assert!(
+            done.code == Some(2) && !(done.stdout.clone() + &done.stderr).contains('\x1B'),
+            "{command}: {}",
+            done.stderr
+        );
+    }
+    let done = trace(&LOOP.replace("@total", "@\"\\1B[2J\""), "--function other");
+    assert!(done.stderr.contains("[2J") && !done.stderr.contains('\x1B'), "{}", done.stderr);
+}

@@ -48,3 +48,18 @@ fn a_fate_that_never_happens_is_refused_with_those_that_do() {
     let (code, stdout, stderr) = outcome(reduce.args(["--key", "tbaa", "--fate", "dropped"]));
     assert!(code == 2 && stdout.is_empty() && stderr.contains("merged by mldst-motion"), "{stderr}");
 }
+
+#[test]
+fn an_interrupted_reduction_leaves_no_folder() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let files = || fs::read_dir(folder.path()).unwrap().count();
+    let mut reduce = passtrail();
+    reduce.arg("reduce").arg(case("source/c-nounroll-lost-to-switch")).env("TMPDIR", folder.path());
+    let mut child = reduce.args(["--key", "llvm.loop.unroll.disable", "--fate", "dropped"]).spawn().unwrap();
+    testkit::server::wait_until("the scratch folder", || files() > 0);
+    // SAFETY: a plain system call. The process is our child, and has not been reaped.
+    unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    assert_eq!((child.wait().unwrap().signal(), files()), (Some(libc::SIGTERM), 0));
+}

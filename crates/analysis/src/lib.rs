@@ -7,6 +7,7 @@
 
 mod classes;
 mod findings;
+mod interrupted;
 mod ledger;
 mod lineage;
 mod lines;
@@ -26,6 +27,7 @@ use model::rule::Rule;
 use model::{PassId, StepId, StepState, Track};
 
 use crate::findings::{Context, Findings};
+use crate::interrupted::UnfinishedStep;
 use crate::ledger::Tracker;
 use crate::lineage::{Lineage, LoopHistory};
 use crate::lines::LineIndex;
@@ -68,6 +70,8 @@ pub struct Analysis {
     findings: Findings,
     /// The rules behind the edits that the probe is applying.
     acting: String,
+    /// The step that is being analysed. It stays set if that is interrupted.
+    unfinished: Option<UnfinishedStep>,
 }
 
 impl Settings {
@@ -93,6 +97,7 @@ impl Analysis {
             tracker: Tracker::new(&settings.track),
             findings: Findings::new(&settings.track),
             acting: String::new(),
+            unfinished: None,
         }
     }
 
@@ -131,9 +136,9 @@ impl Analysis {
         }
     }
 
-    /// Whether LLVM has read the input.
+    /// Whether LLVM has read the input, and that has been analysed.
     pub fn started(&self) -> bool {
-        self.steps() > 0
+        self.unfinished.map_or(self.steps(), |step| step.id.0) > 0
     }
 
     pub fn steps(&self) -> u32 {
@@ -162,11 +167,17 @@ impl Analysis {
             loop_events,
             files: self.lines.into_files(),
         };
-        Conclusions { tables: self.module.into_tables(), outline: self.outline.into_outline(), ledger }
+        let mut conclusions =
+            Conclusions { tables: self.module.into_tables(), outline: self.outline.into_outline(), ledger };
+        if let Some(step) = self.unfinished {
+            step.take_back(&mut conclusions);
+        }
+        conclusions
     }
 
     fn take_step(&mut self, pass: PassId, unit: Unit, mut facts: Facts, awaited: bool) -> Result<Fed, Error> {
         let id = self.outline.next_step();
+        self.unfinished = Some(UnfinishedStep { id, pass, unit });
         let changes_ir = facts.changes_ir();
         let previous = self.module.apply(&mut facts)?;
         self.lines.note_step(id, &self.module, &facts);
@@ -207,6 +218,7 @@ impl Analysis {
         });
         let record =
             StepRecord { step: id, revisions: revisions.collect(), module: facts.module, remarks: facts.remarks };
+        self.unfinished = None;
         Ok(Fed { record: Some(record), reply })
     }
 }

@@ -4,6 +4,7 @@ mod files;
 mod measure;
 mod page;
 mod serving;
+mod shapes;
 
 use std::process::ExitCode;
 
@@ -11,6 +12,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("files", files::corpus),
     ("sqlite", files::sqlite),
     ("scale", files::scale),
+    ("shapes", shapes::by_cpu_time),
+    ("chain", shapes::server_memory),
     ("paste", serving::paste),
     ("class", serving::class),
     ("page", page::steps),

@@ -65,6 +65,12 @@ pub fn quantile(mut values: Vec<f64>, share: f64) -> f64 {
     values[((values.len() - 1) as f64 * share).round() as usize]
 }
 
+/// The most memory that a running process has had.
+pub fn peak_kilobytes(process: &str) -> Option<i64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+}
+
 /// Gives the sum of the peaks in kilobytes, and whether it had to end the process.
 fn watch(id: i32, deadline: Instant, ended: &AtomicBool) -> (i64, bool) {
     let mut peaks: HashMap<String, i64> = HashMap::new();
@@ -78,9 +84,7 @@ fn watch(id: i32, deadline: Instant, ended: &AtomicBool) -> (i64, bool) {
         let children: String =
             threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
         for process in children.split_whitespace().chain([id.to_string().as_str()]) {
-            let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-            let peak = status.split_once("VmHWM:").and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok());
-            peaks.extend(peak.map(|peak| (process.to_owned(), peak)));
+            peaks.extend(peak_kilobytes(process).map(|peak| (process.to_owned(), peak)));
         }
         thread::sleep(Duration::from_millis(10));
     }

@@ -42,6 +42,7 @@ impl Job<'_> {
         }
         if !watched.analysis.started() {
             return Err(match watched.halt {
+                Some(Halt::Analysis(reason)) => diagnose::interrupted(reason, limits, "with the input alone"),
                 Some(_) => diagnose::too_large(limits),
                 None => diagnose::refusal(&watched.output, self.toolchain, limits),
             });

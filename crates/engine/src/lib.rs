@@ -6,6 +6,7 @@
 
 pub mod input;
 
+mod budget;
 mod control;
 mod diagnose;
 mod error;
@@ -51,7 +52,7 @@ pub struct Config {
     pub jailed: bool,
 }
 
-/// For one run of LLVM. `None` is no limit.
+/// For one run of LLVM, and for its analysis as `budget.rs` says. `None` is no limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Limits {
     pub time: Option<Duration>,

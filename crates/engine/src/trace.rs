@@ -67,7 +67,10 @@ impl Engine {
         };
         notes.extend(prepared.notes.iter().cloned());
         let execution = language::run(&job, language.is_none())?;
-        execution.conclude(&job, TraceRequest { source: text, ..request.clone() }, notes)
+        let (limits, request) = (self.config.limits, TraceRequest { source: text, ..request.clone() });
+        let budget = execution.watched.budget.clone().for_conclusions(limits);
+        let concluded = budget.run(|| execution.conclude(&job, request, notes));
+        concluded.map_err(|reason| diagnose::interrupted(reason, limits, "after the last pass"))?
     }
 
     fn disassemble(&self, toolchain: &Toolchain, bitcode: &[u8], control: &Control) -> Result<String> {
@@ -80,7 +83,7 @@ impl Engine {
 
 impl Execution {
     fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Result<Traced> {
-        let Execution { invocation, watched: Watched { analysis, writer, output, halt }, observer } = self;
+        let Execution { invocation, watched: Watched { analysis, writer, output, halt, .. }, observer } = self;
         let completed = halt.is_none() && output.succeeded();
         let conclusions = analysis.finish(completed);
         if let Some(error) = diagnose::not_turned_off(&request.skip, &conclusions.outline, completed) {

@@ -5,9 +5,11 @@ use std::os::fd::AsRawFd;
 use std::time::Duration;
 
 use analysis::Analysis;
+use model::interrupt::Interrupted;
 use model::ledger::StepRecord;
 use model::probe::{self, CONTROL_FD, FACTS_FD, Message};
 
+use crate::budget::Budget;
 use crate::{Control, Limits, Progress, Result};
 
 const PIPE_SIZE: usize = 1 << 20;
@@ -25,10 +27,13 @@ pub(crate) struct Watched {
     pub output: sandbox::Output,
     /// Why we ended LLVM, if we did.
     pub halt: Option<Halt>,
+    pub budget: Budget,
 }
 
 pub(crate) enum Halt {
     TraceSize,
+    /// The analysis was stopped, at a limit of its own or by cancellation.
+    Analysis(Interrupted),
     /// What the probe sent makes no sense.
     Garbled(String),
 }
@@ -54,12 +59,14 @@ pub(crate) fn watch(
         analysis: Analysis::new(settings),
         writer: trail::Writer::new(),
     };
-    let halt = session.run(limits, control, observe).err();
+    let budget = Budget::for_steps(limits, control);
+    let ended = budget.run(|| session.run(limits, &budget, control, observe));
+    let halt = ended.map_err(Halt::Analysis).flatten().err();
     if halt.is_some() {
         child.kill();
     }
     let output = child.wait()?;
-    Ok(Watched { analysis: session.analysis, writer: session.writer, output, halt })
+    Ok(Watched { analysis: session.analysis, writer: session.writer, output, halt, budget })
 }
 
 struct Session {
@@ -73,6 +80,7 @@ impl Session {
     fn run(
         &mut self,
         limits: Limits,
+        budget: &Budget,
         control: &Control,
         observe: &mut dyn FnMut(&StepRecord),
     ) -> std::result::Result<(), Halt> {
@@ -88,6 +96,9 @@ impl Session {
                     self.writer.add(record);
                     if limits.trace_size.is_some_and(|limit| self.writer.size() > limit) {
                         return Err(Halt::TraceSize);
+                    }
+                    if let Some(reason) = budget.overrun() {
+                        return Err(Halt::Analysis(reason));
                     }
                 }
             }

@@ -2,6 +2,7 @@
 
 pub mod catalog;
 pub mod cause;
+pub mod interrupt;
 pub mod language;
 pub mod ledger;
 pub mod location;

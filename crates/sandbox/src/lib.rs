@@ -3,6 +3,8 @@
 //! The jail is Landlock for files, seccomp for everything else, and no capabilities. It needs no user namespaces,
 //! which containers usually lack. A program dies with the process that started it.
 
+pub mod heap;
+
 mod jail;
 mod launch;
 mod syscalls;

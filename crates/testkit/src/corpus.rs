@@ -1,4 +1,4 @@
-//! Real programs: the C sources of three crates, and the C++ and Rust in `fixtures/corpus`.
+//! Real programs: the C sources of four crates, and the C++ and Rust in `fixtures/corpus`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,6 +17,11 @@ pub fn zlib_file(name: &str) -> PathBuf {
 
 pub fn lz4() -> Vec<PathBuf> {
     c_files(&crate_folder("lz4-sys").join("liblz4/lib"))
+}
+
+/// Lua's interpreter, which is mostly one huge function.
+pub fn interpreter() -> PathBuf {
+    crate_folder("lua-src").join("lua-5.4.9/lvm.c")
 }
 
 pub fn sqlite() -> PathBuf {

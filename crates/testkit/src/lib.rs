@@ -4,6 +4,7 @@ pub mod browser;
 pub mod corpus;
 pub mod postgres;
 pub mod server;
+pub mod shapes;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -7,6 +7,7 @@ pub mod container;
 pub mod recent;
 pub mod report;
 
+mod cut_report;
 mod demangle;
 mod error;
 mod frozen;

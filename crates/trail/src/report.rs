@@ -6,8 +6,23 @@ use model::{AnnotationId, LoopId, Severity, StepState};
 
 use crate::{Error, Result, Trail};
 
+pub use crate::cut_report::report_within;
+
 pub fn report(trail: &Trail) -> Result<Report> {
-    let (run, outline, ledger) = (trail.run(), trail.outline()?, trail.ledger()?);
+    let (outline, ledger) = (trail.outline()?, trail.ledger()?);
+    Ok(Report {
+        verdicts: trail.verdicts().to_vec(),
+        events: ledger.events.iter().map(|found| event(outline, ledger, found)).collect::<Result<_>>()?,
+        findings: ledger.findings.iter().map(|found| finding(trail, found)).collect::<Result<_>>()?,
+        annotations: annotations(outline, ledger).collect(),
+        loops: loops(outline, ledger).collect(),
+        ..head(trail)?
+    })
+}
+
+/// All but the lists that grow with the trace.
+pub(crate) fn head(trail: &Trail) -> Result<Report> {
+    let (run, outline) = (trail.run(), trail.outline()?);
     let ran = |step: &ledger::Step| outline.passes.get(step.pass.index()).map(|pass| pass.name.as_str());
     let rule_acted = outline.steps.iter().any(|step| step.state == StepState::Changed && ran(step) == Some(Pass::RULE));
     Ok(Report {
@@ -19,11 +34,11 @@ pub fn report(trail: &Trail) -> Result<Report> {
         steps: trail.last_step()?.0,
         failure: run.failure.clone(),
         notes: run.notes.clone(),
-        verdicts: trail.verdicts().to_vec(),
-        events: ledger.events.iter().map(|found| event(outline, ledger, found)).collect::<Result<_>>()?,
-        findings: ledger.findings.iter().map(|found| finding(trail, found)).collect::<Result<_>>()?,
-        annotations: annotations(outline, ledger),
-        loops: loops(outline, ledger),
+        verdicts: Vec::new(),
+        events: Vec::new(),
+        findings: Vec::new(),
+        annotations: Vec::new(),
+        loops: Vec::new(),
     })
 }
 
@@ -85,7 +100,7 @@ fn entry(ledger: &Ledger, id: AnnotationId) -> Result<&ledger::Annotation> {
     entry.ok_or_else(|| Error::damaged(format!("its ledger speaks of annotation {id}, which it does not hold")))
 }
 
-fn annotations(outline: &Outline, ledger: &Ledger) -> Vec<Annotation> {
+pub(crate) fn annotations(outline: &Outline, ledger: &Ledger) -> impl Iterator<Item = Annotation> {
     let describe = |(index, entry): (usize, &ledger::Annotation)| Annotation {
         id: AnnotationId::after(index),
         key: entry.key.clone(),
@@ -100,11 +115,23 @@ fn annotations(outline: &Outline, ledger: &Ledger) -> Vec<Annotation> {
         born: entry.born,
         ended: entry.ended,
     };
-    ledger.annotations.iter().enumerate().map(describe).collect()
+    ledger.annotations.iter().enumerate().map(describe)
 }
 
-fn loops(outline: &Outline, ledger: &Ledger) -> Vec<Loop> {
-    let describe = |(index, entry): (usize, &ledger::LoopEntry)| Loop {
+pub(crate) fn loops(outline: &Outline, ledger: &Ledger) -> impl Iterator<Item = Loop> {
+    let mut histories = vec![Vec::new(); ledger.loops.len()];
+    for event in &ledger.loop_events {
+        if let Some(history) = histories.get_mut(event.subject.index()) {
+            history.push(event);
+        }
+    }
+    let loop_step = |event: &&ledger::LoopEvent| LoopStep {
+        step: event.step,
+        pass: outline.pass_name(event.step).to_owned(),
+        change: event.change,
+        other: event.other,
+    };
+    let describe = move |(index, entry): (usize, &ledger::LoopEntry)| Loop {
         id: LoopId::after(index),
         function: outline.global_name(entry.function).to_owned(),
         header: entry.name.clone(),
@@ -113,14 +140,7 @@ fn loops(outline: &Outline, ledger: &Ledger) -> Vec<Loop> {
         origin: entry.parent,
         born: entry.born,
         ended: entry.ended,
-        history: Vec::new(),
+        history: histories[index].iter().map(loop_step).collect(),
     };
-    let mut loops: Vec<_> = ledger.loops.iter().enumerate().map(describe).collect();
-    for event in &ledger.loop_events {
-        if let Some(subject) = loops.get_mut(event.subject.index()) {
-            let pass = outline.pass_name(event.step).to_owned();
-            subject.history.push(LoopStep { step: event.step, pass, change: event.change, other: event.other });
-        }
-    }
-    loops
+    ledger.loops.iter().enumerate().map(describe)
 }

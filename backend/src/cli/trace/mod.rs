@@ -101,7 +101,7 @@ fn check_destination(path: &Path, input: &Path) -> Result<(), String> {
 fn write(path: &Path, bytes: &[u8]) -> Result<(), String> {
     let written = match path == Path::new("-") {
         true => ignore_closed_pipe(io::stdout().write_all(bytes)),
-        false => std::fs::write(path, bytes),
+        false => super::replacement::replace_file(path, bytes),
     };
     written.map_err(|error| format!("cannot write {}: {error}", path.display()))
 }

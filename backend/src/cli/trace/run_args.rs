@@ -139,7 +139,7 @@ impl fmt::Display for Refusal {
         if *kind != ErrorKind::System {
             let name = if self.file == Path::new("-") { Path::new("<stdin>") } else { &self.file };
             let place: String = line.iter().chain(column).map(|number| format!(":{number}")).collect();
-            write!(f, "{}{place}: ", name.display())?;
+            write!(f, "{}{place}: ", story::printable(&name.to_string_lossy()))?;
         }
         f.write_str(&story::printable(message))
     }

@@ -11,19 +11,19 @@ use tokio::task::spawn_blocking;
 use utoipa::OpenApi;
 
 use super::{snapshots, traces};
-use crate::server::{AppState, Json, Problem, Purpose};
+use crate::server::{AppState, Json, Problem, Purpose, health};
 
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Passtrail", description = "Runs LLVM pass by pass, and tells what became of each annotation."),
-    paths(traces::create, snapshots::create, snapshots::read, openapi, health, metrics)
+    paths(traces::create, snapshots::create, snapshots::read, openapi, healthz, metrics)
 )]
 struct Api;
 
 pub fn routes(more_api: utoipa::openapi::OpenApi) -> Router<AppState> {
     Router::new()
         .route("/api/v1/openapi.json", get(openapi).layer(Extension(Api::openapi().merge_from(more_api))))
-        .route("/healthz", get(health))
+        .route("/healthz", get(healthz))
         .route("/metrics", get(metrics))
         .route("/page/server", get(server))
         .route("/page/toolchains", get(toolchains))
@@ -37,13 +37,16 @@ async fn openapi(Extension(document): Extension<utoipa::openapi::OpenApi>) -> Js
 }
 
 /// Whether the server can do its work.
-#[utoipa::path(get, path = "/healthz", tag = "operations", responses(
-    (status = 200, description = "It is serving, and its database answers", body = String),
-    (status = 503, description = "It is stopping, or has lost its database", body = api::Problem, content_type = "application/problem+json"),
+#[utoipa::path(get, path = "/healthz", operation_id = "health", tag = "operations", responses(
+    (status = 200, description = "It is serving, its database answers, and it can trace", body = String),
+    (status = 503, description = "It is stopping, has lost its database, or cannot trace", body = api::Problem, content_type = "application/problem+json"),
 ))]
-async fn health(State(state): State<AppState>) -> Result<&'static str, Problem> {
+async fn healthz(State(state): State<AppState>) -> Result<&'static str, Problem> {
     state.begin_work()?;
     state.store().check().await?;
+    if state.purpose() == Purpose::Serve {
+        health::check(&state).await?;
+    }
     Ok("ok\n")
 }
 

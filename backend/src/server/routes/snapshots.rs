@@ -6,12 +6,13 @@ use api::{self, NewSnapshot, SnapshotLink};
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
 use model::report::Report;
 use model::run::TraceRequest;
 use serde::Serialize;
 use serde_json::Value;
+use trail::report::report_within;
 use views::overview::Overview;
 use views::overview::snapshot::{self as words, RunSummary};
 
@@ -58,7 +59,7 @@ pub fn routes() -> Router<AppState> {
     (status = 200, description = "The snapshot is on the disk", body = SnapshotLink),
     (status = 404, description = "There is no such trace, or it has expired", body = api::Problem, content_type = "application/problem+json"),
     (status = 413, description = "The view is too large", body = api::Problem, content_type = "application/problem+json"),
-    (status = 507, description = "The server's disk is full", body = api::Problem, content_type = "application/problem+json"),
+    (status = 507, description = "The server's disk or its room for snapshots is full", body = api::Problem, content_type = "application/problem+json"),
 ))]
 pub async fn create(
     State(state): State<AppState>,
@@ -77,12 +78,19 @@ pub async fn create(
     let id = ids::of_snapshot(&trace, compare.as_deref(), &view);
     let (title, description) = Default::default();
     let mut snapshot = Snapshot { id, trace, compare, view, title, description, created_at: now() };
-    (snapshot.title, snapshot.description) = read_traces(&state, &snapshot, |traces| {
-        let runs = summaries(traces)?;
+    let second = second_trace(&state, &snapshot).await?;
+    let describe = move |first: &Overview| {
+        let runs = summaries(first, second.as_deref())?;
         Ok((words::title(&runs), words::description(&runs)))
-    })
-    .await?;
-    state.store().put_snapshot(&snapshot).await?;
+    };
+    (snapshot.title, snapshot.description) = state.read_trace(&snapshot.trace, describe).await?;
+    let room = state.config().limits.max_shared;
+    if !state.store().put_snapshot(&snapshot, room.0).await? {
+        return Err(Problem::no_room(format!(
+            "This server's room for snapshots, {room}, is full, so no link was made. Earlier links still open. Save \
+             the .trail file instead, or ask whoever runs the server to raise --max-shared."
+        )));
+    }
     Ok(Json(SnapshotLink { url: url(&state, &headers, &snapshot), id: snapshot.id }))
 }
 
@@ -93,48 +101,46 @@ pub async fn create(
 ))]
 pub async fn read(State(state): State<AppState>, Path(id): Path<String>) -> Result<Response, Problem> {
     let snapshot = state.snapshot(&id).await?;
-    let saved = snapshot.clone();
-    let respond = read_traces(&state, &snapshot, move |traces| {
-        let saved_run = |(overview, trace): (&Arc<Overview>, &str)| {
-            let (request, report) = (&overview.trail().run().request, trail::report::report(overview.trail())?);
+    let (key, trace) = (format!("snapshot {id} {}", snapshot.title), snapshot.trace.clone());
+    let (second, room) = (second_trace(&state, &snapshot).await?, state.config().limits.max_report.0);
+    let answer = move |first: &Overview| {
+        let saved_run = |overview: &Overview, trace: &str| {
+            let (request, report) = (&overview.trail().run().request, report_within(overview.trail(), room)?);
             Ok(SavedRun { trace: trace.into(), source: request.source.clone(), options: options(request), report })
         };
-        let mut runs = traces.iter().zip(saved.traces()).map(saved_run).collect::<trail::Result<Vec<_>>>()?.into_iter();
-        let (first, compare) = (runs.next(), runs.next());
-        let (view, title) = (view(&saved), saved.title.clone());
-        Ok(first.map(|first| Json(SnapshotReport { first, compare, view, title }).into_response()))
-    });
-    respond.await?.ok_or_else(Problem::bug)
+        let compare = second.zip(snapshot.compare.as_ref()).map(|(second, trace)| saved_run(&second, trace));
+        let (first, compare): (trail::Result<_>, _) = (saved_run(first, &snapshot.trace), compare.transpose()?);
+        Ok(SnapshotReport { first: first?, compare, view: view(&snapshot), title: snapshot.title })
+    };
+    state.kept_answer(&key, &trace, answer).await
 }
 
 async fn read_for_page(
     State(state): State<AppState>,
     Path(id): Path<String>,
     headers: HeaderMap,
-) -> Result<Json<api::Snapshot>, Problem> {
+) -> Result<Response, Problem> {
     let snapshot = state.snapshot(&id).await?;
     let (url, view) = (url(&state, &headers, &snapshot), view(&snapshot));
-    let (title, link) = (snapshot.title.clone(), url.clone());
-    let markdown =
-        read_traces(&state, &snapshot, move |traces| Ok(words::markdown(&title, &summaries(traces)?, &link))).await?;
-    let Snapshot { id, trace, compare, title, .. } = snapshot;
-    Ok(Json(api::Snapshot { id, url, trace, compare, view, title, markdown }))
+    let (key, trace) = (format!("page {url} {}", snapshot.title), snapshot.trace.clone());
+    let second = second_trace(&state, &snapshot).await?;
+    let answer = move |first: &Overview| {
+        let Snapshot { id, trace, compare, title, .. } = snapshot;
+        let markdown = words::markdown(&title, &summaries(first, second.as_deref())?, &url);
+        Ok(api::Snapshot { id, url, trace, compare, view, title, markdown })
+    };
+    state.kept_answer(&key, &trace, answer).await
 }
 
-async fn read_traces<T: Send + 'static>(
-    state: &AppState,
-    snapshot: &Snapshot,
-    read: impl FnOnce(&[Arc<Overview>]) -> trail::Result<T> + Send + 'static,
-) -> Result<T, Problem> {
-    let mut traces = vec![state.overview(&snapshot.trace).await?];
-    if let Some(second) = &snapshot.compare {
-        traces.push(state.overview(second).await?);
+async fn second_trace(state: &AppState, snapshot: &Snapshot) -> Result<Option<Arc<Overview>>, Problem> {
+    match &snapshot.compare {
+        Some(second) => state.overview(second).await.map(Some),
+        None => Ok(None),
     }
-    state.read(move || Ok(read(&traces)?)).await
 }
 
-fn summaries(traces: &[Arc<Overview>]) -> trail::Result<Vec<RunSummary<'_>>> {
-    traces.iter().map(|overview| RunSummary::new(overview)).collect()
+fn summaries<'a>(first: &'a Overview, second: Option<&'a Overview>) -> trail::Result<Vec<RunSummary<'a>>> {
+    std::iter::once(first).chain(second).map(RunSummary::new).collect()
 }
 
 fn url(state: &AppState, headers: &HeaderMap, snapshot: &Snapshot) -> String {

@@ -15,8 +15,10 @@ use model::report::Report;
 use model::run::TraceRequest;
 use serde::Serialize;
 use trail::Trail;
+use trail::report::report_within;
+use views::overview::Overview;
 
-use crate::server::{AppState, Json, Problem, Traced, body};
+use crate::server::{AppState, Json, Problem, body};
 
 /// How many times the limit on a trace's size an upload may unpack to.
 const UNPACKED_PER_BYTE: u64 = 16;
@@ -52,8 +54,10 @@ pub fn routes() -> Router<AppState> {
     (status = 429, description = "Too much load; see Retry-After", body = api::Problem, content_type = "application/problem+json"),
 ))]
 pub async fn create(State(state): State<AppState>, Json(request): Json<TraceRequest>) -> Result<Response, Problem> {
-    let Traced { id, trail } = state.trace(request).await?;
-    state.read(move || Ok(Json(TraceReport { id, report: trail::report::report(&trail)? }).into_response())).await
+    let (trace, room) = (state.trace(request).await?.id, state.config().limits.max_report.0);
+    let id = trace.clone();
+    let report = move |overview: &Overview| Ok(TraceReport { id, report: report_within(overview.trail(), room)? });
+    state.kept_answer(&format!("report {trace}"), &trace, report).await
 }
 
 async fn upload(State(state): State<AppState>, request: Request) -> Result<Json<Uploaded>, Problem> {
@@ -78,8 +82,7 @@ async fn overview(
     Path(id): Path<String>,
     Json(query): Json<overview::Query>,
 ) -> Result<Response, Problem> {
-    let overview = state.overview(&id).await?;
-    state.read(move || Ok(Json(overview.answer(&query)?).into_response())).await
+    state.read_trace(&id, move |overview| Ok(Json(overview.answer(&query)?).into_response())).await
 }
 
 async fn step(
@@ -110,6 +113,5 @@ async fn answer<T: IntoResponse>(
     id: &str,
     read: impl FnOnce(&Trail) -> trail::Result<T> + Send + 'static,
 ) -> Result<Response, Problem> {
-    let trail = state.trail(id).await?;
-    state.read(move || Ok(read(&trail)?.into_response())).await
+    state.read_trace(id, move |overview| Ok(read(overview.trail())?.into_response())).await
 }

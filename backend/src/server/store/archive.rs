@@ -7,10 +7,11 @@ use std::io::{BufRead, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
+use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, AssertSqlSafe, Row};
 
+use super::salvage::{is_damage, read_table, read_until_damage};
 use super::{Snapshot, Store, snapshots, traces};
 use crate::server::ids;
 
@@ -50,48 +51,126 @@ pub struct Counts {
     pub rows: u64,
 }
 
+pub struct Exported {
+    pub counts: Counts,
+    /// What a damaged database would not give, a line each.
+    pub lost: Vec<String>,
+}
+
 /// Writes the store as it was at one moment, while servers go on using it.
-pub async fn export(store: &Store, mut output: impl Write) -> Result<Counts> {
+pub async fn export(store: &Store, output: impl Write) -> Result<Exported> {
     let begin = if store.file.is_some() { "BEGIN" } else { "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" };
     let mut moment = store.pool.begin_with(begin).await?;
-    let mut counts = Counts::default();
-    let mut write = |record: Record| -> Result<()> {
-        serde_json::to_writer(&mut output, &record)?;
-        Ok(output.write_all(b"\n")?)
-    };
+    let mut export = Export { output, counts: Counts::default(), lost: Vec::new() };
+    export.write(&Record::PasstrailStore { version: VERSION })?;
+    export.snapshots(&mut moment).await?;
+    export.rows(&mut moment).await?;
+    export.write(&Record::End(export.counts))?;
+    export.output.flush()?;
+    Ok(Exported { counts: export.counts, lost: export.lost })
+}
 
-    write(Record::PasstrailStore { version: VERSION })?;
-    let mut written = HashSet::new();
-    let all = sqlx::query_scalar::<_, String>("SELECT id FROM snapshots ORDER BY created_at, id");
-    for id in all.fetch_all(&mut *moment).await? {
-        let snapshot = snapshots::find(&mut moment, &id).await?.ok_or("a snapshot vanished during the export")?;
-        for trace in snapshot.traces().filter(|&trace| written.insert(trace.to_owned())) {
-            let file = sqlx::query_scalar::<_, Vec<u8>>("SELECT bytes FROM trace_files WHERE id = $1").bind(trace);
-            let base64 = BASE64_STANDARD.encode(file.fetch_one(&mut *moment).await?);
-            write(Record::Trace { id: trace.into(), base64 })?;
-            counts.traces += 1;
+struct Export<W> {
+    output: W,
+    counts: Counts,
+    lost: Vec<String>,
+}
+
+impl<W: Write> Export<W> {
+    async fn snapshots(&mut self, connection: &mut AnyConnection) -> Result<()> {
+        let table = read_table(connection, "snapshots", &snapshots::COLUMNS).await?;
+        let mut all: Vec<Snapshot> = table.rows.iter().filter_map(|row| snapshots::from_row(row).ok()).collect();
+        all.retain(|it| ids::of_snapshot(&it.trace, it.compare.as_deref(), &it.view) == it.id);
+        all.sort_by(|one, other| (one.created_at, &one.id).cmp(&(other.created_at, &other.id)));
+        if !table.is_whole || all.len() < table.rows.len() {
+            self.list_lost_snapshots(connection, &all).await?;
         }
-        write(Record::Snapshot(snapshot))?;
-        counts.snapshots += 1;
-    }
 
-    for (table, columns) in TABLES {
-        let select = AssertSqlSafe(format!("SELECT {} FROM {table}", columns.join(", ")));
-        let mut rows = sqlx::query(select).fetch(&mut *moment);
-        while let Some(row) = rows.try_next().await? {
-            let mut cells = BTreeMap::new();
-            for &column in *columns {
-                let number = row.try_get::<Option<i64>, _>(column).map(|number| number.map(Cell::Number));
-                let text = || row.try_get::<Option<String>, _>(column).map(|text| text.map(Cell::Text));
-                cells.insert(column.into(), number.or_else(|_| text())?);
+        let mut written = HashSet::new();
+        'snapshots: for snapshot in all {
+            for trace in snapshot.traces() {
+                if written.contains(trace) {
+                    continue;
+                }
+                let Some(bytes) = sound_trace(connection, trace).await? else {
+                    self.lost.push(format!("snapshot {}: its trace cannot be read", snapshot.id));
+                    continue 'snapshots;
+                };
+                self.write(&Record::Trace { id: trace.into(), base64: BASE64_STANDARD.encode(bytes) })?;
+                written.insert(trace.to_owned());
+                self.counts.traces += 1;
             }
-            write(Record::Row { table: (*table).into(), cells })?;
-            counts.rows += 1;
+            self.write(&Record::Snapshot(snapshot))?;
+            self.counts.snapshots += 1;
         }
+        Ok(())
     }
-    write(Record::End(counts))?;
-    output.flush()?;
-    Ok(counts)
+
+    /// The ids come from an index, which may have survived the table.
+    async fn list_lost_snapshots(&mut self, connection: &mut AnyConnection, read: &[Snapshot]) -> Result<()> {
+        let read: HashSet<_> = read.iter().map(|snapshot| snapshot.id.as_str()).collect();
+        let (known, are_all) = read_until_damage(connection, "SELECT id FROM snapshots ORDER BY id".into()).await?;
+        let known = known.iter().filter_map(|row| row.try_get::<String, _>(0).ok());
+        self.lost
+            .extend(known.filter(|id| !read.contains(&**id)).map(|id| format!("snapshot {id}: it cannot be read")));
+        if !are_all {
+            self.lost.push("snapshots whose ids cannot be read either".into());
+        }
+        Ok(())
+    }
+
+    async fn rows(&mut self, connection: &mut AnyConnection) -> Result<()> {
+        // A row whose class or student is lost would make the import fail.
+        let mut owners = HashSet::new();
+        for (table, columns) in TABLES {
+            let read = read_table(connection, table, columns).await?;
+            let mut left_out = 0;
+            for row in &read.rows {
+                let text = |column| row.try_get::<String, _>(column).ok();
+                let owner = text("class_id").or_else(|| text("student_id"));
+                let has_lost_owner = owner.is_some_and(|owner| !owners.contains(&owner));
+                let (Ok(cells), false) = (cells(row, columns), has_lost_owner) else {
+                    left_out += 1;
+                    continue;
+                };
+                owners.extend(text("id"));
+                self.write(&Record::Row { table: (*table).into(), cells })?;
+                self.counts.rows += 1;
+            }
+            if !read.is_whole {
+                self.lost.push(format!("{table}: some of its rows cannot be read"));
+            }
+            if left_out > 0 {
+                self.lost
+                    .push(format!("{table}: {left_out} of its rows are garbled, or their class or student is lost"));
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, record: &Record) -> Result<()> {
+        serde_json::to_writer(&mut self.output, record)?;
+        Ok(self.output.write_all(b"\n")?)
+    }
+}
+
+/// `None` if it is missing, cannot be read, or is not what its id is the hash of.
+async fn sound_trace(connection: &mut AnyConnection, id: &str) -> sqlx::Result<Option<Vec<u8>>> {
+    let select = sqlx::query_scalar::<_, Vec<u8>>("SELECT bytes FROM trace_files WHERE id = $1").bind(id);
+    match select.fetch_optional(connection).await {
+        Ok(bytes) => Ok(bytes.filter(|bytes| ids::of_trace(bytes) == id)),
+        Err(sqlx::Error::ColumnDecode { .. }) => Ok(None),
+        Err(error) if is_damage(&error) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn cells(row: &AnyRow, columns: &[&str]) -> sqlx::Result<BTreeMap<String, Option<Cell>>> {
+    let cell = |column: &str| {
+        let number = row.try_get::<Option<i64>, _>(column).map(|number| number.map(Cell::Number));
+        number.or_else(|_| row.try_get::<Option<String>, _>(column).map(|text| text.map(Cell::Text)))
+    };
+    columns.iter().map(|&column| Ok((column.into(), cell(column)?))).collect()
 }
 
 /// Adds an export to the store, wholly or not at all. What the store already has stays as it is.

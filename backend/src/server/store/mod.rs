@@ -3,6 +3,7 @@
 //! A transaction begins with a write, because SQLite waits for a lock only then, and not when a reader turns writer.
 
 pub mod archive;
+mod salvage;
 mod snapshots;
 mod tickets;
 mod traces;
@@ -14,8 +15,9 @@ use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migration, MigrationType, Migrator};
-use sqlx::{AnyPool, AssertSqlSafe, ConnectOptions, SqlSafeStr};
+use sqlx::{Any, AnyPool, AssertSqlSafe, ConnectOptions, SqlSafeStr, Transaction};
 
+pub use salvage::is_damage;
 pub use snapshots::Snapshot;
 
 use super::config::Database;
@@ -36,16 +38,36 @@ pub struct Store {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot open the database {database}: {cause}")]
-pub struct OpenError {
-    database: String,
-    cause: Box<dyn std::error::Error + Send + Sync>,
+pub enum OpenError {
+    #[error(
+        "the database {database} is damaged ({cause}). Restore a backup, or save what can be read with `passtrail \
+         store export`"
+    )]
+    Damaged { database: String, cause: String },
+    #[error("cannot open the database {database}: {cause}")]
+    Other { database: String, cause: Cause },
 }
+
+type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 impl Store {
     /// Creates an SQLite file that is missing, and brings the tables up to date.
     pub async fn open(database: &Database) -> Result<Store, OpenError> {
-        Self::connect(database).await.map_err(|cause| OpenError { database: database.to_string(), cause })
+        let opened = async { Self::connect(database, SQLITE_SETTINGS).await?.migrate().await }.await;
+        opened.map_err(|cause| {
+            let first: &(dyn std::error::Error + 'static) = &*cause;
+            let mut causes = std::iter::successors(Some(first), |cause| cause.source());
+            let damage = causes.find(|cause| cause.downcast_ref().is_some_and(is_damage)).map(ToString::to_string);
+            match damage {
+                Some(cause) => OpenError::Damaged { database: database.to_string(), cause },
+                None => OpenError::Other { database: database.to_string(), cause },
+            }
+        })
+    }
+
+    /// A transaction that overlaps no other of its kind, on any replica. What it counts stays true until it adds to it.
+    pub async fn begin_alone(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        self.pool.begin_with(self.begin_alone_sql()).await
     }
 
     pub fn pool(&self) -> &AnyPool {
@@ -68,7 +90,11 @@ impl Store {
         }
     }
 
-    async fn connect(database: &Database) -> Result<Store, Box<dyn std::error::Error + Send + Sync>> {
+    fn begin_alone_sql(&self) -> &'static str {
+        if self.file.is_some() { "BEGIN IMMEDIATE" } else { "BEGIN; SELECT pg_advisory_xact_lock(1)" }
+    }
+
+    async fn connect(database: &Database, sqlite_settings: &'static str) -> Result<Store, Cause> {
         sqlx::any::install_default_drivers();
         let mut pool = AnyPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(10));
         let (url, file) = match database {
@@ -77,8 +103,8 @@ impl Store {
                 let path = create_file(path)?;
                 // A file is never out of reach, so a long wait means only that the machine is busy.
                 pool = pool.acquire_timeout(Duration::from_secs(60)).test_before_acquire(false).after_connect(
-                    |connection, _| {
-                        Box::pin(async move { sqlx::raw_sql(SQLITE_SETTINGS).execute(connection).await.map(drop) })
+                    move |connection, _| {
+                        Box::pin(async move { sqlx::raw_sql(sqlite_settings).execute(connection).await.map(drop) })
                     },
                 );
                 // Connections stay open, as opening the log again needs room on the disk.
@@ -88,14 +114,20 @@ impl Store {
             }
         };
         let options = url.parse::<AnyConnectOptions>()?.disable_statement_logging();
-        if file.is_none() {
-            // A pool retries until it times out, and then no longer knows why.
-            sqlx::Connection::close(options.connect().await?).await?;
+        // A pool retries until it times out, and then no longer knows why.
+        let mut first = options.connect().await?;
+        if file.is_some() {
+            sqlx::raw_sql(sqlite_settings).execute(&mut first).await?;
         }
-        let store = Store { pool: pool.connect_with(options).await?, file };
-        match store.migrator().run(&store.pool).await {
+        let pool = pool.connect_with(options).await?;
+        sqlx::Connection::close(first).await?;
+        Ok(Store { pool, file })
+    }
+
+    async fn migrate(self) -> Result<Store, Cause> {
+        match self.migrator().run(&self.pool).await {
             Err(MigrateError::VersionMissing(_)) => Err("a newer version of Passtrail has used it".into()),
-            migrated => Ok(migrated.map(|()| store)?),
+            migrated => Ok(migrated.map(|()| self)?),
         }
     }
 

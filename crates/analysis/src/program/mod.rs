@@ -10,6 +10,7 @@ pub mod words;
 use std::sync::Arc;
 
 use ir::{Block, Global, GlobalDelta, Instruction, Opcode, Operand, Shape, Tables};
+use model::interrupt::checkpoint;
 use model::probe::Facts;
 use model::{BlockId, GlobalId, InstId, LoopId, NodeId};
 
@@ -185,10 +186,12 @@ impl Module {
 
 impl<'a> View<'a> {
     pub fn tables(self) -> &'a Tables {
+        checkpoint();
         &self.module.tables
     }
 
     pub fn instruction(self, id: InstId) -> Option<&'a Placed> {
+        checkpoint();
         match self.previous.and_then(|previous| previous.instructions.get(&id)) {
             Some(old) => old.as_ref(),
             None => self.module.instructions.get(&id),
@@ -296,6 +299,7 @@ impl<'a> View<'a> {
     }
 
     fn placed_block(self, id: BlockId) -> Option<&'a PlacedBlock> {
+        checkpoint();
         match self.previous.and_then(|previous| previous.blocks.get(&id)) {
             Some(old) => old.as_ref(),
             None => self.module.blocks.get(&id),
@@ -303,6 +307,7 @@ impl<'a> View<'a> {
     }
 
     fn global(self, id: GlobalId) -> Option<&'a GlobalState> {
+        checkpoint();
         match self.previous.and_then(|previous| previous.globals.get(&id)) {
             Some(old) => old.as_ref(),
             None => self.module.globals.get(&id),

@@ -1,11 +1,13 @@
 //! Why LLVM stopped in the middle of its pipeline.
 
+use model::interrupt::Interrupted;
 use model::ledger::Conclusions;
 use model::run::{Failure, FailureKind};
 use model::{FindingKind, StepState};
 use sandbox::{End, Limit};
 
 use super::message;
+use crate::budget::analysis_memory;
 use crate::watch::Halt;
 use crate::{Error, ErrorKind, Limits, Toolchain};
 
@@ -19,9 +21,17 @@ pub(crate) fn failure(
     let place = running_pass(conclusions);
     let (kind, message) = match (halt, limit(output, limits)) {
         (Some(Halt::TraceSize), _) => (FailureKind::Size, format!("The trace {} {place}.", outgrew(limits))),
+        (Some(Halt::Analysis(reason)), _) => analysis_limit(*reason, limits, &place),
         (Some(Halt::Garbled(cause)), _) => {
             (FailureKind::Crash, format!("Passtrail lost track of LLVM {place}: {cause}. That is a bug in Passtrail."))
         }
+        // The time went to all the passes so far, and the one at hand may have taken next to none of it.
+        (None, Some((FailureKind::Time, what))) => (
+            FailureKind::Time,
+            format!(
+                "LLVM and Passtrail's watching of it {what}, over all the steps so far. They were stopped {place}."
+            ),
+        ),
         (None, Some((kind, what))) => (kind, format!("LLVM {what} {place}.")),
         (None, None) => (FailureKind::Crash, crash(output, &place, conclusions, toolchain)),
     };
@@ -30,6 +40,24 @@ pub(crate) fn failure(
 
 pub(crate) fn too_large(limits: Limits) -> Error {
     Error::new(ErrorKind::Stopped(FailureKind::Size), format!("The trace {} with the input alone.", outgrew(limits)))
+}
+
+/// For an analysis that was stopped with no steps to show.
+pub(crate) fn interrupted(reason: Interrupted, limits: Limits, place: &str) -> Error {
+    if reason == Interrupted::Cancelled {
+        return Error::cancelled();
+    }
+    let (kind, message) = analysis_limit(reason, limits, place);
+    Error::new(ErrorKind::Stopped(kind), message)
+}
+
+fn analysis_limit(reason: Interrupted, limits: Limits, place: &str) -> (FailureKind, String) {
+    let (kind, limit) = if reason == Interrupted::Memory {
+        (FailureKind::Memory, format!("its memory limit of {}", size(analysis_memory(limits).unwrap_or(0))))
+    } else {
+        (FailureKind::Time, format!("the time limit of {} s", limits.time.unwrap_or_default().as_secs_f32()))
+    };
+    (kind, format!("Passtrail's analysis ran past {limit} {place}."))
 }
 
 /// The limit that a program hit, and words for that to follow "LLVM".

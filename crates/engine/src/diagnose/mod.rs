@@ -8,7 +8,7 @@ use model::run::{FailureKind, Note};
 use model::{NoteKind, StepId, StepState};
 use sandbox::End;
 
-pub(crate) use failure::{failure, too_large};
+pub(crate) use failure::{failure, interrupted, too_large};
 pub(crate) use message::STDIN;
 
 use crate::{Error, ErrorKind, Limits, Toolchain, input};
@@ -45,8 +45,21 @@ pub(crate) fn refusal(output: &sandbox::Output, toolchain: &Toolchain, limits: L
     Error::input(lines.take(12).collect::<Vec<_>>().join("\n"))
 }
 
-/// LLVM 16 only warns of a plugin that it cannot load, and runs on without it.
+/// A library or a plugin that cannot be loaded. LLVM 16 only warns of a plugin that it cannot load, and runs on without it.
 pub(crate) fn load_failure(stderr: &str, toolchain: &Toolchain) -> Option<Error> {
+    // The dynamic loader begins its complaints with the program's path.
+    const LOADER_SIGNS: &[&str] =
+        &["error while loading shared libraries", "symbol lookup error", "not found (required by"];
+    let first_line = stderr.lines().next()?;
+    if first_line.starts_with(&*toolchain.bin.to_string_lossy())
+        && LOADER_SIGNS.iter().any(|sign| first_line.contains(sign))
+    {
+        return Some(Error::system(format!(
+            "LLVM {} cannot start: {first_line}. In the jail it has no LD_LIBRARY_PATH, and sees only its own `lib` \
+             folder and the system's.",
+            toolchain.llvm
+        )));
+    }
     const SIGNS: &[&str] = &[
         "Failed to load passes from",
         "LLVM ERROR: Could not load library",

@@ -161,6 +161,7 @@ impl Finder {
             options: Default::default(),
             headers: Default::default(),
             probe_failure: Default::default(),
+            checked_probe: Default::default(),
         };
         if llvm >= OLDEST {
             // This also shows that `opt` starts, which it does not while its libraries are still being installed.

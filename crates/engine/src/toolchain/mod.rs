@@ -42,6 +42,8 @@ pub struct Toolchain {
     headers: OnceLock<Vec<PathBuf>>,
     /// Held while the probe is built. A failure is remembered for a while, as each try is slow.
     probe_failure: Mutex<Option<(Instant, Error)>>,
+    /// The probe's inode, length and time of change, when its checksum was last found right.
+    checked_probe: Mutex<Option<(u64, u64, i64, i64)>>,
 }
 
 /// A pass plugin, written `PATH`, or `N=PATH` to load it into LLVM N alone.

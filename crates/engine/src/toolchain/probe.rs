@@ -1,6 +1,7 @@
 //! Compiles the embedded probe, once for each toolchain and each version of its source.
 
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{LazyLock, PoisonError};
@@ -14,13 +15,15 @@ use crate::{Error, Result};
 const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/probe_sources.rs"));
 const FLAGS: &[&str] =
     &["-O2", "-shared", "-fPIC", "-fvisibility-inlines-hidden", "-fno-semantic-interposition", "-Wall", "-Wextra"];
+/// In hexadecimal digits, as [`short_hash`] gives it.
+const CHECKSUM_LEN: usize = 16;
 const RETRY: Duration = Duration::from_secs(30);
 
 impl Toolchain {
     /// The compiled probe. The first call for a toolchain builds it, which takes about half a minute.
     pub fn probe(&self) -> Result<PathBuf> {
         let probe = self.probe_path();
-        if probe.exists() {
+        if self.has_probe() {
             return Ok(probe);
         }
         let mut failure = self.probe_failure.lock().unwrap_or_else(PoisonError::into_inner);
@@ -35,6 +38,18 @@ impl Toolchain {
         });
         *failure = built.clone().err().map(|error| (Instant::now(), error));
         built.map(|()| probe)
+    }
+
+    /// Whether the probe is built and whole. A damaged one would crash LLVM, and the user's input would be blamed.
+    pub fn has_probe(&self) -> bool {
+        let probe = self.probe_path();
+        let Ok(file) = fs::metadata(&probe) else { return false };
+        let stamp = Some((file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
+        let mut checked = self.checked_probe.lock().unwrap_or_else(PoisonError::into_inner);
+        if *checked != stamp && fs::read(probe).is_ok_and(|bytes| ends_with_checksum(&bytes)) {
+            *checked = stamp;
+        }
+        *checked == stamp
     }
 
     /// What is missing for the probe, if it is still to be built.
@@ -66,10 +81,11 @@ impl Toolchain {
             say(&format!("waiting for another process to build the probe for LLVM {}", self.version));
             lock.lock()?;
         }
-        if probe.exists() {
+        if self.has_probe() {
             return Ok(Ok(()));
         }
-        say(&format!("building the probe for LLVM {} (only this once)", self.version));
+        let why = if probe.exists() { "the cached one is damaged" } else { "only this once" };
+        say(&format!("building the probe for LLVM {} ({why})", self.version));
         // A build that was killed has left this folder behind.
         let folder = probe.with_extension("build");
         let _ = fs::remove_dir_all(&folder);
@@ -77,7 +93,7 @@ impl Toolchain {
         let built = folder.join("probe.so");
         let compiled = self.compile(&folder, &built, lock.try_clone()?).and_then(|()| self.check_loads(&built));
         if compiled.is_ok() {
-            fs::File::open(&built)?.sync_all()?;
+            append_checksum(&built)?;
             fs::rename(built, probe)?;
         }
         let _ = fs::remove_dir_all(folder);
@@ -126,6 +142,19 @@ impl Toolchain {
             cause.trim()
         )))
     }
+}
+
+/// The loader ignores bytes after a library's end.
+fn append_checksum(library: &Path) -> io::Result<()> {
+    let checksum = short_hash([fs::read(library)?.as_slice()]);
+    let mut file = fs::OpenOptions::new().append(true).open(library)?;
+    file.write_all(checksum.as_bytes())?;
+    file.sync_all()
+}
+
+fn ends_with_checksum(bytes: &[u8]) -> bool {
+    let parts = bytes.split_last_chunk::<CHECKSUM_LEN>();
+    parts.is_some_and(|(library, checksum)| short_hash([library]).as_bytes() == checksum)
 }
 
 /// One translation unit includes every file, so that LLVM's headers are read once.
