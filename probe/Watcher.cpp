@@ -13,7 +13,14 @@ using namespace llvm;
 namespace passtrail {
 
 namespace {
-enum MessageTag : uint8_t { InputMessage, BeginMessage, EndMessage, SkippedMessage, EditedMessage };
+enum MessageTag : uint8_t {
+  InputMessage,
+  BeginMessage,
+  EndMessage,
+  SkippedMessage,
+  EditedMessage,
+  LinkMessage
+};
 enum UnitTag : uint8_t { ModuleUnit, SccUnit, FunctionUnit, LoopUnit };
 } // namespace
 
@@ -44,12 +51,15 @@ static void learnPassNames(PassInstrumentationCallbacks &Names) {
     Prints->setValue(Was);
 }
 
-Watcher::Watcher(PassBuilder &Builder, Decoder Config) : Builder(Builder), Pipeline(Config.string()) {
+Watcher::Watcher(PassBuilder &Builder, Decoder Config)
+    : Builder(Builder), Link(Builder), Pipeline(Config.string()) {
   Options.TripCounts = Config.number();
   Options.Counters = Config.number();
   AwaitsEdits = Config.number();
   for (uint32_t Left = Config.number(); Left > 0; --Left)
     StepsToSkip.insert(std::min<Id>(Config.number(), INT32_MAX));
+  if (Config.number())
+    LinkPipeline = Config.string();
 
   PassInstrumentationCallbacks &Hooks = *Builder.getPassInstrumentationCallbacks();
   if (Hooks.getPassNameForClassName("VerifierPass").empty())
@@ -76,7 +86,7 @@ void Watcher::start(const Any &IR) {
   Context.setDiagnosticHandler(
       std::make_unique<RemarkCollector>(Context.getDiagnosticHandler(), Diff->Ids, Remarks));
   Diff->look(Depth::Everything);
-  sendFacts(Encoder().number(InputMessage).string(expandedPipeline()));
+  sendFacts(Encoder().number(InputMessage).string(expanded(Pipeline)));
 }
 
 void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
@@ -115,6 +125,11 @@ void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
   Running.pop_back();
   if (Scope.IsOutput) {
     TagsRemoved = true;
+    if (std::string Next = std::exchange(LinkPipeline, ""); !Next.empty()) {
+      Pipe.send(Encoder().number(LinkMessage).string(expanded(Next)));
+      Link.run(*M, Next);
+      removeTags(Scope);
+    }
     return;
   }
 
@@ -204,9 +219,9 @@ StringRef Watcher::passName(StringRef Class) {
 }
 
 /// Callbacks do not give a pass's parameters, so the pipeline is built once more, to be printed.
-std::string Watcher::expandedPipeline() {
+std::string Watcher::expanded(StringRef Typed) {
   ModulePassManager Passes;
-  if (Error Failed = Builder.parsePassPipeline(Passes, Pipeline)) {
+  if (Error Failed = Builder.parsePassPipeline(Passes, Typed)) {
     consumeError(std::move(Failed));
     return "";
   }

@@ -3,6 +3,7 @@
 #define PASSTRAIL_WATCHER_H
 
 #include "Differ.h"
+#include "Link.h"
 
 #include "llvm/Passes/PassBuilder.h"
 
@@ -33,10 +34,12 @@ private:
   /// Ends a message with the facts of the step, and sends it.
   void sendFacts(Encoder &Message);
   llvm::StringRef passName(llvm::StringRef Class);
-  std::string expandedPipeline();
+  std::string expanded(llvm::StringRef Typed);
 
   llvm::PassBuilder &Builder;
+  LinkStep Link;
   std::string Pipeline;
+  std::string LinkPipeline;
   LoopOptions Options;
   bool AwaitsEdits = false;
   llvm::DenseSet<Id> StepsToSkip;

@@ -83,3 +83,15 @@ fn a_targets_own_pass_is_known() {
         report("define void @f() {\n  ret void\n}\n", "--target amdgcn --passes amdgpu-promote-alloca,globaldce");
     assert_eq!(report.passes, "function(amdgpu-promote-alloca),globaldce");
 }
+
+#[test]
+fn a_note_says_how_a_run_differs_from_lits() {
+    let told = |directives: &str| notes(&report(&format!("{directives}\n{LOOP}"), ""), NoteKind::RunLine);
+    assert_says(&told("; RUN: llc -mtriple=x86_64 < %s"), &["No RUN line calls `opt`", "default<O2>", "llc"]);
+    assert_says(
+        &told(
+            "; REQUIRES: asserts\n; RUN: opt -passes=dce %s | opt -passes=loop-unroll -unroll-count=2 %if mine %{ -S %}",
+        ),
+        &["`-unroll-count=2` held for every pass", "`mine` as absent", "requires `asserts`"],
+    );
+}

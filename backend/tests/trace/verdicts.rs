@@ -87,3 +87,95 @@ fn copies_of_a_template_share_one_verdict_that_leads_with_the_worst() {
         &["refused: ", "call instruction", "In another copy of the code: Vectorized with width 4"],
     );
 }
+
+fn only_verdict(source: &str, arguments: &str) -> Verdict {
+    let mut verdicts = report(source, arguments).verdicts;
+    verdicts.retain(|verdict| !verdict.is_routine());
+    assert_eq!(verdicts.len(), 1, "{verdicts:?}");
+    verdicts.remove(0)
+}
+
+#[test]
+fn a_cure_that_only_uncovers_the_next_obstacle_is_not_offered() {
+    let source = "#include <math.h>\nvoid f(float *y, int n) {\n#pragma clang loop vectorize(enable)\n\
+                  for (int i = 1; i < n; i++) y[i] = sqrtf(y[i]) + y[y[i - 1] > 2];\n}\n";
+    assert_says(&told(&only_verdict(source, "")), &["refused: ", "-fno-math-errno", "cure none"]);
+}
+
+#[test]
+fn a_silent_refusal_to_unroll_gets_our_reading() {
+    for (declarations, head, body, reading) in [
+        ("void g(int);", "while (*p)", "g(*p++);", "no trip count"),
+        ("void g(int) __attribute__((convergent));", "for (int i = 0; i < n; i++)", "g(i);", "`convergent`"),
+        ("void g(int) __attribute__((noduplicate));", "for (int i = 0; i < 9; i++)", "g(i);", "`noduplicate`"),
+        ("int g(int);", "for (int i = 0; i < n; i++)", "{ if (g(i)) return; p[i] = 0; }", "2 exits"),
+    ] {
+        let source = format!("{declarations}\nvoid f(int *p, int n) {{\n#pragma unroll\n{head} {body}\ng(0);\n}}\n");
+        assert_says(&told(&only_verdict(&source, "")), &["refused: ", "Our reading", reading]);
+    }
+}
+
+#[test]
+fn predication_is_judged_by_the_vector_loop() {
+    let source = "void f(float *restrict y, int n) {\n#pragma clang loop vectorize_predicate(enable)\n\
+                  for (int i = 0; i < n; i++) y[i] *= 3;\n}\n";
+    assert_says(&told(&only_verdict(source, "--cpu x86-64-v4")), &["applied: ", "masked off"]);
+}
+
+#[test]
+fn a_profile_overrides_an_expectation_that_it_contradicts() {
+    let folder = tempfile::tempdir().unwrap();
+    let (samples, source) = (folder.path().join("samples.txt"), folder.path().join("a.c"));
+    std::fs::write(&samples, "f:10000:1000\n 1: 1000\n 2: 990\n 4: 10\n 5: 1000\n").unwrap();
+    for (expected, outcome) in [(0, Outcome::Refused), (1, Outcome::Applied)] {
+        let text = format!(
+            "void a(void), b(void);\nvoid f(int x) {{\nif (__builtin_expect(x > 0, {expected}))\na();\nelse\nb();\n}}\n"
+        );
+        std::fs::write(&source, text).unwrap();
+        let mut trace = testkit::passtrail();
+        trace.arg("trace").arg(&source).args(["--format", "json", "--option=-overwrite-existing-weights", "--"]);
+        let verdicts =
+            crate::finish(trace.arg(format!("-fprofile-sample-use={}", samples.display())), b"").report().verdicts;
+        assert_eq!(verdicts[0].outcome, outcome, "{verdicts:?}");
+        assert_says(&verdicts[0].message, &["profile"]);
+    }
+}
+
+#[test]
+fn every_loop_has_an_account() {
+    let source = "int g(int);\nvoid f(float *y, float *x, int n) {\nfor (int i = 0; i < n; i++) y[i] += x[i];\n\
+                  for (int j = 0; j < n; j++)\nfor (int i = 0; i < n; i++) g(i);\nfor (int i = 0; i < 3; i++) g(i);\n}\n";
+    for llvm in VERSIONS {
+        let loops = report(source, &format!("--llvm {llvm}")).loops;
+        let accounts: Vec<_> = loops.iter().filter_map(|entry| entry.account.as_deref()).collect();
+        let expected = ["pointers do not overlap", "holds another loop", "call instruction cannot be", "into 3 copies"];
+        assert_eq!(accounts.len(), expected.len());
+        expected.iter().for_each(|words| assert_says(&accounts.join("\n"), &[words]));
+        let first = loops.iter().find(|entry| entry.line == Some(3)).unwrap();
+        assert!(
+            first.remarks.iter().any(|remark| remark.pass == "loop-vectorize" && remark.kind == ir::RemarkKind::Passed)
+        );
+    }
+}
+
+#[test]
+fn the_link_step_serves_what_the_compile_step_leaves() {
+    let source = "void f(int *y, int n) {\n#pragma clang loop vectorize_width(8)\nwhile (n--) *y++ *= 3;\n}\n";
+    for llvm in VERSIONS {
+        let report = report(source, &format!("--llvm {llvm} -- -flto=thin"));
+        assert_eq!(report.verdicts[0].outcome, Outcome::Applied);
+        assert!(report.events.iter().any(|event| event.stage == model::Stage::Link && event.pass == "loop-vectorize"));
+    }
+}
+
+#[test]
+fn a_vector_library_holds_in_every_pipeline() {
+    let source = "#include <math.h>\nvoid f(float *restrict y, int n) {\n#pragma clang loop vectorize_width(4)\n\
+                  for (int i = 0; i < n; i++) y[i] = sinf(y[i]);\n}\n";
+    for llvm in VERSIONS {
+        let passes = "sroa,loop-rotate,instcombine,inject-tli-mappings,loop-vectorize";
+        let ir =
+            crate::final_ir(source, &format!("--llvm {llvm} --passes {passes} -- -fveclib=libmvec -fno-math-errno"));
+        assert_says(&ir, &["call <4 x float> @_ZGVbN4v_sinf"]);
+    }
+}

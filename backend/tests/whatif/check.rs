@@ -93,3 +93,80 @@ fn sarif_points_at_the_line() {
     let line = text.lines().nth(place["region"]["startLine"].as_u64().unwrap() as usize - 1).unwrap();
     assert!(line.contains("switch"), "{line}");
 }
+
+/// Two files that share a header with one hopeless pragma and one that nothing uses. `b.c` is built twice, and only its
+/// second build has a pragma that clang skips.
+fn build() -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    let write = |path: &str, text: &str| {
+        fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
+        fs::write(root.path().join(path), text).unwrap();
+    };
+    write(
+        "my include/k.h",
+        "int g(int);\nstatic inline void feed(int n) {\n#pragma clang loop vectorize(enable)\nwhile (n--) g(n);\n}\n\
+         static inline void unused(int n) {\n#pragma unroll 2\nwhile (n--) g(n);\n}\n",
+    );
+    write("src/a.c", "#include \"k.h\"\nvoid a(int n) { feed(n); }\n");
+    write(
+        "src/b.c",
+        "void b(int n) {\nfeed(n);\n#ifdef SIMD\n#pragma omp simd\n#endif\nfor (int i = 0; i < n; i++) g(i);\n}\n",
+    );
+    write("build/flags.rsp", "-I\"../my include\" @more.rsp");
+    write("build/more.rsp", "-O1 -MD -MF a.d --coverage");
+    write("build/p.h", "#include \"k.h\"\n");
+    write("build/p.h.pch", "made by another clang");
+    let entry = |file: &str, flags: &str| {
+        let command = format!("ccache cc @flags.rsp {flags} -ofile.o -c ../src/{file}");
+        serde_json::json!({"directory": root.path().join("build"), "file": format!("../src/{file}"), "command": command})
+    };
+    let entries =
+        [entry("a.c", ""), entry("b.c", "-include p.h"), entry("b.c", "-include-pch p.h.pch -DSIMD"), entry("c.S", "")];
+    write("build/compile_commands.json", &Value::from(entries.to_vec()).to_string());
+    root
+}
+
+#[test]
+fn a_whole_build_has_each_hint_once_and_is_left_as_it_was() {
+    let root = build();
+    let check = |more: &[&str]| {
+        outcome(
+            passtrail().current_dir(root.path()).args(["check", "--hints", "--compile-commands", "build"]).args(more),
+        )
+    };
+    let (code, stdout, stderr) = check(&["-j", "2"]);
+    let lines: Vec<_> = stdout.lines().collect();
+    assert_eq!((code, lines.len()), (1, 3), "{stdout}{stderr}");
+    assert!(
+        lines[0].starts_with("my include/k.h:3: warning: refused `#pragma clang loop vectorize(enable)`"),
+        "{stdout}"
+    );
+    assert!(lines[1].starts_with("src/b.c:4: warning: ignored `#pragma omp simd`"), "{stdout}");
+    assert_eq!(lines[2], "Checked 2 files: 2 warnings.");
+    assert_eq!(fs::read_dir(root.path().join("build")).unwrap().count(), 5);
+
+    assert_eq!(check(&["src/a.c", "--baseline", "accepted.json", "--update-baseline"]).0, 0);
+    let log: Value =
+        serde_json::from_str(&check(&["src", "--baseline", "accepted.json", "--format", "sarif"]).1).unwrap();
+    let (results, rule) = (&log["runs"][0]["results"], &log["runs"][0]["tool"]["driver"]["rules"][0]);
+    assert_eq!((rows(results).count(), &results[0]["ruleId"]), (1, &"ignored".into()));
+    assert!(results[0]["partialFingerprints"]["primaryLocationLineHash"].is_string());
+    assert!(rule["fullDescription"]["text"].is_string() && rule["help"]["text"].is_string());
+}
+
+#[test]
+fn a_folder_is_checked_on_all_its_run_lines() {
+    let project = project();
+    let lossy = project.path().join("lossy.ll");
+    let runs = "; RUN: opt -passes=dce %s\n; RUN: opt -passes=simplifycfg %s\n; RUN: opt -passes=simplifycfg,dce %s\n";
+    fs::write(&lossy, format!("{runs}{}", fs::read_to_string(&lossy).unwrap())).unwrap();
+    let check = |more: &[&str]| {
+        outcome(passtrail().current_dir(project.path()).args(["check", ".", "--key", "llvm.loop.unroll.*"]).args(more))
+    };
+    assert_eq!(check(&[]).0, 0);
+    let (code, stdout, _) = check(&["--all-run-lines"]);
+    assert!(
+        code == 1 && stdout.contains("(RUN line 2, simplifycfg") && stdout.contains("2 files: 1 warning."),
+        "{stdout}"
+    );
+}

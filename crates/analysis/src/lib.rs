@@ -82,6 +82,7 @@ impl Settings {
             counters: self.track.contains(&Track::Blocks),
             await_edits: !self.rules.is_empty(),
             skip: skip.to_vec(),
+            link: None,
         }
     }
 }
@@ -109,6 +110,10 @@ impl Analysis {
             Message::Input { pipeline, facts } => {
                 let pass = self.outline.start(pipeline);
                 self.take_step(pass, Unit::Module, *facts, false)
+            }
+            Message::Link(pipeline) => {
+                self.outline.start_link(&pipeline);
+                Ok(Fed::default())
             }
             Message::Begin(run) => {
                 self.outline.begin(run)?;

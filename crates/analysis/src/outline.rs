@@ -5,7 +5,7 @@
 use ir::{GlobalDelta, GlobalKind, Unit};
 use model::ledger::{GlobalEntry, Outline, Pass, Step};
 use model::probe::PassRun;
-use model::{GlobalId, PassId, StepId, StepState};
+use model::{GlobalId, PassId, Stage, StepId, StepState};
 
 use crate::lines::LineIndex;
 use crate::pipeline::{self, Node};
@@ -23,6 +23,7 @@ pub struct OutlineBuilder {
     /// For each node, the child after the one that ran last.
     cursors: Vec<usize>,
     frames: Vec<Frame>,
+    stage: Stage,
     /// By enclosing node, own node and class.
     passes: Map<(usize, Option<usize>, String), PassId>,
 }
@@ -42,6 +43,17 @@ impl OutlineBuilder {
         self.cursors = vec![0; self.nodes.len()];
         self.outline.pipeline = pipeline;
         self.add_pass(Pass { name: Pass::INPUT.into(), text: Pass::INPUT.into(), ..Pass::default() })
+    }
+
+    /// The link step's pipeline goes on from the compiler's.
+    pub fn start_link(&mut self, pipeline: &str) {
+        let first = self.nodes[0].children.len();
+        self.outline.pipeline.extend([",", pipeline]);
+        self.nodes = pipeline::parse(&self.outline.pipeline);
+        self.cursors = vec![0; self.nodes.len()];
+        self.cursors[0] = first.min(self.nodes[0].children.len());
+        self.passes.clear();
+        self.stage = Stage::Link;
     }
 
     pub fn begin(&mut self, run: PassRun) -> Result<(), Error> {
@@ -72,7 +84,7 @@ impl OutlineBuilder {
                 text,
                 nesting,
                 offset,
-                stage: model::Stage::Optimizer,
+                stage: self.stage,
             });
             self.passes.insert(key, pass);
             pass

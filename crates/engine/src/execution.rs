@@ -15,12 +15,13 @@ pub(crate) struct Execution {
 
 impl Job<'_> {
     pub fn run(&self, plan: Plan) -> Result<Execution> {
-        let Plan { command, lines, probe_pipeline, invocation } = plan;
+        let Plan { command, lines, source, link, probe_pipeline, invocation } = plan;
         let request = self.request;
         let settings = analysis::Settings { track: request.track.clone(), rules: request.rules.clone(), lines };
-        let config = settings.probe_config(&probe_pipeline, &request.skip);
+        let config = model::probe::Config { link, ..settings.probe_config(&probe_pipeline, &request.skip) };
         let limits = self.engine.config.limits;
-        let mut observer = Observer::new(self.prepared);
+        let has_profile = request.flags.iter().any(|flag| flag.starts_with("-fprofile-") && flag.contains("-use"));
+        let mut observer = Observer::new(source, has_profile);
         let watched = watch(command, settings, &config, limits, self.control, &mut |record| observer.observe(record))?;
         if self.control.is_cancelled() {
             return Err(Error::cancelled());

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use model::run::TraceRequest;
+use model::verdict::Header;
 
 use crate::diagnose::STDIN;
 use crate::input::Prepared;
@@ -18,6 +19,8 @@ pub struct Local {
     pub build_folder: Option<PathBuf>,
     /// Let clang number its values, as it does unless asked for names, so that the final IR compares with its own.
     pub stock_names: bool,
+    /// Give no cures, each of which takes a run of its own to prove.
+    pub skips_cures: bool,
 }
 
 pub(crate) struct Job<'a> {
@@ -45,6 +48,19 @@ impl<'a> Job<'a> {
             return None;
         }
         self.local?.path.as_deref()
+    }
+
+    /// Only on the user's own machine. A stranger's text could name any file as its header.
+    pub fn read_headers(&self, files: Vec<&str>) -> Vec<Header> {
+        const MOST_BYTES: u64 = 4 << 20;
+        let Some(local) = self.local.filter(|_| !self.engine.config.untrusted) else { return Vec::new() };
+        let mut room = MOST_BYTES;
+        let read = |file: &str| {
+            let path = local.build_folder.as_deref().unwrap_or(Path::new(".")).join(file);
+            room = room.checked_sub(path.metadata().ok().filter(|found| found.is_file())?.len())?;
+            Some(Header { file: file.into(), text: String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned() })
+        };
+        files.into_iter().filter_map(read).collect()
     }
 
     /// The name by which the compiler knows the input, in messages and in debug info.

@@ -6,11 +6,15 @@ use model::run::Note;
 
 use crate::Result;
 use crate::job::Job;
-use crate::pipeline::{self, Pipeline, Reader};
+use crate::pipeline::{Pipeline, Reader};
+use crate::verdict::source::Source;
 
 pub(crate) struct Plan {
     pub command: sandbox::Command,
     pub lines: Lines,
+    pub source: Source,
+    /// The pipeline of the link step, which is to follow the compiler's.
+    pub link: Option<String>,
     /// The pipeline in `opt`'s words, by which the probe names each step's parameters.
     pub probe_pipeline: String,
     pub invocation: Invocation,
@@ -28,7 +32,6 @@ pub(crate) struct Invocation {
 
 pub(crate) fn in_opt(job: &Job, module: &[u8], pipeline: Pipeline, lines: Lines) -> Result<Plan> {
     let Pipeline { passes, options, notes } = pipeline;
-    let options = pipeline::last_of_each(options);
     let arguments: Vec<_> = ["-S".into(), format!("-passes={passes}")].into_iter().chain(options.clone()).collect();
     let command = job.engine.opt_command(job.toolchain, module, job.control)?.args(&arguments);
     let invocation = Invocation {
@@ -39,7 +42,7 @@ pub(crate) fn in_opt(job: &Job, module: &[u8], pipeline: Pipeline, lines: Lines)
         notes,
         run_lines: Vec::new(),
     };
-    Ok(Plan { command, lines, probe_pipeline: passes, invocation })
+    Ok(Plan { command, lines, source: Source::default(), link: None, probe_pipeline: passes, invocation })
 }
 
 pub(crate) fn reader<'a>(job: &Job<'a>, triple: Option<&'a str>) -> Reader<'a> {

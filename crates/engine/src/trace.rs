@@ -1,12 +1,15 @@
 //! One request, from its text to its trace.
 
+use model::ledger::Conclusions;
 use model::run::{Note, Run, TraceRequest};
-use model::verdict::Outcome;
+use model::verdict::{Outcome, Verdict};
 use model::{Language, NoteKind, StepId};
 
 use crate::execution::Execution;
 use crate::input::{self, Decoded, InputOptions};
 use crate::job::{Job, Local};
+use crate::pipeline::LitTest;
+use crate::verdict::{Evidence, cure};
 use crate::watch::Watched;
 use crate::{Control, Engine, Error, Result, Toolchain, diagnose, language};
 
@@ -18,27 +21,70 @@ pub struct Traced {
     pub ir: Option<Vec<u8>>,
 }
 
+/// A run that has been judged, and not yet written.
+struct Concluded {
+    writer: trail::Writer,
+    run: Run,
+    verdicts: Vec<Verdict>,
+    conclusions: Conclusions,
+    ir: Option<Vec<u8>>,
+}
+
+/// A longer run is not repeated to prove a cure, and so has none.
+const MOST_STEPS_TO_REPEAT: usize = 200_000;
+
 impl Engine {
     /// A crash or a limit after the first pass has begun is no error: the trace ends there, and its run tells why.
     pub fn trace(&self, request: &TraceRequest, control: &Control) -> Result<Traced> {
-        self.trace_decoded(request, input::decode_request(&request.source)?, None, control)
+        self.trace_decoded(request, &input::decode_request(&request.source)?, None, control)
     }
 
     pub fn trace_local(&self, request: &TraceRequest, local: &Local, control: &Control) -> Result<Traced> {
-        self.trace_decoded(request, input::decode(&local.bytes)?, Some(local), control)
+        self.trace_decoded(request, &input::decode(&local.bytes)?, Some(local), control)
+    }
+
+    /// How many of a lit test's RUN lines can be followed.
+    pub fn count_run_lines(&self, bytes: &[u8], llvm: Option<u32>) -> Result<u32> {
+        let Decoded::Text { text, .. } = input::decode(bytes)? else { return Ok(0) };
+        Ok(LitTest::read(&text, &*self.toolchain(llvm)?).run_lines.len() as u32)
     }
 
     fn trace_decoded(
         &self,
         request: &TraceRequest,
-        decoded: Decoded,
+        decoded: &Decoded,
         local: Option<&Local>,
         control: &Control,
     ) -> Result<Traced> {
+        let mut concluded = self.run_decoded(request, decoded, local, control)?;
+        let is_wanted = !local.is_some_and(|local| local.skips_cures)
+            && concluded.conclusions.outline.steps.len() <= MOST_STEPS_TO_REPEAT;
+        cure::keep_proven(&mut concluded.verdicts, |flag| {
+            let flags = request.flags.iter().cloned().chain([flag.to_owned()]).collect();
+            let again = TraceRequest { flags, skip: Vec::new(), ..request.clone() };
+            is_wanted
+                .then(|| self.run_decoded(&again, decoded, local, control).ok())
+                .flatten()
+                .map(|again| again.verdicts)
+        });
+        if control.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        let Concluded { writer, run, verdicts, conclusions, ir } = concluded;
+        Ok(Traced { trail: writer.finish(&run, &verdicts, conclusions), run, ir })
+    }
+
+    fn run_decoded(
+        &self,
+        request: &TraceRequest,
+        decoded: &Decoded,
+        local: Option<&Local>,
+        control: &Control,
+    ) -> Result<Concluded> {
         let toolchain = self.toolchain(request.llvm)?;
         let asked = tidy(request)?;
         let mut language = asked.language.or_else(|| language::c::language_in(&asked.flags));
-        let (text, mut notes, original) = match decoded {
+        let (text, mut notes, original) = match decoded.clone() {
             Decoded::Text { text, notes, legacy_bytes } => (text, notes, legacy_bytes),
             Decoded::Bitcode(bytes) => {
                 language = Some(Language::Ir);
@@ -82,8 +128,8 @@ impl Engine {
 }
 
 impl Execution {
-    fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Result<Traced> {
-        let Execution { invocation, watched: Watched { analysis, writer, output, halt, .. }, observer } = self;
+    fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Result<Concluded> {
+        let Execution { invocation, watched: Watched { analysis, mut writer, output, halt, .. }, observer } = self;
         let completed = halt.is_none() && output.succeeded();
         let conclusions = analysis.finish(completed);
         if let Some(error) = diagnose::not_turned_off(&request.skip, &conclusions.outline, completed) {
@@ -111,12 +157,15 @@ impl Execution {
             run_lines: invocation.run_lines,
             failure,
         };
-        let verdicts = observer.verdicts(&run, &conclusions, &output.stdout);
-        for verdict in verdicts.iter().filter(|verdict| verdict.outcome == Outcome::Ignored) {
+        let evidence = Evidence::new(&observer, &run, &conclusions, &output.stdout, &job.file_name());
+        let (verdicts, mut source_notes) = (evidence.verdicts(), evidence.source_notes());
+        source_notes.headers = job.read_headers(evidence.headers_to_show(&verdicts));
+        writer.add_source_notes(&source_notes);
+        for verdict in verdicts.iter().filter(|verdict| verdict.outcome == Outcome::Ignored && !verdict.in_header) {
             let message = format!("`{}`: {}", verdict.text, verdict.message);
             run.notes.push(input::note(NoteKind::PragmaIgnored, Some(verdict.line), message));
         }
-        Ok(Traced { trail: writer.finish(&run, &verdicts, conclusions), run, ir: completed.then_some(output.stdout) })
+        Ok(Concluded { writer, run, verdicts, conclusions, ir: completed.then_some(output.stdout) })
     }
 }
 

@@ -206,6 +206,7 @@ fn encodings_give_the_same_text() {
         utf16(u16::to_be_bytes, &marked),
         marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
         text.chars().map(|c| c as u8).collect(),
+        b"\xEF\xBB\xBF".iter().copied().chain(text.chars().map(|c| c as u8)).collect(),
         text.replace('\n', "\r").into_bytes(),
     ];
     for bytes in forms {

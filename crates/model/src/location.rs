@@ -25,6 +25,12 @@ pub fn is_system_file(path: &str) -> bool {
     ROOTS.iter().any(|root| path.starts_with(root)) || FOLDERS.iter().any(|folder| path.contains(folder))
 }
 
+/// One spelling for a file, which the preprocessor and debug info may give with or without `./`.
+pub fn plain_path(path: &str) -> String {
+    let parts = std::path::Path::new(path).components().filter(|part| *part != std::path::Component::CurDir);
+    parts.collect::<std::path::PathBuf>().to_string_lossy().into_owned()
+}
+
 impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}:{}", self.file, self.line)

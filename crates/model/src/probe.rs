@@ -23,6 +23,8 @@ pub struct Config {
     pub await_edits: bool,
     /// Pass runs to turn off. LLVM does not ask about the passes that it requires.
     pub skip: Vec<StepId>,
+    /// A pipeline to run once the module has been printed, as the linker would.
+    pub link: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +44,8 @@ pub enum Message {
     Skipped(PassRun),
     /// What a list of edits changed. It is a step of its own, and no edits are awaited after it.
     Edited(Box<Facts>),
+    /// The link step starts, with this pipeline.
+    Link(String),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

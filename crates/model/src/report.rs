@@ -24,7 +24,7 @@ pub struct Report {
     /// Set if LLVM crashed or hit a limit. The rest then covers the steps before.
     pub failure: Option<Failure>,
     pub notes: Vec<Note>,
-    /// For C and C++: what became of each pragma.
+    /// For C and C++: what became of each hint.
     pub verdicts: Vec<Verdict>,
     pub events: Vec<Event>,
     pub findings: Vec<Finding>,
@@ -134,6 +134,23 @@ pub struct Loop {
     pub born: StepId,
     pub ended: Option<StepId>,
     pub history: Vec<LoopStep>,
+    /// For a loop of the input: what became of it, in sentences.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub account: Option<String>,
+    /// What LLVM said of it. A loop of the input also has what was said of its copies.
+    #[serde(default)]
+    pub remarks: Vec<LoopRemark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+pub struct LoopRemark {
+    pub step: StepId,
+    pub pass: String,
+    /// `passed`, `missed` or `analysis`.
+    #[cfg_attr(not(target_family = "wasm"), schema(value_type = String))]
+    pub kind: ir::RemarkKind,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,26 +1,40 @@
-//! What became of each pragma in C or C++ source. Verdicts are stored as JSON.
+//! What became of each hint and each loop of the source. All of it is stored as JSON.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AnnotationId, Severity, StepId};
+use crate::location::Location;
+use crate::{AnnotationId, LoopId, Severity, StepId};
 
-/// The last word on one pragma, `__builtin_expect`, `__builtin_assume` or `annotate` attribute.
+/// The last word on one pragma, or on a builtin, attribute or qualifier that is a hint.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct Verdict {
-    /// In the user's text.
+    /// In the user's text. For a hint in a header, the line that includes it, or 0.
     pub line: u32,
-    /// As the user wrote it: `#pragma unroll 4`. A pragma that asks for several things has a verdict for each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// Its `location` is in another file than the user's text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_header: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<HintKind>,
+    /// Where the copy is that the verdict leads with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    /// As clang read it, with macros expanded. A pragma that asks for several things has a verdict for each.
     pub text: String,
     pub outcome: Outcome,
     /// Plain sentences. Backticks enclose code.
     pub message: String,
-    /// The step that decided it.
+    /// For `lost` and `ignored`: the message without its opening, which says no more than `outcome` and `pass`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The step that decided it. `None` if no pass did.
     pub step: Option<StepId>,
     /// That step's pass.
     pub pass: Option<String>,
     pub annotation: Option<AnnotationId>,
-    /// A flag for clang that would change the outcome, such as `-fopenmp-simd`. An `-O` level replaces the pipeline.
+    /// A flag for clang with which a second run applied it, such as `-fopenmp-simd`. An `-O` level replaces the pipeline.
     pub cure: Option<String>,
 }
 
@@ -28,20 +42,81 @@ pub struct Verdict {
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
-    /// A pass dropped it while its code lived on.
+    /// A pass dropped it before the one that serves it saw it.
     Lost,
-    /// LLVM saw it and would not, or no pass of the pipeline serves it.
+    /// LLVM would not or did otherwise, a profile overrode it, or no pass of the pipeline serves it.
     Refused,
     /// Clang put nothing in the IR for it.
     Ignored,
     /// Its loop or statement was removed first.
     Removed,
-    /// LLVM crashed or hit a limit before it was settled.
+    /// LLVM stopped first, or only a stage that was not run can settle it.
     Undecided,
     Applied,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum HintKind {
+    Loop,
+    Nontemporal,
+    Branch,
+    Assumption,
+    Annotation,
+    Restrict,
+}
+
+/// What is known of the source besides its verdicts. A trace before format 3 has none of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceNotes {
+    pub loops: Vec<LoopAccount>,
+    /// In the order of their steps.
+    pub remarks: Vec<LoopRemark>,
+    /// The user's own headers that hold a hint or a loop.
+    pub headers: Vec<Header>,
+}
+
+/// What LLVM made of one loop of the input.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoopAccount {
+    /// One for each instance of a template.
+    pub loops: Vec<LoopId>,
+    pub vectorized: bool,
+    pub message: String,
+    /// The last step that the message tells of.
+    pub step: Option<StepId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoopRemark {
+    pub subject: LoopId,
+    pub step: StepId,
+    pub kind: ir::RemarkKind,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub file: String,
+    pub text: String,
+}
+
+impl Verdict {
+    /// A `restrict` that works. There can be hundreds, so summaries only count them.
+    pub fn is_routine(&self) -> bool {
+        self.kind == Some(HintKind::Restrict) && self.outcome == Outcome::Applied
+    }
+}
+
 impl Outcome {
+    pub const FAILURES: [Outcome; 3] = [Outcome::Lost, Outcome::Refused, Outcome::Ignored];
+
+    /// Less is more telling. A hint that went with its code is the least.
+    pub fn rank(self) -> (bool, Outcome) {
+        (self == Outcome::Removed, self)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Outcome::Lost => "lost",

@@ -42,6 +42,7 @@ pub enum Stream {
     Module,
     Remarks,
     Global(GlobalId),
+    SourceNotes,
 }
 
 /// Collects compressed chunks. A stream may be given in several parts, which are read as one.

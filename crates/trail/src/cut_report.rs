@@ -27,7 +27,7 @@ pub fn report_within(trail: &Trail, bytes: u64) -> Result<Report> {
         events.extend(room.take_placed(rows.map(|(place, row)| Ok((place, event(outline, ledger, row)?))))?);
     }
     (report.findings, report.events) = (in_order(findings), in_order(events));
-    report.loops = room.take(loops(outline, ledger).map(Ok))?;
+    report.loops = room.take(loops(outline, ledger, trail.source_notes()?).map(Ok))?;
     report.annotations = room.take(annotations(outline, ledger).map(Ok))?;
 
     let lists = [

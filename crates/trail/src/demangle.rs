@@ -17,6 +17,44 @@ pub fn demangle(name: &str) -> String {
     }
 }
 
+/// A demangled name that fits in a sentence. A long one loses its parameters, then its template arguments from the
+/// innermost on, and last its outer namespaces.
+pub fn short_name(name: &str) -> String {
+    const LONGEST: usize = 60;
+    let whole = demangle(name);
+    let shorter = [(usize::MAX, true), (usize::MAX, false), (1, false), (0, false)];
+    let mut short = String::new();
+    for (depth, with_parameters) in shorter {
+        short = elided(&whole, depth, with_parameters);
+        if short.chars().count() <= LONGEST {
+            return short;
+        }
+    }
+    let excess = short.chars().count() - LONGEST;
+    format!("…{}", short.chars().skip(excess + 1).collect::<String>())
+}
+
+/// With `…` for what lies deeper in angle brackets than `deepest`, and perhaps for parameters.
+fn elided(name: &str, deepest: usize, with_parameters: bool) -> String {
+    let (mut short, mut angles, mut parentheses) = (String::new(), 0_usize, 0_usize);
+    for (at, c) in name.char_indices() {
+        let is_operator = name[..at].trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
+        match c {
+            '>' if !is_operator => angles = angles.saturating_sub(1),
+            ')' => parentheses = parentheses.saturating_sub(1),
+            _ => {}
+        }
+        if angles <= deepest && (with_parameters || parentheses == 0) {
+            short.push(c);
+        } else if !short.ends_with('…') {
+            short.push('…');
+        }
+        angles += usize::from(c == '<' && !is_operator);
+        parentheses += usize::from(c == '(');
+    }
+    short
+}
+
 /// Back references let a short symbol stand for an exponentially long name.
 struct Bounded(String);
 
@@ -29,7 +67,14 @@ impl std::fmt::Write for Bounded {
 
 #[cfg(test)]
 mod tests {
-    use super::demangle;
+    use super::{demangle, short_name};
+
+    #[test]
+    fn a_long_name_loses_its_details() {
+        assert_eq!(short_name("_ZN3geo4areaEid"), "geo::area(int, double)");
+        let insert = "_ZNSt6vectorIS_IdSaIdEESaIS1_EE17_M_realloc_insertIJRKS1_EEEvN9__gnu_cxx17__normal_iteratorIPS1_S3_EEDpOT_";
+        assert_eq!(short_name(insert), "void std::vector<…>::_M_realloc_insert<…>(…)");
+    }
 
     #[test]
     fn reads_cpp_and_rust_and_leaves_c() {

@@ -16,7 +16,7 @@ mod outline;
 mod reader;
 mod writer;
 
-pub use demangle::demangle;
+pub use demangle::{demangle, short_name};
 pub use error::{Error, Result};
 pub use global_state::GlobalState;
 pub use reader::Trail;

@@ -6,7 +6,7 @@ use ir::print::{self, Printer};
 use ir::{Body, ModuleRecord, ModuleState, Remark, Tables};
 use model::ledger::{Ledger, Outline, Revision};
 use model::run::Run;
-use model::verdict::Verdict;
+use model::verdict::{SourceNotes, Verdict};
 use model::{GlobalId, StepId};
 use serde::de::DeserializeOwned;
 
@@ -24,6 +24,7 @@ pub struct Trail {
     container: Container,
     run: Run,
     verdicts: Vec<Verdict>,
+    source_notes: OnceLock<Result<SourceNotes>>,
     outline: OnceLock<Result<Outline>>,
     ledger: OnceLock<Result<Ledger>>,
     tables: OnceLock<Result<Tables>>,
@@ -43,6 +44,7 @@ impl Trail {
             run: json(&container, Stream::Run)?,
             verdicts: json(&container, Stream::Verdicts)?,
             container,
+            source_notes: OnceLock::new(),
             outline: OnceLock::new(),
             ledger: OnceLock::new(),
             tables: OnceLock::new(),
@@ -59,6 +61,7 @@ impl Trail {
         self.container.verify_checksums()?;
         self.outline()?;
         self.ledger()?;
+        self.source_notes()?;
         self.tables()?;
         self.module_records()?;
         Ok(())
@@ -79,6 +82,15 @@ impl Trail {
 
     pub fn verdicts(&self) -> &[Verdict] {
         &self.verdicts
+    }
+
+    pub fn source_notes(&self) -> Result<&SourceNotes> {
+        once(&self.source_notes, || {
+            if self.container.streams().all(|stream| stream != Stream::SourceNotes) {
+                return Ok(SourceNotes::default());
+            }
+            json(&self.container, Stream::SourceNotes)
+        })
     }
 
     pub fn outline(&self) -> Result<&Outline> {
@@ -232,6 +244,7 @@ fn unreadable(stream: Stream, cause: impl std::fmt::Display) -> Error {
     let part = match stream {
         Stream::Run => "account of the run",
         Stream::Verdicts => "verdicts",
+        Stream::SourceNotes => "accounts of loops",
         Stream::Outline => "list of steps",
         Stream::Ledger => "ledger",
         Stream::Tables => "tables",

@@ -1,8 +1,11 @@
 //! The public report of a trace: its ledger, with names in place of ids.
 
+use ir::RemarkKind;
 use model::ledger::{self, Ledger, Outline, Pass};
-use model::report::{Annotation, Event, Finding, Loop, LoopStep, Report};
+use model::report::{Annotation, Event, Finding, Loop, LoopRemark, LoopStep, Report};
+use model::verdict::SourceNotes;
 use model::{AnnotationId, LoopId, Severity, StepState};
+use rustc_hash::FxHashMap;
 
 use crate::{Error, Result, Trail};
 
@@ -15,7 +18,7 @@ pub fn report(trail: &Trail) -> Result<Report> {
         events: ledger.events.iter().map(|found| event(outline, ledger, found)).collect::<Result<_>>()?,
         findings: ledger.findings.iter().map(|found| finding(trail, found)).collect::<Result<_>>()?,
         annotations: annotations(outline, ledger).collect(),
-        loops: loops(outline, ledger).collect(),
+        loops: loops(outline, ledger, trail.source_notes()?).collect(),
         ..head(trail)?
     })
 }
@@ -118,13 +121,33 @@ pub(crate) fn annotations(outline: &Outline, ledger: &Ledger) -> impl Iterator<I
     ledger.annotations.iter().enumerate().map(describe)
 }
 
-pub(crate) fn loops(outline: &Outline, ledger: &Ledger) -> impl Iterator<Item = Loop> {
+pub(crate) fn loops(outline: &Outline, ledger: &Ledger, notes: &SourceNotes) -> impl Iterator<Item = Loop> {
     let mut histories = vec![Vec::new(); ledger.loops.len()];
     for event in &ledger.loop_events {
         if let Some(history) = histories.get_mut(event.subject.index()) {
             history.push(event);
         }
     }
+    let accounts =
+        notes.loops.iter().flat_map(|account| account.loops.iter().map(move |id| (id.index(), &account.message)));
+    let accounts: FxHashMap<_, _> = accounts.collect();
+    let mut remarks = vec![Vec::new(); ledger.loops.len()];
+    for remark in &notes.remarks {
+        let parent = |&id: &LoopId| ledger.loops.get(id.index())?.parent.filter(|&parent| parent < id);
+        let root = std::iter::successors(parent(&remark.subject), parent).last();
+        for id in root.into_iter().chain([remark.subject]) {
+            if let Some(own) = remarks.get_mut(id.index()) {
+                own.push(remark);
+            }
+        }
+    }
+    let loop_remark = |remark: &&model::verdict::LoopRemark| LoopRemark {
+        step: remark.step,
+        pass: outline.pass_name(remark.step).into(),
+        // A request that is left over at the end is a miss like any other.
+        kind: if remark.kind == RemarkKind::Failure { RemarkKind::Missed } else { remark.kind },
+        message: remark.message.clone(),
+    };
     let loop_step = |event: &&ledger::LoopEvent| LoopStep {
         step: event.step,
         pass: outline.pass_name(event.step).to_owned(),
@@ -141,6 +164,8 @@ pub(crate) fn loops(outline: &Outline, ledger: &Ledger) -> impl Iterator<Item = 
         born: entry.born,
         ended: entry.ended,
         history: histories[index].iter().map(loop_step).collect(),
+        account: accounts.get(&index).map(|&message| message.clone()),
+        remarks: remarks[index].iter().map(loop_remark).collect(),
     };
     ledger.loops.iter().enumerate().map(describe)
 }

@@ -8,7 +8,7 @@ use ir::{ModuleDelta, ModuleRecord, Symbol};
 use model::GlobalId;
 use model::ledger::{Conclusions, Revision, StepRecord};
 use model::run::Run;
-use model::verdict::Verdict;
+use model::verdict::{SourceNotes, Verdict};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -56,6 +56,13 @@ impl Writer {
         if self.waiting_len > MAX_WAITING {
             let idle = self.take_idle(MAX_WAITING / 2);
             self.builder.add(idle);
+        }
+    }
+
+    pub fn add_source_notes(&mut self, notes: &SourceNotes) {
+        if *notes != SourceNotes::default() {
+            self.waiting.entry(Stream::SourceNotes).or_default().bytes = json(notes);
+            self.waiting_len += self.waiting[&Stream::SourceNotes].bytes.len();
         }
     }
 

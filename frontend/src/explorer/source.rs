@@ -26,6 +26,9 @@ pub fn Source() -> Html {
     let row = move |index| match source.get(index) {
         Some(row) if row.number > 0 => text_row(&store, row),
         Some(SourceRow { links, span, .. }) if !store.concealed && *span > 0 => verdict_row(&store, &links[0], *span),
+        Some(row) if !row.text.is_empty() => {
+            html! { <div class="source-heading" title={row.text.clone()}>{&row.text}</div> }
+        }
         _ => html! { <div /> },
     };
     html! { <VirtualList class="source code" label="Source" {count} row_height={ROW_HEIGHT} {row} {reveal} {on_range} /> }
@@ -52,7 +55,7 @@ fn verdict_row(store: &Store, verdict: &Line, span: u32) -> Html {
     let select = store.on(move || Action::Go(Place { tab: Tab::Source, ..place }));
     html! {
         <div class="verdict-row">
-            <div class={classes!("verdict", verdict.tone.as_str())} style={format!("--span:{span}")}>
+            <div class={classes!(if verdict.tag == "loop" { "account" } else { "verdict" }, verdict.tone.as_str())} style={format!("--span:{span}")}>
                 <button class="bare" title={plain(&verdict.title)} onclick={select}>{tag_chip(verdict)}</button>
                 <span class="words">{prose(&verdict.text)}</span>
                 {cure_button(store, verdict)}

@@ -43,9 +43,11 @@ pub fn keep(report: &mut Report, outline: &Outline, patterns: &[String]) -> Resu
         defined().filter(|global| global.line.is_some_and(|start| start <= line)).max_by_key(|global| global.line)
     };
     let is_own_line = |line| owner(line).is_none_or(|global| is_kept(&global.name));
-    report
-        .verdicts
-        .retain(|verdict| verdict.annotation.map_or_else(|| is_own_line(verdict.line), |id| named.contains(&id)));
+    report.verdicts.retain(|verdict| match (verdict.annotation, &verdict.function) {
+        (Some(id), _) => named.contains(&id),
+        (None, Some(function)) => is_kept(function),
+        (None, None) => !verdict.in_header && is_own_line(verdict.line),
+    });
     report.notes.retain(|note| note.kind != model::NoteKind::PragmaIgnored || note.line.is_none_or(is_own_line));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `passtrail trace`.
 
-mod compile_commands;
+pub mod compile_commands;
 mod functions;
 mod run_args;
 mod story;

@@ -11,7 +11,8 @@ use model::rule::Rule;
 use model::run::TraceRequest;
 use model::{Language, Track};
 
-use super::{compile_commands, story};
+use super::compile_commands::{Database, Entry, with_response_files};
+use super::story;
 use crate::cli::Exit;
 use crate::cli::toolchains::ToolchainArgs;
 
@@ -60,6 +61,13 @@ pub struct RunArgs {
     pub toolchains: ToolchainArgs,
     #[arg(skip)]
     pub stock_names: bool,
+    #[arg(skip)]
+    pub skips_cures: bool,
+    #[arg(skip)]
+    pub hides_progress: bool,
+    /// The entry of `compile_commands` to follow, in place of the file's first.
+    #[arg(skip)]
+    pub entry: Option<Entry>,
 }
 
 /// Why a file has no trace. It reads `FILE:LINE:COLUMN: cause`, as editors expect.
@@ -102,7 +110,8 @@ impl RunArgs {
     pub fn trace_request(&self, engine: &Engine, file: &Path, mut request: TraceRequest) -> Result<Traced, Refusal> {
         let traced = self.open(file, &mut request).and_then(|local| {
             let control = Control::default();
-            with_progress(&control, || engine.trace_local(&request, &local, &control))
+            let trace = || engine.trace_local(&request, &local, &control);
+            if self.hides_progress { trace() } else { with_progress(&control, trace) }
         });
         traced.map_err(|error| Refusal { file: file.into(), error })
     }
@@ -111,19 +120,34 @@ impl RunArgs {
         let bytes = read(file).map_err(|error| engine::Error::input(format!("cannot read it: {error}")))?;
         // A pipe cannot be read a second time.
         let path = Some(file.to_owned()).filter(|file| file != Path::new("-") && file.is_file());
-        let mut local = Local { bytes, path, build_folder: None, stock_names: self.stock_names };
-        if let Some(database) = &self.compile_commands {
-            let entry = compile_commands::find(database, file).map_err(engine::Error::input)?;
+        let mut local =
+            Local { bytes, path, build_folder: None, stock_names: self.stock_names, skips_cures: self.skips_cures };
+        request.flags =
+            with_response_files(std::mem::take(&mut request.flags), Path::new(".")).map_err(engine::Error::input)?;
+        if let Some(entry) = self.entry_for(file).map_err(engine::Error::input)? {
             // A pipeline that was asked for by name overrides the build's level.
             let flags = entry.flags.into_iter().filter(|flag| request.passes.is_none() || !flag.starts_with("-O"));
             request.flags.splice(0..0, flags.collect::<Vec<_>>());
-            request.language = request.language.or(entry.is_cpp.then_some(Language::Cpp));
+            request.language = request.language.or((entry.is_cpp && !names_language(request)).then_some(Language::Cpp));
             (local.path, local.build_folder) = (Some(entry.file), Some(entry.folder));
         }
-        if !request.flags.iter().any(|flag| flag.starts_with("-x")) {
+        if !names_language(request) {
             request.language = request.language.or_else(|| Language::of_extension(file.extension()?.to_str()?));
         }
         Ok(local)
+    }
+
+    fn entry_for(&self, file: &Path) -> Result<Option<Entry>, String> {
+        let (None, Some(database)) = (&self.entry, &self.compile_commands) else { return Ok(self.entry.clone()) };
+        let database = Database::read(database)?;
+        let entries = database.entries_for(file)?;
+        if entries.len() > 1 {
+            eprintln!(
+                "passtrail: the build compiles this file {} times; this is the first, and `check` takes all",
+                entries.len()
+            );
+        }
+        entries.first().map(|first| first.entry()).transpose()
     }
 }
 
@@ -143,6 +167,10 @@ impl fmt::Display for Refusal {
         }
         f.write_str(&story::printable(message))
     }
+}
+
+fn names_language(request: &TraceRequest) -> bool {
+    request.flags.iter().any(|flag| flag.starts_with("-x"))
 }
 
 fn read(file: &Path) -> io::Result<Vec<u8>> {

@@ -1,13 +1,16 @@
 //! A report as a story for the terminal: the worst first, and the harmless only counted.
 
+mod source;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
 use model::catalog::{self, Role};
+use model::cause::Cause;
 use model::ledger::Outline;
+use model::location::Location;
 use model::report::{Event, Report};
-use model::verdict::Outcome;
 use model::{Evidence, Fate, Severity, StepId, StepState};
 
 const MOST_WARNINGS: usize = 25;
@@ -22,10 +25,11 @@ pub struct Style {
 }
 
 pub fn tell(out: &mut dyn Write, report: &Report, outline: &Outline, style: Style) -> io::Result<()> {
-    let mut story = Story { out, report, style };
+    let mut story = Story { out, report, style, heat: source::Heat::of(report) };
     story.head(outline)?;
     story.notes()?;
     story.verdicts()?;
+    story.loops()?;
     story.warnings()?;
     story.harmless()?;
     story.tally()
@@ -40,6 +44,7 @@ struct Story<'a> {
     out: &'a mut dyn Write,
     report: &'a Report,
     style: Style,
+    heat: source::Heat<'a>,
 }
 
 /// An event or a finding.
@@ -47,6 +52,9 @@ struct Item<'a> {
     word: &'static str,
     key: Option<&'a str>,
     line: Option<u32>,
+    location: Option<&'a Location>,
+    annotation: Option<model::AnnotationId>,
+    cause: Cause,
     function: &'a str,
     pass: &'a str,
     step: StepId,
@@ -94,29 +102,17 @@ impl<'a> Story<'a> {
         Ok(())
     }
 
-    fn verdicts(&mut self) -> io::Result<()> {
-        let mut verdicts: Vec<_> = self.report.verdicts.iter().collect();
-        verdicts.sort_by_key(|verdict| (verdict.outcome, verdict.line));
-        self.heading("Pragmas", verdicts.len())?;
-        let shown = self.most(MOST_WARNINGS);
-        for verdict in verdicts.iter().take(shown) {
-            let tone = match verdict.outcome {
-                Outcome::Lost => Tone::Bad,
-                Outcome::Applied => Tone::Good,
-                _ => Tone::Doubtful,
-            };
-            let outcome = self.paint(tone, &format!("{:<8}", verdict.outcome));
-            writeln!(self.out, "  {outcome} line {}: {}", verdict.line, printable(&verdict.text))?;
-            let cure = verdict.cure.as_ref().map(|flag| format!(" Try `--flag={flag}`.")).unwrap_or_default();
-            self.paragraph(&format!("{}{cure}", verdict.message), 11, 11)?;
-        }
-        self.left_out(verdicts.len().saturating_sub(shown))
-    }
-
     fn warnings(&mut self) -> io::Result<()> {
         let mut items = self.items(Severity::Warning, |_| true);
         // A pragma is one person's explicit wish; a type tag is one of thousands.
-        items.sort_by_key(|item| (!item.key.is_none_or(is_hint), item.word != Fate::Dropped.as_str(), item.step));
+        items.sort_by_key(|item| {
+            (
+                !item.key.is_none_or(is_hint),
+                self.heat.rank(item.function, item.location),
+                item.word != Fate::Dropped.as_str(),
+                item.step,
+            )
+        });
         if items.is_empty() {
             let until = if self.report.failure.is_some() { " before LLVM stopped" } else { "" };
             return writeln!(
@@ -125,8 +121,17 @@ impl<'a> Story<'a> {
                 self.paint(Tone::Good, &format!("No annotation was lost or damaged{until}."))
             );
         }
-        self.heading("Warnings", items.len())?;
-        self.list(&items, Tone::Bad, MOST_WARNINGS)
+        // A verdict is the last word on its hint.
+        let judged: HashSet<_> = self.report.verdicts.iter().filter_map(|verdict| verdict.annotation).collect();
+        let is_summed_up = self.report.language.is_compiled() && !self.style.all;
+        let is_judged = |item: &Item| item.annotation.is_some_and(|id| judged.contains(&id));
+        items
+            .retain(|item| !(is_summed_up && is_judged(item) && item.word == model::FindingKind::Unfulfilled.as_str()));
+        let (own, routine): (Vec<_>, Vec<_>) =
+            items.into_iter().partition(|item| !is_summed_up || item.key.is_none_or(is_hint) || is_judged(item));
+        self.heading("Warnings", own.len())?;
+        self.list(&own, Tone::Bad, MOST_WARNINGS)?;
+        self.front_end_warnings(&routine)
     }
 
     /// A small trace is told whole. Otherwise only what its loop hints came to, unless the verdicts have said that.
@@ -171,6 +176,9 @@ impl<'a> Story<'a> {
             word: event.fate.as_str(),
             key: Some(&event.key),
             line: event.line,
+            location: event.location.as_ref(),
+            annotation: Some(event.annotation),
+            cause: event.cause,
             function: &event.function,
             pass: &event.pass,
             step: event.step,
@@ -183,6 +191,9 @@ impl<'a> Story<'a> {
             word: finding.kind.as_str(),
             key: finding.key.as_deref(),
             line: finding.line,
+            location: finding.location.as_ref(),
+            annotation: finding.annotation,
+            cause: finding.cause,
             function: &finding.function,
             pass: &finding.pass,
             step: finding.step,
@@ -209,21 +220,31 @@ impl<'a> Story<'a> {
         let shown = self.most(most);
         for &(item, alike) in groups.iter().take(shown) {
             let key = item.key.map(|key| format!(" {}", self.paint(Tone::Bold, key))).unwrap_or_default();
-            let line = item.line.map(|line| format!(", line {line}")).unwrap_or_default();
-            let function = printable(&trail::demangle(item.function));
+            let place = printable(&self.place(item));
             let when = match item.step {
                 StepId(0) => "in the input".into(),
                 step => format!("by {} at step {step}", printable(item.pass)),
             };
             let inferred = if item.is_inferred { " (inferred)" } else { "" };
             let alike = if alike > 0 { format!(", and {alike} more alike") } else { String::new() };
-            writeln!(self.out, "  {}{key} in {function}{line}, {when}{inferred}{alike}", self.paint(tone, item.word))?;
+            writeln!(self.out, "  {}{key} in {place}, {when}{inferred}{alike}", self.paint(tone, item.word))?;
             self.paragraph(item.message, 6, 6)?;
             for detail in item.details.iter().take(self.most(3)) {
                 writeln!(self.out, "        {}", self.paint(Tone::Faint, detail.trim()))?;
             }
         }
         self.left_out(groups.iter().skip(shown).map(|(_, alike)| alike + 1).sum())
+    }
+
+    /// Its function, and its line in the input or else in the file that it came from.
+    fn place(&self, item: &Item) -> String {
+        let function = trail::short_name(item.function);
+        match (item.line, item.location) {
+            (Some(line), Some(location)) if location.line != line => format!("{function}, line {line} ({location})"),
+            (Some(line), _) => format!("{function}, line {line}"),
+            (None, Some(location)) => format!("{function}, {location}"),
+            (None, None) => function,
+        }
     }
 
     fn heading(&mut self, title: &str, entries: usize) -> io::Result<()> {

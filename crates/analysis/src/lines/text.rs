@@ -2,7 +2,7 @@
 //!
 //! This is a scan for opcodes and not a parser: LLVM has already accepted the text.
 
-use ir::lexer;
+use ir::lexer::Lexer;
 
 use crate::Map;
 use crate::program::words::unquoted;
@@ -60,7 +60,13 @@ const CONTINUATIONS: &[&str] = &[
 
 pub fn scan(text: &str) -> Scanned<'_> {
     let mut scanned = Scanned::default();
-    let mut tokens = lexer::tokens(text.lines()).into_iter().map(|token| (token.line, token.text)).peekable();
+    let mut lexer = Lexer::default();
+    let lex = |(index, line)| {
+        let mut tokens = Vec::new();
+        lexer.lex(index, line, |token| tokens.push((index, token.text)));
+        tokens
+    };
+    let mut tokens = text.lines().enumerate().flat_map(lex).peekable();
     // A function is open from `define` to the end of its body, or to the next thing at the top level.
     let mut open: Option<(Option<&str>, Found)> = None;
     let (mut depth, mut declaring, mut previous) = (0_usize, false, (usize::MAX, ""));

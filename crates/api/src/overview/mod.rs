@@ -278,7 +278,7 @@ pub type SourceView = Rows<SourceRow>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SourceRow {
-    /// 0 for a row that a verdict takes up.
+    /// 0 for a row that a verdict or a loop's account takes up, or whose `text` names the header that follows.
     pub number: u32,
     pub text: String,
     pub in_comment: bool,

@@ -56,7 +56,7 @@ pub fn decode(bytes: &[u8]) -> Result<Decoded> {
     let mut notes = Vec::new();
     let mut repaired = |message: String| notes.push(note(NoteKind::Repaired, None, message));
     let (mut text, encoding) = to_text(bytes);
-    let mut legacy_bytes = (encoding == WINDOWS_1252.name()).then(|| bytes.to_vec());
+    let mut legacy_bytes = (encoding == WINDOWS_1252.name()).then(|| without_utf8_mark(bytes).to_vec());
     if encoding != UTF_8.name() {
         repaired(format!("Read the text as {encoding}."));
     } else if text.len() != bytes.len() {
@@ -77,6 +77,7 @@ fn to_text(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
         [0xFF, 0xFE, 0, 0, ..] => u32::from_le_bytes,
         [0, 0, 0xFE, 0xFF, ..] => u32::from_be_bytes,
         _ => {
+            let bytes = without_utf8_mark(bytes);
             let (text, encoding, _) = if str::from_utf8(bytes).is_ok() { UTF_8 } else { WINDOWS_1252 }.decode(bytes);
             return (text, encoding.name());
         }
@@ -84,6 +85,11 @@ fn to_text(bytes: &[u8]) -> (Cow<'_, str>, &'static str) {
     // `encoding_rs` has only the web's encodings, and UTF-32 is not among them.
     let characters = bytes.as_chunks().0.iter().map(|&unit| char::from_u32(read_unit(unit)).unwrap_or('\u{FFFD}'));
     (characters.collect(), "UTF-32")
+}
+
+/// An editor can keep the mark in a file that it saves in another encoding.
+fn without_utf8_mark(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)
 }
 
 fn refuse_binary(text: &str) -> Result<()> {

@@ -25,6 +25,9 @@ const OLD_ANALYSES: &[&str] = &[
     "lazy-block-freq", "lazy-branch-prob", "loop-accesses", "lcssa-verification", "scoped-noalias", "globalsmodref-aa",
 ];
 
+/// The legacy pass manager computed this analysis for them. The new one must be told to, or they crash.
+const NEED_PROFILE_SUMMARY: &[&str] = &["codegenprepare", "select-optimize"];
+
 pub(super) fn is_one(text: &str) -> bool {
     let mut words = text.split_whitespace();
     words.clone().next().is_some_and(is_opt) || words.any(|word| word.starts_with('-'))
@@ -40,6 +43,7 @@ pub(super) fn read(words: &[String], toolchain: &Toolchain) -> Result<CommandLin
     let (passes, options) = (toolchain.passes()?, toolchain.options()?);
     let is_whole_command = words.first().is_some_and(|first| is_opt(first));
     let mut line = CommandLine::default();
+    let mut named_pipeline = None;
     let mut words = words.iter().skip(usize::from(is_whole_command)).take_while(|word| *word != "|");
     while let Some(word) = words.next() {
         let Some(flag) = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-')) else {
@@ -55,9 +59,19 @@ pub(super) fn read(words: &[String], toolchain: &Toolchain) -> Result<CommandLin
         let value = if value.is_none() && takes_next_word { words.next().map(String::as_str) } else { value };
         let bare = flag.trim_end_matches(',');
         match value {
-            Some(value) if matches!(name, "passes" | "p") => line.passes.push(value.into()),
+            // As with any option, the last one counts.
+            Some(value) if matches!(name, "passes" | "p") => match named_pipeline {
+                Some(index) => line.passes[index] = value.into(),
+                None => {
+                    named_pipeline = Some(line.passes.len());
+                    line.passes.push(value.into());
+                }
+            },
             _ if name.is_empty() || IRRELEVANT.contains(&name) || OLD_ANALYSES.contains(&name) => {}
-            None if passes.levels(&current_name(bare, passes)).is_some() => line.passes.push(bare.into()),
+            None if passes.levels(&current_name(bare, passes)).is_some() => {
+                line.passes.extend(NEED_PROFILE_SUMMARY.contains(&bare).then(|| "require<profile-summary>".into()));
+                line.passes.push(bare.into());
+            }
             None if passes.is_analysis(name) => {}
             Some(value) => line.options.push(format!("-{name}={value}")),
             None => line.options.push(format!("-{name}")),

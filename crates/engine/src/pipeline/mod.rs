@@ -1,6 +1,7 @@
 //! Pipelines as people type them, turned into what `-passes=` takes. One that `opt` accepts is never changed.
 
 mod command_line;
+mod lit;
 mod nest;
 mod options;
 mod run_line;
@@ -14,8 +15,8 @@ use model::run::Note;
 use model::toolchain::PassLevel;
 use regex::Regex;
 
-pub(crate) use options::{checked as checked_options, last_of_each};
-pub(crate) use run_line::run_lines;
+pub(crate) use options::checked as checked_options;
+pub(crate) use run_line::LitTest;
 
 use crate::toolchain::{Levels, Passes, split_parameters};
 use crate::{Control, Engine, Error, Result, Toolchain, diagnose, input};

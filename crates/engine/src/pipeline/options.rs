@@ -55,14 +55,3 @@ fn unknown(name: &str, toolchain: &Toolchain) -> Result<Error> {
     };
     Ok(Error::input(format!("unknown option `-{name}` in LLVM {}.{hint}", toolchain.llvm)))
 }
-
-/// Keeps the last value of each option, since LLVM 16 refuses most that come twice.
-pub(crate) fn last_of_each(options: Vec<String>) -> Vec<String> {
-    const LISTS: &[&str] = &["-mattr", "-force-attribute", "-force-remove-attribute", "-disable-builtin"];
-    let name = |option: &str| option.split('=').next().unwrap_or("").to_owned();
-    let mut seen = std::collections::HashSet::new();
-    let is_last = |option: &String| LISTS.contains(&name(option).as_str()) || seen.insert(name(option));
-    let mut kept: Vec<_> = options.into_iter().rev().filter(is_last).collect();
-    kept.reverse();
-    kept
-}

@@ -3,51 +3,71 @@
 use model::NoteKind;
 use model::run::Note;
 
-use super::{Pipeline, Reader, checked_options, command_line};
-use crate::{Result, input};
+use super::lit::{self, Features};
+use super::{DEFAULT, Pipeline, Reader, checked_options, command_line};
+use crate::{Result, Toolchain, input};
 
-/// No test has a longer one, and each of its words is looked up.
-const LONGEST: usize = 10_000;
+#[derive(Debug, Default)]
+pub(crate) struct LitTest {
+    pub run_lines: Vec<RunLine>,
+    /// The first RUN line of any kind.
+    first: Option<lit::Command>,
+    unmet: Vec<String>,
+}
 
 /// A RUN line that calls `opt`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RunLine {
-    pub line: u32,
-    /// With its continuation lines joined.
-    pub text: String,
+    command: lit::Command,
     /// The words of each `opt` in it, each of which feeds the next.
-    commands: Vec<Vec<String>>,
+    calls: Vec<Vec<String>>,
 }
 
-pub(crate) fn run_lines<'a>(lines: impl Iterator<Item = (u32, &'a str)>) -> Vec<RunLine> {
-    let mut joined: Vec<(u32, String)> = Vec::new();
-    for (number, line) in lines {
-        let comment = line.trim_start().strip_prefix(';').map(|comment| comment.trim_start_matches([';', ' ', '\t']));
-        let Some(command) = comment.and_then(|comment| comment.strip_prefix("RUN:")) else { continue };
-        let command = input::plain_characters(command.trim());
-        match joined.last_mut().filter(|(_, text)| text.ends_with('\\')) {
-            Some((_, text)) => {
-                text.truncate(text.trim_end_matches('\\').trim_end().len());
-                text.extend([" ", &command]);
-            }
-            None => joined.push((number, command)),
+impl LitTest {
+    pub fn read(text: &str, toolchain: &Toolchain) -> Self {
+        if !text.contains("RUN:") {
+            return LitTest::default();
         }
+        let lit::Script { mut commands, unmet } = lit::read(text, &Features::of(toolchain));
+        commands.retain(|command| !command.text.trim().is_empty());
+        let first = commands.first().cloned();
+        let run_lines = commands.into_iter().map(|command| RunLine { calls: opt_commands(&command.text), command });
+        LitTest { run_lines: run_lines.filter(|run| !run.calls.is_empty()).collect(), first, unmet }
     }
-    joined.retain(|(_, text)| text.len() <= LONGEST);
-    let parsed = joined.into_iter().map(|(line, text)| RunLine { line, commands: opt_commands(&text), text });
-    parsed.filter(|run| !run.commands.is_empty()).collect()
+
+    /// For a test whose RUN lines all call other programs.
+    pub fn note_no_opt(&self) -> Option<Note> {
+        let first = self.first.as_ref()?;
+        let mut message = format!(
+            "No RUN line calls `opt`, so `{DEFAULT}` ran, which the test does not do: it runs `{}`.",
+            input::brief(&first.text)
+        );
+        if first.text.split_whitespace().any(|word| word == "llc") {
+            message += " `llc` runs only the code generator.";
+        }
+        Some(Note { kind: NoteKind::RunLine, message, line: Some(first.line) })
+    }
+}
+
+impl RunLine {
+    /// As lit would run it.
+    pub fn text(&self) -> &str {
+        self.command.text.trim()
+    }
 }
 
 impl Reader<'_> {
     /// What one of several RUN lines asks for. `passes` is empty if it names none.
     ///
     /// It is never trusted: a test file comes from elsewhere, even on the user's own machine.
-    pub fn follow(&self, all: &[RunLine], index: usize) -> Result<Pipeline> {
-        let run = &all[index];
+    pub fn follow(&self, test: &LitTest, index: usize) -> Result<Pipeline> {
+        let (all, run) = (&test.run_lines, &test.run_lines[index]);
 
         let mut pipeline = Pipeline::default();
         let (mut passes, mut left_out) = (Vec::new(), Vec::new());
-        for words in &run.commands {
+        let mut options_of_calls = Vec::new();
+        for words in &run.calls {
+            let earlier = pipeline.options.len();
             let line = command_line::read(words, self.toolchain)?;
             passes.extend(line.passes);
             for option in line.options {
@@ -57,12 +77,18 @@ impl Reader<'_> {
                     _ => left_out.push(option),
                 }
             }
+            options_of_calls.push(pipeline.options[earlier..].to_vec());
         }
+        // A triple goes into the module, and so holds for the rest of a pipe anyway.
+        let is_shared = |option: &String| {
+            option.starts_with("-mtriple=") || options_of_calls.iter().all(|own| own.contains(option))
+        };
+        let unshared: Vec<_> = pipeline.options.iter().filter(|option| !is_shared(option)).cloned().collect();
         let mut told = pipeline.options.clone();
         if !passes.is_empty() {
-            let triple = pipeline.options.iter().find_map(|option| option.strip_prefix("-mtriple="));
+            let triple = pipeline.options.iter().rev().find_map(|option| option.strip_prefix("-mtriple="));
             let reader = Reader { untrusted: true, triple: triple.or(self.triple), ..*self };
-            pipeline.passes = reader.nested(&passes.join(",")).map_err(|error| error.at(run.line))?;
+            pipeline.passes = reader.nested(&passes.join(",")).map_err(|error| error.at(run.command.line))?;
             told.insert(0, format!("-passes={}", pipeline.passes));
         }
 
@@ -72,13 +98,30 @@ impl Reader<'_> {
         };
         message += &if told.is_empty() { ".".into() } else { format!(": `{}`.", told.join(" ")) };
         if passes.is_empty() {
-            message += " It names no pass.";
+            message +=
+                &format!(" It names no pass, so lit would run none; unless passes are given, `{DEFAULT}` runs here.");
         }
         if !left_out.is_empty() {
             let (llvm, list) = (self.toolchain.llvm, input::some_of(left_out));
             message += &format!(" Left out what is no pass or tuning option of LLVM {llvm}: {list}.");
         }
-        pipeline.notes.push(Note { kind: NoteKind::RunLine, message, line: Some(run.line) });
+        if !unshared.is_empty() {
+            message += &format!(
+                " Its {} calls of `opt` ran as one, so {} held for every pass, unlike in lit.",
+                run.calls.len(),
+                input::some_of(unshared)
+            );
+        }
+        if !run.command.unknown_features.is_empty() {
+            message += &format!(" Took the features {} as absent.", input::some_of(&run.command.unknown_features));
+        }
+        if !test.unmet.is_empty() {
+            message += &format!(
+                " The test requires {}, which this toolchain is not known to have.",
+                input::some_of(&test.unmet)
+            );
+        }
+        pipeline.notes.push(Note { kind: NoteKind::RunLine, message, line: Some(run.command.line) });
         Ok(pipeline)
     }
 }
@@ -88,7 +131,7 @@ fn opt_commands(text: &str) -> Vec<Vec<String>> {
     let mut commands = Vec::new();
     for (command, is_piped) in split_commands(text) {
         let words = shlex::split(command).unwrap_or_default();
-        let is_wrapper = |word: &String| matches!(word.as_str(), "not" | "--crash" | "env" | "%if" | "%{");
+        let is_wrapper = |word: &String| matches!(word.as_str(), "not" | "--crash" | "env");
         let start = words.iter().position(|word| command_line::is_opt(word));
         if let Some(start) = start.filter(|&start| start == 0 || is_wrapper(&words[0])) {
             commands.push(words[start..].to_vec());

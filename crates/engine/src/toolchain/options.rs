@@ -29,16 +29,20 @@ const HARMLESS: &[&str] = &[
 #[rustfmt::skip]
 const OUTWARD_WORDS: &[&str] = &[
     "print", "dump", "view", "show", "dot", "display", "debug", "debugify", "trace", "log", "stats", "time", "remarks",
-    "help", "version", "color", "file", "files", "filename", "filetype", "dir", "output", "emit", "write", "read",
+    "help", "color", "file", "files", "filename", "filetype", "dir", "output", "emit", "write", "read",
     "save", "export", "import", "replay", "interactive", "exec", "plugin", "summary", "bc", "bitcode", "pgo", "cspgo",
     "gcov", "passes",
 ];
+
+/// Passes whose own names hold such a word. What follows the name is still checked.
+#[rustfmt::skip]
+const FAMILIES: &[&str] = &["pgo-", "no-pgo-", "spec-exec-", "sanitizer-coverage-trace-", "compile-time-mem-idiom-"];
 
 /// `-allow-incomplete-ir` deletes metadata without a word, and LLVM's passes assume that the verifier has run.
 #[rustfmt::skip]
 const OUTWARD_NAMES: &[&str] = &[
     "S", "f", "o", "p", "h", "O0", "O1", "O2", "O3", "Os", "Oz", "load", "allow-incomplete-ir", "disable-verify",
-    "run-twice", "enable-new-pm", "bugpoint-enable-legacy-pm", "discard-value-names", "track-memory", "verify-each",
+    "version", "pgo-kind", "run-twice", "enable-new-pm", "bugpoint-enable-legacy-pm", "discard-value-names", "track-memory", "verify-each",
     "module-hash", "unified-lto", "thinlto-split-lto-unit", "verify-each-debuginfo-preserve",
     "verify-debuginfo-preserve",
 ];
@@ -71,9 +75,10 @@ impl Options {
 
     pub fn is_tuning(&self, name: &str) -> bool {
         let Some(listed) = self.find(name) else { return false };
+        let own_part = FAMILIES.iter().find_map(|family| name.strip_prefix(family)).unwrap_or(name);
         HARMLESS.contains(&name)
             || PLAIN_VALUES.contains(&listed.value.as_str())
                 && !OUTWARD_NAMES.contains(&name)
-                && !name.split(['-', '_']).any(|word| OUTWARD_WORDS.contains(&word))
+                && !own_part.split(['-', '_']).any(|word| OUTWARD_WORDS.contains(&word))
     }
 }

@@ -1,83 +1,51 @@
-//! A verdict on each pragma. The source says what was asked, the ledger what became of it, and LLVM's remarks why.
+//! A verdict on each hint in the source, and an account of each loop. The preprocessor says where the hints are, clang's
+//! IR what they ask, the ledger what became of that, and LLVM's remarks why.
 
-mod ask;
+mod account;
+mod codegen;
+mod copies;
+pub(crate) mod cure;
 mod facts;
+mod front_end;
+mod hint;
 mod loops;
+mod observer;
+mod obstacles;
 mod remarks;
-mod scan;
+pub(crate) mod source;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use ir::Remark;
-use model::ledger::{Annotation, Conclusions, Event, StepRecord};
+use model::ledger::{Annotation, Conclusions, Event};
+use model::location::{Location, SourceLine, plain_path};
+use model::passes::Transform;
 use model::run::Run;
-use model::verdict::{Outcome, Verdict};
-use model::{AnnotationId, Fate, Language, Severity, StepId};
+use model::verdict::{HintKind, Outcome, SourceNotes, Verdict};
+use model::{AnnotationId, GlobalId, StepId, StepState};
 
-use crate::input::Prepared;
-use ask::Ask;
-use scan::Hint;
+pub(crate) use observer::Observer;
 
-/// Gathers, while LLVM runs, what the ledger will not hold.
-pub(crate) struct Observer {
-    hints: Vec<Hint>,
-    remarks: Vec<(StepId, Remark)>,
-    /// The input's variables that hold the strings of `annotate` attributes.
-    annotation_strings: Vec<String>,
-}
+use copies::Families;
+use front_end::Emitted;
+use hint::{Ask, Change, Hint};
 
-impl Observer {
-    pub fn new(input: &Prepared) -> Self {
-        let hints = match input.language {
-            Language::Ir => Vec::new(),
-            Language::C | Language::Cpp => scan::hints(&input.text),
-        };
-        Observer { hints, remarks: Vec::new(), annotation_strings: Vec::new() }
-    }
+/// A header, or `None` for the main file, and a line of it.
+type Place = (Option<String>, u32);
 
-    pub fn observe(&mut self, record: &StepRecord) {
-        if self.hints.is_empty() {
-            return;
-        }
-        // The vectorizer gives no name when it explains a loop that has a pragma.
-        let about_loops =
-            record.remarks.iter().filter(|remark| remark.emitter.is_empty() || remark.emitter.starts_with("loop-"));
-        self.remarks.extend(about_loops.map(|remark| (record.step, remark.clone())));
-        if record.step == StepId(0) {
-            let headers = record.revisions.iter().filter_map(|revision| revision.delta.header.as_ref());
-            let strings = headers.filter(|header| header.template.contains(facts::ANNOTATION_SECTION));
-            self.annotation_strings.extend(strings.map(|header| header.template.clone()));
-        }
-    }
-
-    pub fn verdicts(&self, run: &Run, conclusions: &Conclusions, final_ir: &[u8]) -> Vec<Verdict> {
-        if self.hints.is_empty() {
-            return Vec::new();
-        }
-        let mut evidence =
-            Evidence { observer: self, run, conclusions, final_ir, by_key: HashMap::new(), events: HashMap::new() };
-        for (index, annotation) in conclusions.ledger.annotations.iter().enumerate() {
-            if annotation.born == StepId(0) {
-                evidence.by_key.entry(&annotation.key).or_default().push(AnnotationId::after(index));
-            }
-        }
-        conclusions
-            .ledger
-            .events
-            .iter()
-            .for_each(|event| evidence.events.entry(event.annotation).or_default().push(event));
-        self.hints.iter().map(|hint| evidence.verdict(hint)).collect()
-    }
-}
-
-struct Evidence<'a> {
+/// All that a verdict can rest on.
+pub(crate) struct Evidence<'a> {
     observer: &'a Observer,
     run: &'a Run,
     conclusions: &'a Conclusions,
     final_ir: &'a [u8],
+    main_file: String,
+    families: Families<'a>,
+    emitted: Emitted,
     /// The input's annotations.
-    by_key: HashMap<&'a str, Vec<AnnotationId>>,
+    written: BTreeMap<Place, Vec<AnnotationId>>,
     events: HashMap<AnnotationId, Vec<&'a Event>>,
+    /// The steps at which each kind of loop pass ran on each function.
+    loop_pass_runs: Vec<(Transform, HashMap<GlobalId, Vec<StepId>>)>,
 }
 
 /// What became of one copy of a hint. Templates, inlining and loop cloning make several.
@@ -85,114 +53,211 @@ struct Evidence<'a> {
 struct Decision {
     outcome: Outcome,
     message: String,
+    /// See [`Verdict::reason`].
+    reason: Option<String>,
+    /// `None` if no pass decided it.
     step: Option<StepId>,
     annotation: Option<AnnotationId>,
+    function: Option<GlobalId>,
+    /// A flag that is worth trying.
     cure: Option<&'static str>,
 }
 
 impl<'a> Evidence<'a> {
-    fn verdict(&self, hint: &Hint) -> Verdict {
+    pub fn new(
+        observer: &'a Observer,
+        run: &'a Run,
+        conclusions: &'a Conclusions,
+        final_ir: &'a [u8],
+        main_file: &str,
+    ) -> Self {
+        let Conclusions { ledger, tables, outline } = conclusions;
+        let runs_of = |transform| {
+            let passes: Vec<_> = outline.passes.iter().map(|pass| does(&pass.name, transform)).collect();
+            let mut runs: HashMap<_, Vec<_>> = HashMap::new();
+            for (index, step) in outline.steps.iter().enumerate() {
+                let ran = passes[step.pass.index()] && matches!(step.state, StepState::Changed | StepState::Unchanged);
+                if let Some(function) = step.unit.function().filter(|_| ran) {
+                    runs.entry(function).or_default().push(StepId::after(index));
+                }
+            }
+            (transform, runs)
+        };
+        let servers = [Change::Vectorize, Change::Unroll, Change::UnrollAndJam, Change::Distribute].map(Change::server);
+        let mut evidence = Evidence {
+            observer,
+            run,
+            conclusions,
+            final_ir,
+            main_file: plain_path(main_file),
+            families: Families::new(ledger, observer),
+            emitted: Emitted::new(&observer.input, tables),
+            written: BTreeMap::new(),
+            events: HashMap::new(),
+            loop_pass_runs: servers.into_iter().flatten().map(|(transform, _)| runs_of(transform)).collect(),
+        };
+        if observer.source.hints.is_empty() {
+            return evidence;
+        }
+        for (index, entry) in ledger.annotations.iter().enumerate().take_while(|(_, entry)| entry.born == StepId(0)) {
+            if let Some(place) = evidence.place(entry.line, entry.location) {
+                evidence.written.entry(place).or_default().push(AnnotationId::after(index));
+            }
+        }
+        ledger.events.iter().for_each(|event| evidence.events.entry(event.annotation).or_default().push(event));
+        evidence
+    }
+
+    /// In the order of the source, but with `restrict` last.
+    pub fn verdicts(&self) -> Vec<Verdict> {
+        let mut found: Vec<(&Hint, Verdict)> = Vec::new();
+        for hint in &self.observer.source.hints {
+            found.extend(self.verdict(hint).map(|verdict| (hint, verdict)));
+        }
+        // A clause that fares as its pragma does needs no verdict of its own.
+        let repeats = |(hint, verdict): &(&Hint, Verdict)| {
+            hint.ask == Ask::Predicate
+                && found.iter().any(|(other, its)| {
+                    matches!(other.ask, Ask::Loop(Change::Vectorize, _))
+                        && (&its.location, its.outcome) == (&verdict.location, verdict.outcome)
+                })
+        };
+        let mut verdicts: Vec<_> =
+            found.iter().filter(|each| !repeats(each)).map(|(_, verdict)| verdict.clone()).collect();
+        verdicts.sort_by_key(|verdict| verdict.kind == Some(HintKind::Restrict));
+        verdicts
+    }
+
+    /// All but the headers' text.
+    pub fn source_notes(&self) -> SourceNotes {
+        SourceNotes { loops: self.accounts(), remarks: self.loop_remarks(), headers: Vec::new() }
+    }
+
+    /// The user's own headers that hold a hint or a loop.
+    pub fn headers_to_show(&self, verdicts: &[Verdict]) -> Vec<&str> {
+        let ledger = &self.conclusions.ledger;
+        let with_loops = ledger
+            .loops
+            .iter()
+            .filter(|entry| entry.parent.is_none())
+            .filter_map(|entry| ledger.location(entry.location));
+        let places = verdicts.iter().filter_map(|verdict| verdict.location.clone()).chain(with_loops);
+        let files: HashSet<_> = places.map(|place| plain_path(&place.file)).collect();
+        self.observer.source.headers.iter().filter(|header| files.contains(*header)).map(String::as_str).collect()
+    }
+
+    fn verdict(&self, hint: &Hint) -> Option<Verdict> {
         let mut decisions = Vec::new();
         for id in self.annotations_of(hint) {
             let own = match &hint.ask {
-                Ask::Request { change, amount, .. } => self.request(id, hint, *change, *amount),
-                Ask::Prohibition(change) => self.prohibition(id, *change),
-                _ => self.fact(id, &hint.ask),
+                Ask::Loop(change, origin) => self.loop_pragma(id, *change, *origin),
+                Ask::Predicate => self.predication(id),
+                Ask::Nontemporal | Ask::NontemporalClause | Ask::Unpredictable | Ask::CodeAlign => {
+                    self.for_code_generator(id)
+                }
+                ask => self.fact(id, ask),
             };
-            decisions.extend(
-                own.into_iter().map(|decision| Decision { annotation: decision.annotation.or(Some(id)), ..decision }),
-            );
+            let function = self.annotation(id).map(|entry| entry.function);
+            decisions.extend(own.into_iter().map(|decision| Decision {
+                annotation: decision.annotation.or(Some(id)),
+                function: decision.function.or(function),
+                ..decision
+            }));
         }
-        let decision = worst(decisions).unwrap_or_else(|| self.absent(hint));
-        Verdict {
-            line: hint.line,
+        let mut decision = self.worst(decisions).or_else(|| self.without_annotation(hint))?;
+        if hint.ask == Ask::NontemporalClause && decision.outcome == Outcome::Removed {
+            let message = "Clang marked only the accesses to the variable itself, which LLVM keeps in a register, and none \
+                           to what it points at. `__builtin_nontemporal_store` marks those.";
+            decision = Decision { outcome: Outcome::Ignored, message: message.into(), step: None, ..decision };
+        }
+        Some(Verdict {
+            line: if hint.file.is_some() { hint.included_at } else { hint.line },
+            location: Some(Location {
+                file: hint.file.clone().unwrap_or_else(|| self.main_file.clone()),
+                line: hint.line,
+            }),
+            in_header: hint.file.is_some(),
+            kind: Some(hint.ask.kind()),
+            function: decision.function.map(|id| self.conclusions.outline.global_name(id).into()),
             text: hint.text.clone(),
             outcome: decision.outcome,
             message: decision.message,
+            reason: decision.reason,
             step: decision.step,
             pass: decision.step.map(|step| self.pass(step).into()),
             annotation: decision.annotation,
             cure: decision.cure.map(Into::into),
-        }
+        })
     }
 
     fn annotations_of(&self, hint: &Hint) -> Vec<AnnotationId> {
-        let is_here = |id: &&AnnotationId| {
-            self.annotation(**id).and_then(|entry| entry.line).is_some_and(|line| hint.lines.contains(&line))
-        };
-        let with_key =
-            |key: &&str| self.by_key.get(key).into_iter().flatten().filter(is_here).copied().collect::<Vec<_>>();
-        let found = hint.ask.keys().iter().map(with_key).find(|found| !found.is_empty()).unwrap_or_default();
-        // Clang repeats a property in the follow-up lists of the changes before it. It counts where it first stands.
-        let is_direct = |id: &AnnotationId| self.annotation(*id).is_some_and(|entry| entry.within.is_none());
-        if found.iter().any(is_direct) { found.into_iter().filter(is_direct).collect() } else { found }
+        // A branch has the line of its statement's start, or of its condition's operator.
+        let lines = if hint.ask == Ask::Unpredictable { &hint.extent } else { &hint.lines };
+        let here = self.written.range((hint.file.clone(), *lines.start())..=(hint.file.clone(), *lines.end()));
+        let here: Vec<_> = here.flat_map(|(_, ids)| ids).filter_map(|&id| Some((id, self.annotation(id)?))).collect();
+        // With a profile of clang's own, a branch's weights are not the attribute's doing.
+        let keys = hint.ask.keys().iter().filter(|&&key| key != "prof" || !self.has_front_end_profile());
+        let mut found: Vec<(AnnotationId, &Annotation)> = Vec::new();
+        for key in keys {
+            let mut with_key: Vec<_> = here.iter().filter(|(_, entry)| entry.key == *key).collect();
+            // Clang repeats a property in the follow-up lists of the changes before it. It counts where it first stands.
+            with_key.sort_by_key(|(_, entry)| entry.within.is_some());
+            for &(id, entry) in with_key {
+                let is_spoken_for = |(_, other): &(_, &Annotation)| match entry.class {
+                    model::Class::LoopProperty => (other.function, other.in_loop) == (entry.function, entry.in_loop),
+                    _ => other.function == entry.function && other.key != entry.key,
+                };
+                if !found.iter().any(is_spoken_for) {
+                    found.push((id, entry));
+                }
+            }
+        }
+        found.into_iter().map(|(id, _)| id).collect()
     }
 
-    fn absent(&self, hint: &Hint) -> Decision {
-        let has_flag = |start: &str| self.run.request.flags.iter().any(|flag| flag.contains(start));
-        let ignored = |message: &str| Decision::new(Outcome::Ignored, None, message);
-        let has_loop =
-            self.conclusions.ledger.loops.iter().any(|entry| entry.line.is_some_and(|line| hint.lines.contains(&line)));
-        match &hint.ask {
-            Ask::Request { is_openmp: true, .. } if !has_flag("-fopenmp") => {
-                ignored("It never reached the IR: clang skips OpenMP pragmas without `-fopenmp-simd`.")
-                    .cured_by("-fopenmp-simd")
-            }
-            Ask::Foreign(own) => {
-                ignored(&format!("Clang does not know this pragma, and skips it. Its own is `#pragma {own}`."))
-            }
-            Ask::Expect if self.is_unoptimized() => {
-                ignored("It never reached the IR: clang leaves it out at `-O0`.").cured_by("-O2")
-            }
-            Ask::Annotate(text) if let Some(decision) = self.annotation_string(text) => decision,
-            Ask::Assume
-                if self
-                    .run
-                    .notes
-                    .iter()
-                    .any(|note| note.line == Some(hint.line) && note.message.contains("-Wassume")) =>
-            {
-                ignored("It never reached the IR: clang discards an assumption whose condition has side effects.")
-            }
-            ask if ask.is_for_loop() && has_loop => ignored(
-                "It never reached the IR: clang put nothing on this loop for it. An `#if` may hide it, or another \
-                 pragma may override it.",
-            ),
-            _ => ignored(
-                "It never reached the IR: clang generated no such code. It may be hidden by an `#if`, in a function \
-                 or template that nothing uses, or folded as a constant.",
-            ),
+    /// The worst that befell a copy. One that was merely removed, as the original is after inlining, speaks last.
+    fn worst(&self, mut decisions: Vec<Decision>) -> Option<Decision> {
+        decisions.sort_by_key(|decision| decision.outcome.rank());
+        let mut worst = decisions.first()?.clone();
+        let Some(other) =
+            decisions.iter().find(|other| other.outcome == Outcome::Applied && other.message != worst.message)
+        else {
+            return Some(worst);
+        };
+        if let Some(function) = worst.function.filter(|&own| Some(own) != other.function) {
+            worst.message +=
+                &format!(" That is in `{}`.", trail::short_name(self.conclusions.outline.global_name(function)));
+        }
+        worst.message += &format!(" In another copy of the code: {}", other.message);
+        Some(worst)
+    }
+
+    /// Before any inlining, only what is written in the main file has a `line`.
+    fn place(&self, line: Option<u32>, location: Option<SourceLine>) -> Option<Place> {
+        let in_header =
+            || self.conclusions.ledger.location(location).map(|place| (Some(plain_path(&place.file)), place.line));
+        line.map(|line| (None, line)).or_else(in_header)
+    }
+
+    fn lost(&self, event: &Event) -> Decision {
+        let message = format!("Lost by `{}`. {}", self.pass(event.step), event.message);
+        let lost = Decision::new(Outcome::Lost, Some(event.step), message).in_function(event.function);
+        Decision { reason: Some(event.message.clone()), ..lost }
+    }
+
+    /// For a decision that only the end of the pipeline can give.
+    fn unless_stopped(&self, decision: Decision) -> Decision {
+        match self.run.failure {
+            Some(_) => Decision::new(Outcome::Undecided, None, "LLVM stopped before this was settled."),
+            None => decision,
         }
     }
 
-    /// A decision for each drop that an engineer should look at, and one for the harmless end, if it came to that.
-    fn losses(&self, id: AnnotationId, removed: &str) -> Vec<Decision> {
-        let is_loss = |event: &&&Event| event.fate == Fate::Dropped && event.severity == Severity::Warning;
-        let lost = self.events_of(id).iter().filter(is_loss).map(|event| {
-            Decision::new(
-                Outcome::Lost,
-                Some(event.step),
-                format!("Lost by `{}`. {}", self.pass(event.step), event.message),
-            )
-        });
-        let ended = self.annotation(id).and_then(|entry| entry.ended);
-        let last = self.events_of(id).iter().rfind(|event| matches!(event.fate, Fate::Deleted | Fate::Dropped));
-        let last = last.filter(|event| Some(event.step) == ended && !is_loss(event)).map(|event| {
-            Decision::new(
-                Outcome::Removed,
-                Some(event.step),
-                format!("{removed} `{}`. {}", self.pass(event.step), event.message),
-            )
-        });
-        lost.chain(last).collect()
-    }
-
-    /// For a hint that is still in the IR when LLVM stops.
-    fn undecided(&self) -> Option<Decision> {
-        self.run
-            .failure
-            .as_ref()
-            .map(|_| Decision::new(Outcome::Undecided, None, "LLVM stopped before this was settled."))
+    /// Clang then gives each function its count before any pass runs.
+    fn has_front_end_profile(&self) -> bool {
+        let mut headers = self.observer.input.functions.iter().flat_map(|(_, header, _)| &header.metadata);
+        self.observer.contents.is_some()
+            && headers.any(|attached| self.conclusions.tables.text(attached.kind) == "prof")
     }
 
     fn is_unoptimized(&self) -> bool {
@@ -214,21 +279,18 @@ impl<'a> Evidence<'a> {
 
 impl Decision {
     fn new(outcome: Outcome, step: Option<StepId>, message: impl Into<String>) -> Self {
-        Decision { outcome, message: message.into(), step, annotation: None, cure: None }
+        Decision { outcome, message: message.into(), reason: None, step, annotation: None, function: None, cure: None }
     }
 
     fn cured_by(self, flag: &'static str) -> Self {
         Decision { cure: Some(flag), ..self }
     }
+
+    fn in_function(self, function: GlobalId) -> Self {
+        Decision { function: Some(function), ..self }
+    }
 }
 
-/// The worst that befell a copy. One that was merely removed, as the original is after inlining, speaks last.
-fn worst(mut decisions: Vec<Decision>) -> Option<Decision> {
-    decisions.sort_by_key(|decision| (decision.outcome == Outcome::Removed, decision.outcome));
-    let mut worst = decisions.first()?.clone();
-    let other = decisions.iter().find(|other| other.outcome == Outcome::Applied && other.message != worst.message);
-    if let Some(other) = other {
-        worst.message += &format!(" In another copy of the code: {}", other.message);
-    }
-    Some(worst)
+fn does(pass: &str, transform: Transform) -> bool {
+    model::passes::lookup(pass).does(transform)
 }

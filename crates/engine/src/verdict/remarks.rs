@@ -1,76 +1,163 @@
-//! Finds the remarks about one source loop, and reads numbers and reasons out of them.
+//! Reads LLVM's remarks on a loop: what was done, and the reasons for what was not.
 
-use std::collections::HashSet;
+use std::fmt;
 
 use ir::{Remark, RemarkKind};
-use model::{AnnotationId, StepId};
 
-use super::Evidence;
-use super::ask::Change;
-use super::scan::Hint;
+use super::hint::Change;
 
-impl<'a> Evidence<'a> {
-    /// What the passes that make a change said of a hint's loop, in order.
-    ///
-    /// A reason bears the line of the instruction at fault, which can be anywhere once calls are inlined. But a pass
-    /// ends its work on each loop with a remark in the loop's own line, and the reasons before that are that loop's.
-    pub(super) fn remarks(&self, id: AnnotationId, hint: &Hint, change: Change) -> Vec<(StepId, &'a Remark)> {
-        let own = self.annotation(id).map(|entry| entry.function);
-        let functions: HashSet<_> = self.events_of(id).iter().map(|event| event.function).chain(own).collect();
-        let loop_lines: HashSet<_> = self.conclusions.ledger.loops.iter().filter_map(|entry| entry.line).collect();
-        let (mut found, mut is_ours, mut last_step) = (Vec::new(), false, None);
-        for (step, remark) in self.observer.remarks.iter().rev() {
-            if !remark.function.is_some_and(|function| functions.contains(&function))
-                || !change.passes().contains(&self.pass(*step))
-            {
-                continue;
-            }
-            let is_reason = remark.kind == RemarkKind::Analysis;
-            is_ours = hint.lines.contains(&remark.line)
-                || is_ours && is_reason && last_step == Some(step) && !loop_lines.contains(&remark.line);
-            last_step = Some(step);
-            found.extend(is_ours.then_some((*step, remark)));
+/// A transformation that a pass reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Deed {
+    /// A width of 1 is interleaving alone.
+    Vectorized {
+        width: Width,
+        interleave: u32,
+    },
+    Unrolled {
+        factor: u32,
+        has_remainder: bool,
+        jammed: bool,
+    },
+    FullyUnrolled {
+        trips: u32,
+        jammed: bool,
+    },
+    Peeled(u32),
+    Distributed,
+    /// A library call took over some of its work.
+    Idiom(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Width {
+    pub lanes: u32,
+    pub scalable: bool,
+}
+
+impl Deed {
+    pub fn of(remark: &Remark) -> Option<Deed> {
+        if remark.kind != RemarkKind::Passed {
+            return None;
         }
-        found.reverse();
-        found
+        let (text, jammed) = (&remark.message, remark.emitter == "loop-unroll-and-jam");
+        Some(match (remark.emitter.as_str(), remark.name.as_str()) {
+            ("loop-vectorize", "Vectorized" | "Interleaved") => Deed::Vectorized {
+                width: Width { lanes: number_after(text, "width:").unwrap_or(1), scalable: text.contains("vscale") },
+                interleave: number_after(text, "count:")?,
+            },
+            (_, "FullyUnrolled") => Deed::FullyUnrolled { trips: number_after(text, "with")?, jammed },
+            (_, "PartialUnrolled") => Deed::Unrolled {
+                factor: number_after(text, "factor")?,
+                has_remainder: text.contains("run-time"),
+                jammed,
+            },
+            (_, "Peeled") => Deed::Peeled(number_after(text, "by")?),
+            ("loop-distribute", _) => Deed::Distributed,
+            ("loop-idiom", _) => {
+                Deed::Idiom(["memset", "memcpy", "memmove", "strlen"].into_iter().find(|call| text.contains(call))?)
+            }
+            _ => return None,
+        })
     }
 
-    /// The library call that took over the work of a hint's loop.
-    pub(super) fn idiom(&self, id: AnnotationId, hint: &Hint) -> Option<&'static str> {
-        let function = self.annotation(id)?.function;
-        let remarks = self.observer.remarks.iter().map(|(_, remark)| remark);
-        let mut own = remarks.filter(|remark| {
-            (remark.emitter.as_str(), remark.kind, remark.function)
-                == ("loop-idiom", RemarkKind::Passed, Some(function))
-                && (hint.line..=hint.last_line).contains(&remark.line)
-        });
-        own.find_map(|remark| ["memset", "memcpy", "memmove"].into_iter().find(|call| remark.message.contains(call)))
+    /// Whether it is an answer to a request for this change, if not always the one that was asked for.
+    pub fn answers(self, change: Change) -> bool {
+        match self {
+            Deed::Vectorized { .. } => matches!(change, Change::Vectorize | Change::Interleave),
+            Deed::Unrolled { jammed, .. } | Deed::FullyUnrolled { jammed, .. } => {
+                change == if jammed { Change::UnrollAndJam } else { Change::Unroll }
+            }
+            Deed::Distributed => change == Change::Distribute,
+            Deed::Peeled(_) | Deed::Idiom(_) => false,
+        }
+    }
+
+    /// Whether it is what a prohibition of this change forbids.
+    pub fn makes(self, change: Change) -> bool {
+        match (self, change) {
+            (Deed::Vectorized { width, .. }, Change::Vectorize) => width.is_vector(),
+            (Deed::Vectorized { interleave, .. }, Change::Interleave) => interleave > 1,
+            _ => self.answers(change),
+        }
     }
 }
 
-/// LLVM's reasons, each once, without its opening words and its advice to ask for more remarks.
-pub(super) fn reasons<'a>(remarks: impl Iterator<Item = &'a Remark>) -> Vec<String> {
+impl Width {
+    pub fn is_vector(self) -> bool {
+        self.lanes > 1 || self.scalable
+    }
+}
+
+impl fmt::Display for Width {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", if self.scalable { "vscale x " } else { "" }, self.lanes)
+    }
+}
+
+/// A sentence without its full stop.
+impl fmt::Display for Deed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let and_jammed = |jammed| if jammed { " and jammed" } else { "" };
+        match *self {
+            Deed::Vectorized { width, interleave } if !width.is_vector() => write!(f, "Interleaved by {interleave}"),
+            Deed::Vectorized { width, interleave: 1 } => write!(f, "Vectorized with width {width}"),
+            Deed::Vectorized { width, interleave } => {
+                write!(f, "Vectorized with width {width}, and interleaved by {interleave}")
+            }
+            Deed::Unrolled { factor, has_remainder, jammed } => {
+                let rest = if has_remainder { ", with a remainder for the trips left over" } else { "" };
+                write!(f, "Unrolled{} by {factor}{rest}", and_jammed(jammed))
+            }
+            Deed::FullyUnrolled { trips: 1, jammed } => {
+                write!(f, "Fully unrolled{}, into one copy of its body", and_jammed(jammed))
+            }
+            Deed::FullyUnrolled { trips, jammed } => {
+                write!(f, "Fully unrolled{}, into {trips} copies of its body", and_jammed(jammed))
+            }
+            Deed::Peeled(1) => write!(f, "One trip was peeled off"),
+            Deed::Peeled(trips) => write!(f, "{trips} trips were peeled off"),
+            Deed::Distributed => write!(f, "Distributed into several loops"),
+            Deed::Idiom(call) => write!(f, "`loop-idiom` turned its work into a `{call}`"),
+        }
+    }
+}
+
+/// LLVM's reasons as sentences, each once, without its opening words and its advice to ask for more remarks.
+pub(super) fn reasons<'a>(remarks: impl Iterator<Item = &'a Remark>) -> Option<String> {
     const MOST: usize = 3;
     let mut reasons = Vec::new();
-    for remark in remarks.filter(|remark| {
-        matches!(remark.kind, RemarkKind::Missed | RemarkKind::Analysis) && remark.name != "MissedDetails"
-    }) {
+    let is_reason = |remark: &&Remark| matches!(remark.kind, RemarkKind::Missed | RemarkKind::Analysis);
+    for remark in remarks.filter(is_reason).filter(|remark| remark.name != "MissedDetails") {
         let text = remark.message.lines().map(|line| line.trim().trim_end_matches('.')).collect::<Vec<_>>().join(". ");
-        let text = ["loop not vectorized: ", "loop not distributed: "]
-            .iter()
-            .fold(&*text, |text, start| text.trim_start_matches(start));
+        let openings = ["loop not vectorized: ", "loop not distributed: "];
+        let text = openings.iter().fold(&*text, |text, start| text.trim_start_matches(start));
         let text = text.replace(crate::diagnose::STDIN, "line").replace("line:", "line ");
         let reason = format!("{}.", text.trim_end_matches('.'));
         if !text.contains("-Rpass") && !reasons.contains(&reason) && reasons.len() < MOST {
             reasons.push(reason);
         }
     }
-    reasons
+    (!reasons.is_empty()).then(|| reasons.join(" Also: "))
 }
 
-/// The word after `before`, such as `4` or `vscale x 4`.
-pub(super) fn amount<'a>(message: &'a str, before: &str) -> Option<&'a str> {
-    let rest = message.split_once(before)?.1.trim_start();
-    let digits = rest.find(|c: char| c.is_ascii_digit())?;
-    Some(&rest[..rest[digits..].find(|c: char| !c.is_ascii_digit()).map_or(rest.len(), |length| digits + length)])
+/// The vectorizer explains its interleave count among its other remarks.
+pub(super) fn is_about_interleaving(remark: &Remark) -> bool {
+    remark.name.starts_with("Interleaving")
+}
+
+/// A flag that may take away the obstacle that a remark names.
+pub(super) fn cure(remark: &Remark) -> Option<&'static str> {
+    const CURES: &[(&str, &str)] = &[
+        ("reorder floating-point operations", "-ffast-math"),
+        ("floating-point ops", "-ffast-math"),
+        ("-fno-math-errno", "-fno-math-errno"),
+        ("-Os/-Oz", "-O2"),
+        ("optimizing for size", "-O2"),
+    ];
+    CURES.iter().find(|(words, _)| remark.message.contains(words)).map(|&(_, flag)| flag)
+}
+
+fn number_after(message: &str, before: &str) -> Option<u32> {
+    message.split_once(before)?.1.split(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
 }

@@ -78,7 +78,8 @@ impl<'a> View<'a> {
     pub fn distinct_verdicts(&self) -> impl Iterator<Item = (usize, &'a Verdict)> + use<'a> {
         let mut seen = FxHashSet::default();
         let verdicts = self.trail.verdicts().iter().enumerate();
-        verdicts.filter(move |(_, verdict)| seen.insert((verdict.line, &verdict.text, &verdict.message)))
+        verdicts
+            .filter(move |(_, verdict)| seen.insert((verdict.line, &verdict.location, &verdict.text, &verdict.message)))
     }
 
     /// Its title is the annotation's key.
@@ -151,14 +152,18 @@ impl<'a> View<'a> {
         let deciding =
             verdict.annotation.and_then(|id| self.events_of(id).find(|event| Some(event.step) == verdict.step));
         let function = deciding.map(|event| event.function).or(annotation.map(|entry| entry.function));
-        let function = function.or_else(|| self.function_around(verdict.line));
+        let header = verdict.location.as_ref().filter(|_| verdict.in_header);
+        let function = function.or_else(|| self.function_around(verdict.line).filter(|_| header.is_none()));
 
         Line {
             tag: verdict.outcome.to_string(),
             tone,
             title,
             text: verdict.message.clone(),
-            aside: self.whereabouts(function.unwrap_or(GlobalId(u32::MAX)), Some(verdict.line)),
+            aside: header.map_or_else(
+                || self.whereabouts(function.unwrap_or(GlobalId(u32::MAX)), Some(verdict.line)),
+                ToString::to_string,
+            ),
             place: Place {
                 step: verdict.step.unwrap_or_default(),
                 base: None,
@@ -170,7 +175,7 @@ impl<'a> View<'a> {
                     _ => Tab::Cfg,
                 },
             },
-            source_line: Some(verdict.line),
+            source_line: header.is_none().then_some(verdict.line),
             cure: verdict.cure.clone(),
             ..Line::default()
         }

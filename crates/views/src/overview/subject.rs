@@ -50,6 +50,13 @@ pub fn history(view: &View, selection: Selection, at: Place) -> Result<Vec<Line>
         line.title = if step.0 == 0 { String::new() } else { view.actor(step) };
         (line.aside, line.place.selection) = (aside.join(" · "), Some(selection));
     }
+    let is_own = |verdict: &&model::verdict::Verdict| verdict.annotation.map(Selection::Annotation) == Some(selection);
+    for verdict in view.trail.verdicts().iter().filter(is_own).filter(|verdict| verdict.step.is_none()) {
+        let line = view.verdict_line(verdict);
+        // No pass gave it, so it names none.
+        let place = Place { step: view.last_step(), ..line.place };
+        lines.push(Line { title: "At the end".into(), aside: String::new(), place, ..line });
+    }
     Ok(lines)
 }
 
@@ -105,11 +112,10 @@ fn annotation_history(view: &View, id: AnnotationId, now: StepId) -> Result<Vec<
     for finding in findings {
         lines.push(finding_line(view, finding, now)?);
     }
-    for verdict in verdicts.filter(|verdict| view.events_of(id).all(|event| Some(event.step) != verdict.step)) {
-        let mut line = view.verdict_line(verdict);
-        line.place.step = verdict.step.unwrap_or(view.last_step());
-        lines.push(line);
-    }
+    let has_no_event = |step| view.events_of(id).all(|event| event.step != step);
+    lines.extend(
+        verdicts.filter(|verdict| verdict.step.is_some_and(has_no_event)).map(|verdict| view.verdict_line(verdict)),
+    );
     Ok(lines)
 }
 

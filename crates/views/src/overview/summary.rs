@@ -34,7 +34,7 @@ pub fn head(view: &View) -> Result<Head> {
         Some(line) => seek::seek(view, line.place, Motion::Stay, None)?,
         None => seek::seek(view, Place::default(), Motion::Change(true), None)?,
     };
-    if !view.trail.verdicts().is_empty() && view.trail.run().failure.is_none() {
+    if view.trail.verdicts().iter().any(|verdict| !verdict.is_routine()) && view.trail.run().failure.is_none() {
         start.tab = Tab::Source;
     }
     Ok(Head {
@@ -71,21 +71,31 @@ fn tally(view: &View, fate: Fate) -> Option<Tally> {
 pub fn headlines(view: &View) -> Vec<Line> {
     let verdicts = view.trail.verdicts();
     let mut news: Vec<(Order, Line)> = Vec::new();
-    for (index, verdict) in view.distinct_verdicts() {
+    for (index, verdict) in view.distinct_verdicts().filter(|(_, verdict)| !verdict.is_routine()) {
         let mut line = view.verdict_line(verdict);
-        // The title has said this much.
-        let opening = format!("Lost by `{}`. ", verdict.pass.as_deref().unwrap_or_default());
-        line.text = line.text.trim_start_matches(&opening).trim_start_matches("It never reached the IR: ").to_owned();
+        // The title has said the rest.
+        line.text = verdict.reason.clone().unwrap_or(line.text);
         news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
+    }
+    let mut working = verdicts.iter().filter(|verdict| verdict.is_routine());
+    if let Some(first) = working.next() {
+        let title = format!("`restrict` holds on parameters, in {}", counted(working.count() + 1, "line"));
+        let line = Line { title, ..view.verdict_line(first) };
+        news.push(((true, Interest::Background, line.tone, 0, StepId(0)), line));
     }
 
     // A verdict says all that there is to say of its step, and a finding more than the copy or move behind it.
     let mut told: FxHashSet<(AnnotationId, StepId)> =
         verdicts.iter().filter_map(|verdict| verdict.annotation.zip(verdict.step)).collect();
-    let judged: FxHashSet<_> = verdicts.iter().map(|verdict| verdict.line).collect();
+    let judged: FxHashSet<_> = verdicts
+        .iter()
+        .filter(|verdict| !verdict.in_header && !verdict.is_routine())
+        .map(|verdict| verdict.line)
+        .collect();
+    let annotations: FxHashSet<_> = verdicts.iter().filter_map(|verdict| verdict.annotation).collect();
     let is_judged = |id| {
         let line = view.annotation(id).and_then(|annotation| annotation.line);
-        verdicts.iter().any(|verdict| verdict.annotation == Some(id)) || line.is_some_and(|line| judged.contains(&line))
+        annotations.contains(&id) || line.is_some_and(|line| judged.contains(&line))
     };
     let mut findings = BTreeMap::<_, Vec<&Finding>>::new();
     for finding in &view.ledger.findings {

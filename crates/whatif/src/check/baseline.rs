@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Keys, Warning};
+use super::{Scope, Warning};
 
 const VERSION: u32 = 1;
 
@@ -17,10 +17,12 @@ pub struct Baseline {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Identity {
+pub(super) struct Identity {
     file: String,
     function: String,
     key: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    hint: Option<String>,
     kind: String,
     pass: String,
 }
@@ -66,8 +68,8 @@ impl Baseline {
     }
 
     /// Marks the accepted ones among a file's warnings, and tells how many accepted ones it no longer has.
-    pub fn mark(&self, file: &str, keys: &Keys, warnings: &mut [Warning]) -> usize {
-        let checked = self.counts.iter().filter(|(identity, _)| identity.is_within(file, keys));
+    pub fn mark(&self, file: &str, scope: &Scope, warnings: &mut [Warning]) -> usize {
+        let checked = self.counts.iter().filter(|(identity, _)| identity.is_within(file, scope));
         let mut unused: BTreeMap<_, _> = checked.map(|(identity, &count)| (identity, count)).collect();
         for warning in warnings {
             if let Some(count) = unused.get_mut(&Identity::of(file, warning)).filter(|count| **count > 0) {
@@ -79,8 +81,8 @@ impl Baseline {
     }
 
     /// Accepts these warnings in place of the file's old ones. Other files and keys keep theirs.
-    pub fn accept(&mut self, file: &str, keys: &Keys, warnings: &[Warning]) {
-        self.counts.retain(|identity, _| !identity.is_within(file, keys));
+    pub fn accept(&mut self, file: &str, scope: &Scope, warnings: &[Warning]) {
+        self.counts.retain(|identity, _| !identity.is_within(file, scope));
         for warning in warnings {
             *self.counts.entry(Identity::of(file, warning)).or_default() += 1;
         }
@@ -88,18 +90,20 @@ impl Baseline {
 }
 
 impl Identity {
-    fn of(file: &str, warning: &Warning) -> Self {
+    pub(super) fn of(file: &str, warning: &Warning) -> Self {
         Identity {
             file: file.to_owned(),
-            function: warning.function.clone(),
+            // A header's hint is one warning, whichever function or pass happens to speak for it.
+            function: if warning.hint.is_some() { String::new() } else { warning.function.clone() },
             key: warning.key.clone(),
+            hint: warning.hint.clone(),
             kind: warning.kind.to_owned(),
-            pass: warning.pass.clone(),
+            pass: if warning.hint.is_some() { String::new() } else { warning.pass.clone() },
         }
     }
 
-    fn is_within(&self, file: &str, keys: &Keys) -> bool {
-        self.file == file && keys.include(self.key.as_deref())
+    fn is_within(&self, file: &str, scope: &Scope) -> bool {
+        self.file == file && self.hint.is_some() == scope.hints && scope.includes(self.key.as_deref())
     }
 }
 
@@ -110,26 +114,18 @@ mod tests {
     use super::*;
 
     fn drop_of(key: &str, line: u32) -> Warning {
-        Warning {
-            line: Some(line),
-            function: "f".into(),
-            key: Some(key.into()),
-            kind: "dropped",
-            step: StepId(line),
-            pass: "gvn".into(),
-            message: String::new(),
-            accepted: false,
-        }
+        let warning = Warning::new("dropped", StepId(line), "gvn".into(), "f".into(), String::new());
+        Warning { line: Some(line), key: Some(key.into()), ..warning }
     }
 
     #[test]
     fn a_moved_warning_stays_accepted_and_one_more_is_new() {
         let mut baseline = Baseline::default();
-        baseline.accept("a.ll", &Keys::default(), &[drop_of("tbaa", 3), drop_of("range", 4)]);
+        baseline.accept("a.ll", &Scope::default(), &[drop_of("tbaa", 3), drop_of("range", 4)]);
         let baseline = Baseline::parse(&baseline.text()).unwrap();
 
         let mut warnings = [drop_of("tbaa", 30), drop_of("tbaa", 31)];
-        assert_eq!(baseline.mark("a.ll", &Keys::default(), &mut warnings), 1);
+        assert_eq!(baseline.mark("a.ll", &Scope::default(), &mut warnings), 1);
         assert_eq!(warnings.map(|warning| warning.accepted), [true, false]);
     }
 
@@ -137,9 +133,9 @@ mod tests {
     fn an_update_leaves_other_files_and_keys() {
         let mut baseline = Baseline::default();
         for file in ["a.ll", "b.ll"] {
-            baseline.accept(file, &Keys::default(), &[drop_of("tbaa", 3), drop_of("range", 4)]);
+            baseline.accept(file, &Scope::default(), &[drop_of("tbaa", 3), drop_of("range", 4)]);
         }
-        baseline.accept("a.ll", &Keys(vec!["tb*".into()]), &[]);
+        baseline.accept("a.ll", &Scope { keys: vec!["tb*".into()], hints: false }, &[]);
         let left: Vec<_> = baseline.counts.keys().map(|it| (it.file.as_str(), it.key.as_deref().unwrap())).collect();
         assert_eq!(left, [("a.ll", "range"), ("b.ll", "range"), ("b.ll", "tbaa")]);
     }

@@ -3,10 +3,12 @@
 mod baseline;
 mod sarif;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub use baseline::Baseline;
+use model::location::Location;
 use model::rule::glob_matches;
+use model::verdict::Verdict;
 use model::{Severity, StepId};
 pub use sarif::sarif;
 use serde::Serialize;
@@ -14,17 +16,32 @@ use trail::Trail;
 
 use crate::Result;
 
-/// An event or a finding whose severity is `warning`.
+/// An event or a finding whose severity is `warning`, or a verdict that is one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Warning {
     pub line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// Its `location` is in another file than the one that was traced, and is the place to show.
+    #[serde(skip)]
+    pub in_header: bool,
+    /// Empty for a hint that is in no function.
     pub function: String,
     pub key: Option<String>,
-    /// A fate or a kind of finding.
+    /// For a verdict, the hint's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+    /// A fate, a kind of finding, or an outcome.
     pub kind: &'static str,
+    /// 0 for a verdict that no pass gave, whose `pass` is empty.
     pub step: StepId,
     pub pass: String,
     pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cure: Option<String>,
+    /// Which RUN line gave it first, if all were followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_line: Option<u32>,
     /// The baseline holds it.
     pub accepted: bool,
 }
@@ -37,14 +54,19 @@ pub struct CheckedFile {
     pub warnings: Vec<Warning>,
 }
 
-/// Globs for the keys to check. With none, everything is checked, findings that have no key too.
+/// What is checked.
 #[derive(Clone, Debug, Default)]
-pub struct Keys(pub Vec<String>);
+pub struct Scope {
+    /// Globs. With none, everything is checked, warnings that have no key too.
+    pub keys: Vec<String>,
+    /// Verdicts, in place of events and findings.
+    pub hints: bool,
+}
 
-impl Keys {
-    pub fn include(&self, key: Option<&str>) -> bool {
+impl Scope {
+    fn includes(&self, key: Option<&str>) -> bool {
         let fits = |glob: &String| glob_matches(glob.trim_start_matches('!'), key.unwrap_or_default());
-        self.0.is_empty() || self.0.iter().any(fits)
+        self.keys.is_empty() || self.keys.iter().any(fits)
     }
 }
 
@@ -52,10 +74,80 @@ impl CheckedFile {
     pub fn new_warnings(&self) -> impl Iterator<Item = &Warning> {
         self.warnings.iter().filter(|warning| !warning.accepted)
     }
+
+    /// Takes in another run's result for the same file. What both runs warn of counts once.
+    pub fn merge(&mut self, other: CheckedFile) {
+        let identity = |warning: &Warning| {
+            let Warning { line, hint, function, key, kind, pass, .. } = warning.clone();
+            (line, hint.is_none().then_some((function, key, kind, pass)), hint)
+        };
+        let mut known = HashMap::<_, usize>::new();
+        self.warnings.iter().for_each(|warning| *known.entry(identity(warning)).or_default() += 1);
+        for warning in other.warnings {
+            match known.get_mut(&identity(&warning)).filter(|count| **count > 0) {
+                Some(count) => *count -= 1,
+                None => self.warnings.push(warning),
+            }
+        }
+        self.error = self.error.take().or(other.error);
+    }
 }
 
-/// In the order of their steps.
-pub fn warnings(trail: &Trail, keys: &Keys) -> Result<Vec<Warning>> {
+impl Warning {
+    fn new(kind: &'static str, step: StepId, pass: String, function: String, message: String) -> Self {
+        let (line, location, key, hint, cure, run_line) = (None, None, None, None, None, None);
+        Warning {
+            line,
+            location,
+            in_header: false,
+            function,
+            key,
+            hint,
+            kind,
+            step,
+            pass,
+            message,
+            cure,
+            run_line,
+            accepted: false,
+        }
+    }
+
+    /// The file and line to show it at. `own_file` is the one that it was found in.
+    pub fn place<'a>(&'a self, own_file: &'a str) -> (&'a str, Option<u32>) {
+        match &self.location {
+            Some(location) if self.in_header => (&location.file, Some(location.line)),
+            _ => (own_file, self.line.filter(|&line| line > 0)),
+        }
+    }
+}
+
+/// Verdicts in the order of the source, and the rest in the order of their steps.
+pub fn warnings(trail: &Trail, scope: &Scope) -> Result<Vec<Warning>> {
+    let mut warnings = if scope.hints { of_verdicts(trail)? } else { of_ledger(trail)? };
+    warnings.retain(|warning| scope.includes(warning.key.as_deref()));
+    Ok(warnings)
+}
+
+fn of_verdicts(trail: &Trail) -> Result<Vec<Warning>> {
+    let mut warnings = Vec::new();
+    for verdict in trail.verdicts().iter().filter(|verdict| verdict.outcome.severity() == Severity::Warning) {
+        let annotations = &trail.ledger()?.annotations;
+        let key = verdict.annotation.and_then(|id| annotations.get(id.index())).map(|entry| entry.key.clone());
+        let Verdict { line, location, function, text, outcome, message, step, pass, cure, .. } = verdict.clone();
+        let warning = Warning::new(
+            outcome.as_str(),
+            step.unwrap_or_default(),
+            pass.unwrap_or_default(),
+            function.unwrap_or_default(),
+            message,
+        );
+        warnings.push(Warning { line: Some(line), location, key, hint: Some(text), cure, ..warning });
+    }
+    Ok(warnings)
+}
+
+fn of_ledger(trail: &Trail) -> Result<Vec<Warning>> {
     let (outline, ledger) = (trail.outline()?, trail.ledger()?);
     let findings = || ledger.findings.iter().filter(|finding| finding.severity == Severity::Warning);
     let explained: HashSet<_> = findings().filter_map(|finding| Some((finding.step, finding.annotation?))).collect();
@@ -65,34 +157,34 @@ pub fn warnings(trail: &Trail, keys: &Keys) -> Result<Vec<Warning>> {
         if event.fate != model::Fate::Dropped && explained.contains(&(event.step, event.annotation)) {
             continue;
         }
-        let model::report::Event { line, function, key, fate, step, pass, message, .. } =
+        let model::report::Event { line, location, function, key, fate, step, pass, message, .. } =
             trail::report::event(outline, ledger, event)?;
         warnings.push(Warning {
             line,
-            function,
+            location,
             key: Some(key),
-            kind: fate.as_str(),
-            step,
-            pass,
-            message,
-            accepted: false,
+            ..Warning::new(fate.as_str(), step, pass, function, message)
         });
     }
     for finding in findings() {
-        let model::report::Finding { line, function, key, kind, step, pass, message, .. } =
+        let model::report::Finding { line, location, function, key, kind, step, pass, message, .. } =
             trail::report::finding(trail, finding)?;
-        warnings.push(Warning { line, function, key, kind: kind.as_str(), step, pass, message, accepted: false });
+        warnings.push(Warning { line, location, key, ..Warning::new(kind.as_str(), step, pass, function, message) });
     }
-    warnings.retain(|warning| keys.include(warning.key.as_deref()));
     warnings.sort_by_key(|warning| warning.step);
     Ok(warnings)
 }
 
-/// All but its place: ``dropped `tbaa` in `f` (gvn, step 12): …``.
+/// All but its place: ``dropped `tbaa` in `f` (gvn, step 12): …``, or ``refused `#pragma unroll`: …``.
 impl std::fmt::Display for Warning {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Warning { kind, step, pass, message, .. } = self;
+        if let Some(hint) = &self.hint {
+            let cure = self.cure.as_ref().map(|flag| format!(" With `{flag}` it is applied.")).unwrap_or_default();
+            return write!(f, "{kind} `{hint}`: {message}{cure}");
+        }
         let key = self.key.as_ref().map(|key| format!(" `{key}`")).unwrap_or_default();
-        write!(f, "{kind}{key} in `{}` ({pass}, step {step}): {message}", trail::demangle(&self.function))
+        let run_line = self.run_line.map(|line| format!("RUN line {line}, ")).unwrap_or_default();
+        write!(f, "{kind}{key} in `{}` ({run_line}{pass}, step {step}): {message}", trail::short_name(&self.function))
     }
 }

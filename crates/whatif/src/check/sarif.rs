@@ -1,17 +1,33 @@
 //! Warnings as SARIF 2.1.0, which code hosts show beside the lines of a change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
+use super::baseline::Identity;
 use super::{CheckedFile, Warning};
 
+/// Accepted warnings are left out, as GitHub raises an alert for a suppressed result too.
 pub fn sarif(files: &[CheckedFile]) -> Value {
-    let warnings = || files.iter().flat_map(|file| file.warnings.iter().map(move |warning| (file, warning)));
-    let kinds: BTreeSet<_> = warnings().map(|(_, warning)| warning.kind).collect();
-    let rules: Vec<_> =
-        kinds.iter().map(|kind| json!({"id": kind, "shortDescription": {"text": meaning(kind)}})).collect();
+    let (mut results, mut kinds) = (Vec::new(), BTreeSet::new());
+    let (mut counts, mut in_headers) = (BTreeMap::<_, u32>::new(), BTreeSet::new());
+    for (file, warning) in files.iter().flat_map(|file| file.warnings.iter().map(move |warning| (file, warning))) {
+        let (path, line) = warning.place(&file.file);
+        let identity = Identity::of(path, warning);
+        if warning.in_header && !in_headers.insert((identity.clone(), line)) {
+            continue;
+        }
+        let digest = Sha256::digest(json!(identity).to_string());
+        let count = counts.entry(identity).and_modify(|count| *count += 1).or_insert(1);
+        if !warning.accepted {
+            let hash: String = digest[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+            results.push(result(path, line, warning, &format!("{hash}:{count}")));
+            kinds.insert(warning.kind);
+        }
+    }
+    let rules: Vec<_> = kinds.into_iter().map(rule).collect();
     let notification = |file: &CheckedFile| {
         let location = json!({"physicalLocation": {"artifactLocation": {"uri": uri(&file.file)}}});
         Some(json!({"level": "error", "message": {"text": plain(file.error.as_ref()?)}, "locations": [location]}))
@@ -23,31 +39,54 @@ pub fn sarif(files: &[CheckedFile]) -> Value {
         "runs": [{
             "tool": {"driver": {"name": "Passtrail", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
             "invocations": [{"executionSuccessful": errors.is_empty(), "toolExecutionNotifications": errors}],
-            "results": warnings().map(|(file, warning)| result(file, warning)).collect::<Vec<_>>(),
+            "results": results,
         }],
     })
 }
 
-fn result(file: &CheckedFile, warning: &Warning) -> Value {
-    let mut place = json!({"artifactLocation": {"uri": uri(&file.file)}});
-    if let Some(line) = warning.line.filter(|&line| line > 0) {
-        place["region"] = json!({"startLine": line});
+/// The fingerprint holds no line or step, so an alert survives edits around it.
+fn result(path: &str, line: Option<u32>, warning: &Warning, fingerprint: &str) -> Value {
+    // GitHub needs a line.
+    let mut location = json!({"physicalLocation": {"artifactLocation": {"uri": uri(path)}, "region": {"startLine": line.unwrap_or(1)}}});
+    if !warning.function.is_empty() {
+        let name = trail::short_name(&warning.function);
+        location["logicalLocations"] = json!([{"kind": "function", "name": name, "decoratedName": warning.function}]);
     }
-    let function =
-        json!({"kind": "function", "name": trail::demangle(&warning.function), "decoratedName": warning.function});
-    let suppressions = if warning.accepted { json!([{"kind": "external"}]) } else { json!([]) };
     json!({
         "ruleId": warning.kind,
         "level": "warning",
         "message": {"text": plain(&warning.to_string())},
-        "locations": [{"physicalLocation": place, "logicalLocations": [function]}],
-        "suppressions": suppressions,
+        "locations": [location],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         "properties": {"key": warning.key, "pass": warning.pass, "step": warning.step},
+    })
+}
+
+fn rule(kind: &str) -> Value {
+    let advice = match kind {
+        "refused" => "The message has LLVM's reason. Take that obstacle away, or remove a hint that cannot be served.",
+        "ignored" => {
+            "The message says why. Mend the hint or the build's flags, or remove it: as it stands it does nothing."
+        }
+        "malformed" => "Mend the metadata where it is written, as LLVM skips what it cannot read.",
+        _ => {
+            "`passtrail trace FILE --output FILE.trail` and `passtrail open FILE.trail` show the step, and `passtrail reduce` makes a test of it."
+        }
+    };
+    json!({
+        "id": kind,
+        "shortDescription": {"text": meaning(kind)},
+        "fullDescription": {"text": format!("{}. {advice}", meaning(kind))},
+        "help": {"text": format!("{advice} To accept the warning, run `passtrail check` with `--baseline FILE --update-baseline`.")},
+        "defaultConfiguration": {"level": "warning"},
     })
 }
 
 fn meaning(kind: &str) -> &'static str {
     match kind {
+        "lost" => "A pass dropped a hint before the pass that serves it saw it",
+        "refused" => "LLVM did not do what a hint asks",
+        "ignored" => "A hint never reached the IR",
         "dropped" => "What an annotation described lives on without it",
         "duplicated" => "One loop annotation has come to govern several loops",
         "depth-changed" => "An annotated loop's nesting depth changed",
@@ -63,9 +102,9 @@ fn meaning(kind: &str) -> &'static str {
     }
 }
 
-/// In a SARIF message, `[text](target)` is a link, and a function's name must not make one.
+/// In a SARIF message, `[text](target)` is a link and `{0}` a placeholder, and IR or a name must make neither.
 fn plain(text: &str) -> String {
-    text.replace("](", "] (")
+    text.replace("](", "] (").replace('{', "{{").replace('}', "}}")
 }
 
 fn uri(path: &str) -> String {
@@ -82,6 +121,11 @@ fn uri(path: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn metadata_in_a_message_is_no_placeholder() {
+        assert_eq!(super::plain("`!{0}`"), "`!{{0}}`");
+    }
+
     #[test]
     fn a_path_becomes_a_uri() {
         assert_eq!(super::uri("src/a b#é.ll"), "src/a%20b%23%C3%A9.ll");

@@ -40,14 +40,15 @@ const CONTAINED_FEATURES: &[&str] = &[
 #[rustfmt::skip]
 const OURS: &[&str] = &[
     "-c", "-S", "-E", "-emit-llvm", "-fsyntax-only", "-M", "-MM", "-MD", "-MMD", "-MP", "-MG", "-pipe", "-v", "--",
-    "-gsplit-dwarf", "-g0", "-fno-integrated-cc1", "-pedantic-errors",
+    "-gsplit-dwarf", "-g0", "-fno-integrated-cc1", "-pedantic-errors", "-P", "-C", "-CC", "-H", "-dD", "-dM", "-fstack-usage",
+    "-ftest-coverage", "--write-dependencies", "--write-user-dependencies", "-Winvalid-pch",
 ];
-const OURS_WITH_VALUE: &[&str] = &["-o", "-x", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"];
+const OURS_WITH_VALUE: &[&str] = &["-o", "-x", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics", "--output"];
 #[rustfmt::skip]
 const OURS_BY_START: &[&str] = &[
     "-Werror", "-Rpass", "-fdiagnostics-", "-fcolor-diagnostics", "-fsave-optimization-record", "-ftime-",
     "-foptimization-record-", "-save-temps", "--save-temps", "-fdebug-prefix-map", "-fdebug-compilation-dir", "-Wp,-M",
-    "-Wl,", "-MF", "-MT", "-MQ", "-xc",
+    "-Wl,", "-MF", "-MT", "-MQ", "-MJ", "-xc", "-o", "--output=", "-fmodule-output", "-fproc-stat-report", "-save-stats",
 ];
 
 /// Flags whose next word is theirs, whatever it looks like.
@@ -106,6 +107,8 @@ impl Flags {
                     flags.rest.extend([word.clone(), value()?]);
                     continue;
                 }
+                // It is also `-ftest-coverage`, which writes a file.
+                "--coverage" | "-coverage" if !untrusted => "-fprofile-arcs".into(),
                 // It renames files in debug info too, where the input must keep its name.
                 name if name.starts_with("-ffile-prefix-map=") => name.replacen("file", "macro", 1),
                 _ => word.clone(),
@@ -163,10 +166,20 @@ impl Flags {
     }
 
     /// What `opt` must be told, of what clang's flags mean and the IR does not record.
-    pub fn opt_options(&self) -> Option<String> {
-        let library = self.rest.iter().rev().find_map(|flag| flag.strip_prefix("-fveclib="))?;
-        matches!(library, "SVML" | "MASSV" | "Accelerate" | "ArmPL" | "AMDLIBM")
-            .then(|| format!("-vector-library={library}"))
+    pub fn opt_options(&self, llvm: u32) -> Option<String> {
+        let library = match self.rest.iter().rev().find_map(|flag| flag.strip_prefix("-fveclib="))? {
+            "libmvec" if llvm >= 21 => "LIBMVEC",
+            "libmvec" => "LIBMVEC-X86",
+            "SLEEF" => "sleefgnuabi",
+            same => same,
+        };
+        Some(format!("-vector-library={library}"))
+    }
+
+    /// What the linker would run. It knows no level for size, and nothing runs at `-O0`.
+    pub fn link_pipeline(&self, level: &str) -> Option<String> {
+        let name = self.pipeline_name().strip_suffix("-pre-link").filter(|_| level != "O0")?;
+        Some(format!("{name}<{}>", if matches!(level, "Os" | "Oz") { "O2" } else { level }))
     }
 
     /// Removes the flags that clang's complaints quote, and gives them.

@@ -17,6 +17,7 @@ use crate::job::Job;
 use crate::pipeline::{self, Pipeline};
 use crate::plan::{self, Invocation, Plan};
 use crate::tool::memory_file;
+use crate::verdict::source::{self, Source};
 use crate::{Error, ErrorKind, Result, diagnose};
 use flags::Flags;
 
@@ -76,7 +77,6 @@ impl Attempt {
         let mut pipeline = plan::reader(job, flags.target.as_deref()).read(typed)?;
         pipeline.options.extend(job.engine.checked_options(job.toolchain, &flags.options)?);
         pipeline.options.extend(job.engine.checked_options(job.toolchain, &request.options)?);
-        pipeline.options = pipeline::last_of_each(pipeline.options);
         if let Some(level) = pipeline::default_level(&pipeline.passes) {
             let flag = flags.level.get_or_insert(format!("-{level}"));
             let own = flags::pipeline_level(flag);
@@ -114,11 +114,37 @@ impl Attempt {
             Some(level) => self.inside_clang(job, level, lines)?,
             None => self.after_clang(job, lines)?,
         };
-        job.run(plan)
+        job.run(Plan { source: self.source(job)?, ..plan })
+    }
+
+    /// The hints, as the preprocessor shows them. Its errors are left to the compilation, which will meet them too.
+    fn source(&self, job: &Job) -> Result<Source> {
+        let brings_text = |flag: &String| {
+            ["-I", "-i", "--include", "-D", "-Xclang", "-Wp,"].iter().any(|start| flag.starts_with(start))
+        };
+        let is_own_header =
+            |line: &str| line.contains("include") && line.trim_start().starts_with('#') && !line.contains('<');
+        let text = &job.prepared.text;
+        if !source::may_hold_hints(text) && !text.lines().any(is_own_header) && !self.flags.rest.iter().any(brings_text)
+        {
+            return Ok(Source::default());
+        }
+        let mut flags = self.stock_flags(job);
+        flags.extend(["-E", "-w"].map(Into::into));
+        let output = self.command(job, &flags)?.output()?;
+        Ok(source::scan(&String::from_utf8_lossy(&output.stdout)))
     }
 
     fn inside_clang(&self, job: &Job, level: &str, lines: Lines) -> Result<Plan> {
-        let Pipeline { passes, options, notes } = self.pipeline.clone();
+        let Pipeline { passes, options, mut notes } = self.pipeline.clone();
+        let link = self.flags.link_pipeline(level);
+        if let Some(link) = &link {
+            let message = format!(
+                "With `-flto` the optimizer runs again when the program is linked, so `{link}` was traced too, on this \
+                 file alone. In a real link, what is inlined from other files or into them can change the outcome."
+            );
+            notes.push(input::note(NoteKind::Pipeline, None, message));
+        }
         let mut stock = self.stock_flags(job);
         stock.extend(options.iter().flat_map(|option| ["-mllvm".into(), option.clone()]));
         let command = self.command(job, &stock)?.args(job.toolchain.load_arguments("-fpass-plugin=")?);
@@ -126,11 +152,18 @@ impl Attempt {
             language: self.dialect.language(),
             passes,
             command: self.stock_command(job, stock),
-            opt_options: options.into_iter().chain(self.flags.opt_options()).collect(),
+            opt_options: options.into_iter().chain(self.flags.opt_options(job.toolchain.llvm)).collect(),
             notes,
             run_lines: Vec::new(),
         };
-        Ok(Plan { command, lines, probe_pipeline: format!("{}<{level}>", self.flags.pipeline_name()), invocation })
+        Ok(Plan {
+            command,
+            lines,
+            source: Source::default(),
+            link,
+            probe_pipeline: format!("{}<{level}>", self.flags.pipeline_name()),
+            invocation,
+        })
     }
 
     fn after_clang(&self, job: &Job, lines: Lines) -> Result<Plan> {
@@ -148,7 +181,7 @@ impl Attempt {
         );
         pipeline.notes.push(input::note(NoteKind::Pipeline, None, message));
         pipeline.notes.extend(diagnose::warnings(&output.stderr, job.toolchain, &job.file_name()));
-        pipeline.options.extend(self.flags.opt_options());
+        pipeline.options.extend(self.flags.opt_options(job.toolchain.llvm));
         let mut plan = plan::in_opt(job, &output.stdout, pipeline, lines)?;
         plan.invocation.language = self.dialect.language();
         Ok(plan)

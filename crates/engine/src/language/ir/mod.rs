@@ -10,7 +10,7 @@ pub(crate) use errors::explain_bitcode;
 use crate::execution::Execution;
 use crate::input::{self, declared_triple};
 use crate::job::Job;
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline::{self, LitTest, Pipeline};
 use crate::plan::{Plan, in_opt, reader};
 use crate::{Error, Result};
 
@@ -22,7 +22,8 @@ fn plan(job: &Job) -> Result<Plan> {
     let (request, text) = (job.request, &job.prepared.text);
     let declared = declared_triple(text.lines());
     let reader = reader(job, request.target.as_deref().or(declared));
-    let run_lines = pipeline::run_lines((1..).zip(text.lines()));
+    let test = LitTest::read(text, job.toolchain);
+    let run_lines = &test.run_lines;
 
     // A pipeline that is given alone runs as in stock `opt`, to which a RUN line is a comment.
     let mut pipeline = match (request.run_line, &request.passes) {
@@ -30,9 +31,10 @@ fn plan(job: &Job) -> Result<Plan> {
             let count = run_lines.len();
             return Err(Error::input(format!("there is no RUN line {chosen}: the input has {count} that call `opt`")));
         }
-        (Some(chosen), _) => reader.follow(&run_lines, chosen as usize - 1)?,
-        (None, None) if !run_lines.is_empty() => reader.follow(&run_lines, 0)?,
-        (None, _) => Pipeline::default(),
+        (Some(chosen), _) => reader.follow(&test, chosen as usize - 1)?,
+        (None, None) if !run_lines.is_empty() => reader.follow(&test, 0)?,
+        (None, None) => Pipeline { notes: test.note_no_opt().into_iter().collect(), ..Pipeline::default() },
+        (None, Some(_)) => Pipeline::default(),
     };
     if let Some(passes) = &request.passes {
         let typed = reader.read(passes)?;
@@ -57,7 +59,7 @@ fn plan(job: &Job) -> Result<Plan> {
     let own_lines = job.prepared.user_lines();
     let user_lines = (1..).zip(text.lines()).map(|(line, _)| if line <= own_lines { line } else { 0 }).collect();
     let mut plan = in_opt(job, job.bytes(), pipeline, Lines::Ir { text: text.clone(), user_lines })?;
-    plan.invocation.run_lines = run_lines.into_iter().map(|run| run.text).collect();
+    plan.invocation.run_lines = run_lines.iter().map(|run| run.text().into()).collect();
     Ok(plan)
 }
 

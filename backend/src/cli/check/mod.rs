@@ -1,25 +1,37 @@
 //! `passtrail check`.
 
+mod traces;
+mod units;
+
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::{fs, thread};
 
-use engine::Engine;
-use whatif::check::{Baseline, CheckedFile, Keys};
+use whatif::check::{Baseline, CheckedFile, Scope};
 use whatif::counted;
 
 use super::trace::{RunArgs, printable};
 use super::{Exit, Outcome};
 use crate::cli::files::{self, print};
+use traces::Checked;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// IR, bitcode, C, C++ or saved traces
-    #[arg(required = true, value_name = "FILE")]
+    /// IR, bitcode, source, saved traces, or folders [default: the whole build of --compile-commands]
+    #[arg(required_unless_present = "compile_commands", value_name = "FILE|FOLDER")]
     files: Vec<PathBuf>,
     #[command(flatten)]
     run: RunArgs,
+    /// Fail on the source's hints that were refused, lost or ignored, and on nothing else
+    #[arg(long)]
+    hints: bool,
+    /// Follow every RUN line of a lit test, not only the first
+    #[arg(long, conflicts_with_all = ["run_line", "passes"])]
+    all_run_lines: bool,
+    /// How many files to trace at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
     /// Check only these keys, such as 'llvm.loop.*' [default: all]
     #[arg(long = "key", value_name = "GLOB")]
     keys: Vec<String>,
@@ -41,33 +53,47 @@ enum Format {
 }
 
 pub fn run(mut args: Args) -> Outcome {
-    let keys = Keys(args.keys.clone());
+    let scope = Scope { keys: args.keys.clone(), hints: args.hints };
     let mut baseline = match &args.baseline {
         Some(path) => read_baseline(path, args.update_baseline)?,
         None => Baseline::default(),
     };
-    args.run.track.extend(keys.0.iter().filter_map(|key| files::class_of_key(key)));
-    let mut seen = std::collections::HashSet::new();
-    args.files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
-    let (mut checked, exits): (Vec<_>, Vec<_>) = check_all(&args, &keys).into_iter().unzip();
+    args.run.track.extend(scope.keys.iter().filter_map(|key| files::class_of_key(key)));
+    let engine = args.run.engine();
+    let mut units = match &args.run.compile_commands {
+        Some(database) => units::of_build(&args.files, database)?,
+        None => units::of_files(&args.files)?,
+    };
+    if args.all_run_lines {
+        units = units::with_all_run_lines(units, &engine, args.run.llvm);
+    }
+    let jobs = args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    let mut all = traces::check_all(&units, &args.run, &engine, &scope, jobs);
 
     let mut gone = 0;
-    for (file, path) in checked.iter_mut().zip(&args.files) {
+    // A file that failed may hold the only use of a header's hint.
+    let is_whole = all.iter().all(|each| each.file.error.is_none());
+    for Checked { path, file, is_header, .. } in &mut all {
         let name = name_in_baseline(path, args.baseline.as_deref());
-        match &file.error {
-            Some(error) => eprintln!("passtrail: {error}"),
-            None if args.update_baseline => baseline.accept(&name, &keys, &file.warnings),
-            None => {}
+        let is_settled = file.error.is_none() && (is_whole || !*is_header);
+        if let Some(error) = &file.error {
+            eprintln!("passtrail: {error}");
         }
-        let unused = baseline.mark(&name, &keys, &mut file.warnings);
-        gone += if file.error.is_none() { unused } else { 0 };
+        if args.update_baseline && is_settled {
+            baseline.accept(&name, &scope, &file.warnings);
+        }
+        let unused = baseline.mark(&name, &scope, &mut file.warnings);
+        gone += if is_settled { unused } else { 0 };
     }
+    all.retain(|each| !each.is_header || !each.file.warnings.is_empty());
+    let headers = all.iter().filter(|each| each.is_header).count();
+    let (checked, exits): (Vec<_>, Vec<_>) = all.into_iter().map(|each| (each.file, each.exit)).unzip();
     if let Some(path) = args.baseline.as_ref().filter(|_| args.update_baseline) {
         replace(path, &baseline.text()).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
 
     print(|out| match args.format {
-        Format::Text => tell(out, &checked, gone),
+        Format::Text => tell(out, &checked, headers, gone),
         Format::Json => writeln!(out, "{:#}", serde_json::json!({"files": checked})),
         Format::Sarif => writeln!(out, "{:#}", whatif::check::sarif(&checked)),
     })?;
@@ -75,58 +101,32 @@ pub fn run(mut args: Args) -> Outcome {
     Ok(exits.into_iter().fold(if found { Exit::Found } else { Exit::Done }, Exit::max))
 }
 
-/// A run keeps two cores busy, with LLVM on one and the analysis on the other.
-fn check_all(args: &Args, keys: &Keys) -> Vec<(CheckedFile, Exit)> {
-    let engine = args.run.engine();
-    let workers = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2)).min(args.files.len());
-    let mut results = vec![(CheckedFile::default(), Exit::Done); args.files.len()];
-    let queue = Mutex::new(args.files.iter().zip(&mut results));
-    thread::scope(|scope| {
-        for _ in 0..workers {
-            scope.spawn(|| {
-                while let Some((path, result)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-                    *result = check(&args.run, &engine, path, keys);
-                }
-            });
-        }
-    });
-    results
-}
-
-fn check(run: &RunArgs, engine: &Engine, path: &Path, keys: &Keys) -> (CheckedFile, Exit) {
-    let file = path.strip_prefix(".").unwrap_or(path).display().to_string();
-    let found = files::trail_of(run, engine, path).and_then(|trail| {
-        let warnings = whatif::check::warnings(&trail, keys).map_err(|error| files::refusal(path, error))?;
-        Ok((warnings, trail.run().failure.clone()))
-    });
-    let (warnings, error, exit) = match found {
-        Ok((warnings, None)) => (warnings, None, Exit::Done),
-        Ok((warnings, Some(failure))) => {
-            (warnings, Some(format!("{file}: {}", printable(&failure.message))), Exit::LlvmFailed)
-        }
-        Err(refusal) => (Vec::new(), Some(refusal.to_string()), refusal.exit()),
-    };
-    (CheckedFile { file, error, warnings }, exit)
-}
-
-fn tell(out: &mut dyn Write, checked: &[CheckedFile], gone: usize) -> io::Result<()> {
-    let mut new = 0;
+fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usize) -> io::Result<()> {
+    let (mut new, mut in_headers) = (0, std::collections::HashSet::new());
     for file in checked {
         for warning in file.new_warnings() {
-            let line = warning.line.map(|line| format!(":{line}")).unwrap_or_default();
-            writeln!(out, "{}", printable(&format!("{}{line}: warning: {warning}", file.file)))?;
+            let (path, line) = warning.place(&file.file);
+            // Every file that includes a header can have its warning.
+            if warning.in_header
+                && !in_headers.insert((path, line, warning.kind, &warning.key, &warning.hint, &warning.pass))
+            {
+                continue;
+            }
+            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+            writeln!(out, "{}", printable(&format!("{path}{line}: warning: {warning}")))?;
             new += 1;
         }
     }
-    let whole = checked.iter().filter(|file| file.error.is_none()).count();
+    let failed = checked.iter().filter(|file| file.error.is_some()).count();
+    let whole = checked.len() - headers - failed;
     write!(out, "Checked {}: {}", counted(whole, "file"), counted(new, "warning"))?;
-    let accepted = checked.iter().map(|file| file.warnings.len()).sum::<usize>() - new;
+    let accepted = checked.iter().flat_map(|file| &file.warnings).filter(|warning| warning.accepted).count();
     if accepted > 0 {
         write!(out, ", and {accepted} that the baseline accepts")?;
     }
     write!(out, ".")?;
-    if whole < checked.len() {
-        write!(out, " {} could not be checked to the end.", counted(checked.len() - whole, "file"))?;
+    if failed > 0 {
+        write!(out, " {} could not be checked to the end.", counted(failed, "file"))?;
     }
     if gone > 0 {
         write!(out, " The baseline has {} no longer given; --update-baseline prunes it.", counted(gone, "warning"))?;

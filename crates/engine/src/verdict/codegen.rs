@@ -1,0 +1,18 @@
+//! Verdicts on hints that only the code generator reads: non-temporal accesses, unpredictable branches, pipelining and
+//! the alignment of loops.
+
+use model::AnnotationId;
+use model::verdict::Outcome;
+
+use super::{Decision, Evidence};
+
+impl Evidence<'_> {
+    pub(super) fn for_code_generator(&self, id: AnnotationId) -> Vec<Decision> {
+        let mut decisions = self.losses(id, "Removed by");
+        if decisions.is_empty() || self.annotation(id).is_some_and(|entry| entry.ended.is_none()) {
+            let message = "It is still in the final IR. Only the code generator reads it, and that was not run.";
+            decisions.push(self.unless_stopped(Decision::new(Outcome::Undecided, None, message)));
+        }
+        decisions
+    }
+}
