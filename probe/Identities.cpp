@@ -1,6 +1,7 @@
 #include "Identities.h"
 
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
@@ -133,8 +134,10 @@ std::optional<Id> Identities::giveTag(Record &Instruction, const MDNode *Carried
     Instruction.Tag = SpareTags.front();
     SpareTags.pop_front();
   } else {
-    // Empty, because mergefunc compares the contents of attachments.
-    Instruction.Tag = MDTuple::getDistinct(Context, {});
+    // A distinct node would be duplicated with a function that is cloned. The number is one level down,
+    // because mergefunc compares the constants in attachments, and does not look into nested nodes.
+    Metadata *Number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), NextTag++));
+    Instruction.Tag = MDTuple::get(Context, {MDTuple::get(Context, {Number})});
   }
   Tags[Instruction.Tag] = Instruction.Number;
   auto Origin = Tags.find(Carried);

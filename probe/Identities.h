@@ -1,7 +1,7 @@
 // Gives each instruction, block and global an id that lasts as long as the object.
 //
 // Addresses are reused, so each value has a record that is a value handle, which LLVM tells of deletion
-// and replacement. Each instruction also carries a tag, an empty distinct node that `clone()` copies, so
+// and replacement. Each instruction also carries a tag, a node of its own that `clone()` copies, so
 // a new instruction names its origin.
 #ifndef PASSTRAIL_IDENTITIES_H
 #define PASSTRAIL_IDENTITIES_H
@@ -143,6 +143,7 @@ private:
   Id NextInstruction = 0;
   Id NextBlock = 0;
   Id NextGlobal = 0;
+  uint32_t NextTag = 0;
 };
 
 } // namespace passtrail

@@ -5,3 +5,5 @@ mod generated;
 mod real_code;
 mod stock;
 mod stories;
+mod sweep;
+mod witness;

@@ -191,11 +191,13 @@ impl Analysis {
         self.outline.add_step(pass, unit, state, facts.globals.iter().map(|delta| delta.id).collect());
         let pass = self.outline.outline().pass_name(id);
 
-        let mut lineage = Lineage::observe(&facts);
+        let mut lineage = Lineage::observe(&facts, self.module.now());
         let loops = self.history.follow(&Step::new(id, pass, &self.module, &previous, &facts, &self.lines), &lineage);
         self.module.name_loops(&loops.ids);
         let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
         lineage.infer(&step, &loops, |instruction| self.tracker.is_annotated(instruction));
+        self.lines.inherit(lineage.ties());
+        let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
         let outcome = self.tracker.enter(&step, &lineage, &loops, &self.history);
         self.findings.after_step(&Context {
             step: &step,
@@ -214,6 +216,7 @@ impl Analysis {
         });
 
         let (mut links, mut placements, mut loop_ids) = (lineage.links(&step), outcome.placements, loops.ids);
+        self.lines.forget_removed(&self.module, &facts);
         let revisions = facts.globals.into_iter().map(|delta| Revision {
             step: id,
             loops: loop_ids.remove(&delta.id),

@@ -8,6 +8,7 @@ use model::{BlockId, InstId, StepId};
 
 use crate::lines::LineIndex;
 use crate::program::job::Job;
+use crate::program::numbers::Numbers;
 use crate::program::{Module, Placed, Previous, View};
 
 pub struct Step<'a> {
@@ -21,6 +22,8 @@ pub struct Step<'a> {
     /// Every instruction that is new, changed, gone or in another block.
     pub touched: &'a [InstId],
     pub lines: &'a LineIndex,
+    /// Of unnamed values, before and after.
+    pub numbers: (Numbers, Numbers),
 }
 
 impl<'a> Step<'a> {
@@ -43,6 +46,7 @@ impl<'a> Step<'a> {
             remarks: &facts.remarks,
             touched: previous.touched(),
             lines,
+            numbers: Default::default(),
         }
     }
 
@@ -60,6 +64,18 @@ impl<'a> Step<'a> {
 
     pub fn is_gone(&self, id: InstId) -> bool {
         self.after.instruction(id).is_none()
+    }
+
+    pub fn has_new_block(&self, new: &Placed) -> bool {
+        self.before.instruction(new.id).is_some_and(|old| old.block != new.block)
+    }
+
+    /// Whether `old` and the survivor `new` were in two arms of one choice, from which equals are hoisted and sunk.
+    pub fn were_in_sibling_blocks(&self, old: &Placed, new: &Placed) -> bool {
+        let Some(was) = self.before.instruction(new.id).filter(|was| was.block != old.block) else { return false };
+        let ways = |block| self.before.block(block).map_or(&[][..], |block| &block.successors);
+        let share_a_parent = ways(new.block).contains(&old.block) && ways(new.block).contains(&was.block);
+        share_a_parent || ways(old.block).iter().any(|way| ways(was.block).contains(way))
     }
 
     /// Whether the instruction went elsewhere, as opposed to blocks being merged or split around it.

@@ -66,6 +66,7 @@ causes! {
     Change(ChangeCause) -> Fate {
         Added {
             AddedByPass = "added-by-pass",
+            AddedForNoalias = "added-for-noalias",
             AddedByRule = "added-by-rule",
         }
         Moved {
@@ -80,6 +81,7 @@ causes! {
         }
         Merged {
             CarriersMerged = "carriers-merged",
+            GlobalsMerged = "globals-merged",
             AssumeRepeated = "assume-repeated",
         }
         Rewritten {
@@ -89,6 +91,8 @@ causes! {
         Converted {
             BecameAssume = "became-assume",
             BecameMetadata = "became-metadata",
+            BecameAttribute = "became-attribute",
+            BecameScope = "became-scope",
         }
     }
 
@@ -101,6 +105,7 @@ causes! {
             ParameterDeleted = "parameter-deleted",
             ResultDeleted = "result-deleted",
             CarrierDeleted = "carrier-deleted",
+            CallInlined = "call-inlined",
             ChoiceDeleted = "choice-deleted",
             ReplacedByValue = "replaced-by-value",
             SuccessorCannotCarry = "successor-cannot-carry",
@@ -110,9 +115,10 @@ causes! {
             NotCopied = "not-copied",
             NotCarriedOver = "not-carried-over",
             LostInMerge = "lost-in-merge",
+            HintLostInMerge = "hint-lost-in-merge",
+            HintLostInSpeculation = "hint-lost-in-speculation",
             UnknownKindMerged = "unknown-kind-merged",
             UnknownKindMoved = "unknown-kind-moved",
-            AttributeLost = "attribute-lost",
             GlobalLostIt = "global-lost-it",
             AssumeRemoved = "assume-removed",
             ExpectUnused = "expect-unused",
@@ -121,14 +127,24 @@ causes! {
             Speculated = "speculated",
             InputsDisagree = "inputs-disagree",
             NewUse = "new-use",
+            OperandsChanged = "operands-changed",
+            Widened = "widened",
+            OnlyForLoads = "only-for-loads",
+            CallBecameDirect = "call-became-direct",
+            ChoicePerLane = "choice-per-lane",
+            OutsideLoops = "outside-loops",
             TypeChanged = "type-changed",
             BlockCopySplit = "block-copy-split",
             LifetimeMarker = "lifetime-marker",
             ObjectsMerged = "objects-merged",
             LocationsMerged = "locations-merged",
             LocationMoved = "location-moved",
-            CallMergedOrMoved = "call-merged-or-moved",
             StrongerAttribute = "stronger-attribute",
+            StillStated = "still-stated",
+            ValueUnused = "value-unused",
+            NotTrueOfCallee = "not-true-of-callee",
+            InferredAttributeLost = "inferred-attribute-lost",
+            LostByInlining = "lost-by-inlining",
             AssumeProved = "assume-proved",
             AssumeSpeculated = "assume-speculated",
             OwnAssumeRemoved = "own-assume-removed",
@@ -187,6 +203,8 @@ causes! {
             LostInFusion = "lost-in-fusion",
             MissingOnVectorLoop = "missing-on-vector-loop",
             BecameIrreducible = "became-irreducible",
+            RequestOverridden = "request-overridden",
+            SpentRequestDropped = "spent-request-dropped",
             RemovedByRule = "property-removed-by-rule",
             FollowUpReplacesAll = "follow-up-replaces-all",
             SettingsCleared = "settings-cleared",

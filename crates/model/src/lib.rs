@@ -8,6 +8,7 @@ pub mod ledger;
 pub mod location;
 pub mod passes;
 pub mod probe;
+pub mod remarks;
 pub mod report;
 pub mod rule;
 pub mod run;

@@ -42,6 +42,11 @@ pub const C_FLAGS: &[&str] = &["-DHAVE_UNISTD_H"];
 /// The IR that the source's own compiler hands to LLVM's optimizer at `level` (`O2`, `Oz`…).
 /// Rust's comes from rustc, so only the newest LLVM reads it.
 pub fn unoptimized_ir(source: &Path, llvm: u32, level: &str) -> String {
+    unoptimized_ir_with(source, llvm, level, &[])
+}
+
+/// With further flags for clang.
+pub fn unoptimized_ir_with(source: &Path, llvm: u32, level: &str, flags: &[&str]) -> String {
     if source.extension().is_some_and(|extension| extension == "rs") {
         let mut rustc = Command::new("rustc");
         rustc.args(["--edition=2024", "--crate-type=lib", "--emit=llvm-ir=-", "-Cno-prepopulate-passes"]);
@@ -50,7 +55,7 @@ pub fn unoptimized_ir(source: &Path, llvm: u32, level: &str) -> String {
     let is_c = source.extension().is_some_and(|extension| extension == "c");
     let mut clang = llvm_tool(llvm, if is_c { "clang" } else { "clang++" });
     clang.arg(format!("-{level}")).args(["-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-w", "-o", "-"]);
-    stdout_of(clang.args(C_FLAGS).arg(source))
+    stdout_of(clang.args(C_FLAGS).args(flags).arg(source))
 }
 
 fn crate_folder(name: &str) -> PathBuf {

@@ -5,7 +5,9 @@ use model::cause::LossCause;
 use model::ledger::Content;
 
 use super::{DropSite, Kind, Mark, Rules};
+use crate::program::attributes::{FACTS, Fact};
 use crate::program::{Placed, View};
+use model::passes::Transform;
 
 pub struct Attributes;
 
@@ -44,10 +46,40 @@ impl Rules for Attributes {
     }
 
     fn drop_cause(&self, site: &DropSite) -> LossCause {
-        if site.is_merge() || site.is_in_another_block() {
-            return LossCause::CallMergedOrMoved;
+        let Kind::Attribute(position, name) = site.mark.kind else { return site.unexplained() };
+        let (before, after, name) = (site.step.before, site.step.after, site.step.after.tables().text(name));
+        let value = match position {
+            Position::Parameter(index) => site.new.operands.get(index as usize).copied(),
+            _ => None,
+        };
+        let has_gained = || {
+            let had = &before.shape(site.old).attributes;
+            after.shape(site.new).attributes.iter().any(|new| new.position == position && !had.contains(new))
+        };
+        match position {
+            _ if after.is_lifetime_marker(site.new) => LossCause::LifetimeMarker,
+            _ if after.call_attribute(site.new, position, name).is_some() => LossCause::StillStated,
+            _ if value.is_some_and(|value| after.is_undefined(value)) => LossCause::ValueUnused,
+            _ if site.is_speculated() => LossCause::Speculated,
+            _ if site.inputs_disagree() => LossCause::InputsDisagree,
+            Position::Parameter(index) if site.relation.is_none() && site.has_new_operand(index as usize) => {
+                LossCause::OperandsChanged
+            }
+            Position::Return if site.has_new_operands() => LossCause::OperandsChanged,
+            Position::Return if site.has_new_use() => LossCause::NewUse,
+            Position::Return if site.lineage.replacement(site.old.id).is_some() && site.relation.is_none() => {
+                LossCause::ValueUnused
+            }
+            _ if has_gained() && site.step.pass.does(Transform::InferAttributes) => LossCause::StrongerAttribute,
+            _ if value.is_some_and(|value| {
+                FACTS.contains(&name) && after.states(site.new.function, value, Fact { name, amount: None })
+            }) =>
+            {
+                LossCause::StillStated
+            }
+            _ if site.was_added_by_a_pass => LossCause::InferredAttributeLost,
+            _ => site.unexplained(),
         }
-        LossCause::AttributeLost
     }
 }
 

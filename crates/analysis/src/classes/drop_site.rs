@@ -1,18 +1,24 @@
 //! An instruction that lacks a mark which it, or an instruction that it stands for, had before the step.
+//!
+//! A drop is by design only if the IR shows why. The questions here are that evidence.
 
+use ir::{Opcode, Operand};
 use model::catalog::Entry;
 use model::cause::LossCause;
 
 use super::Mark;
-use crate::lineage::{Lineage, Relation};
-use crate::program::Placed;
+use crate::lineage::{Lineage, LoopLineage, Relation, is_speculated};
+use crate::program::{Placed, View};
 use crate::step::Step;
 
 pub struct DropSite<'a, 's> {
     pub step: &'a Step<'s>,
     pub lineage: &'a Lineage,
+    pub loops: &'a LoopLineage,
     pub mark: Mark,
     pub entry: Option<&'static Entry>,
+    /// A pass made the annotation; the input did not have it.
+    pub was_added_by_a_pass: bool,
     pub old: &'s Placed,
     pub new: &'s Placed,
     /// `None` if the two are one instruction.
@@ -20,27 +26,82 @@ pub struct DropSite<'a, 's> {
     /// Another instruction that stands for `old` has the mark.
     pub is_kept_elsewhere: bool,
     /// Each instruction that went into `new`, with its mark of this kind.
-    pub inputs: Vec<Option<Mark>>,
+    pub inputs: Vec<(&'s Placed, Option<Mark>)>,
 }
 
 impl DropSite<'_, '_> {
     pub fn is_merge(&self) -> bool {
-        self.inputs.len() > 1 || (self.relation.is_none() && self.lineage.replaces_another(self.new.id))
+        self.inputs.len() > 1
     }
 
-    pub fn inputs_agree(&self) -> bool {
-        let agrees = |input: &Option<Mark>| input.is_some_and(|input| input.says_the_same(self.mark, self.step.after));
-        self.inputs.len() > 1 && self.inputs.iter().all(agrees)
+    /// Whether one of the merged instructions lacked the mark, or said something else.
+    pub fn inputs_disagree(&self) -> bool {
+        let agrees = |input: Option<Mark>| input.is_some_and(|input| input.says_the_same(self.mark, self.step.after));
+        self.is_merge() && !self.inputs.iter().all(|&(_, input)| agrees(input))
     }
 
     pub fn is_in_another_block(&self) -> bool {
-        let has_stayed = self.step.before.instruction(self.new.id).is_some_and(|was| was.block == self.new.block);
-        self.old.block != self.new.block && !has_stayed
+        self.old.block != self.new.block && (self.step.is_new(self.new.id) || self.step.has_new_block(self.new))
+    }
+
+    /// Whether it may now run where none of its inputs ran.
+    pub fn is_speculated(&self) -> bool {
+        let olds: Vec<_> = self.inputs.iter().map(|(old, _)| *old).collect();
+        (self.step.is_new(self.new.id) || self.step.has_new_block(self.new))
+            && is_speculated(self.step, self.lineage, self.loops, &olds, self.new)
+    }
+
+    /// Whether something now uses its value that did not before. A value that could be poison, unnoticed, no longer may.
+    pub fn has_new_use(&self) -> bool {
+        !self.step.is_new(self.new.id) && self.lineage.has_new_use(self.step, self.new.id)
+    }
+
+    /// Whether the same instruction now works on other values, and not merely on their replacements.
+    pub fn has_new_operands(&self) -> bool {
+        self.relation.is_none() && (0..self.old.operands.len()).any(|index| self.has_new_operand(index))
+    }
+
+    pub fn has_new_operand(&self, index: usize) -> bool {
+        let (Some(&was), Some(&now)) = (self.old.operands.get(index), self.new.operands.get(index)) else {
+            return true;
+        };
+        was != now && self.lineage.current(was) != now
+    }
+
+    pub fn has_new_type(&self) -> bool {
+        self.step.before.shape(self.old).result != self.step.after.shape(self.new).result
+    }
+
+    /// Whether it touches a stack slot that has taken another's place.
+    pub fn touches_a_merged_slot(&self) -> bool {
+        let after = self.step.after;
+        let is_merged_slot = |slot: &Placed| {
+            after.opcode(slot) == Opcode::Alloca
+                && !self.step.is_new(slot.id)
+                && !self.lineage.replaced_by(slot.id).is_empty()
+        };
+        let mut objects = self.new.operands.iter().flat_map(|&operand| after.underlying_objects(operand));
+        objects.any(|object| after.definition(object).is_some_and(is_merged_slot))
+    }
+
+    /// Whether it reads or writes more than all its inputs did together, and not as a vector of them.
+    pub fn is_widened(&self) -> bool {
+        let bits = |view: View, placed| view.shape(placed).accessed_type.map(|moved| moved.bits);
+        let had: Option<u64> = self.inputs.iter().map(|(old, _)| bits(self.step.before, old)).sum();
+        let is_in_vector_loop = self.loops.vectorized.iter().any(|(_, made)| made.contains(&self.new.block));
+        !is_in_vector_loop && had.zip(bits(self.step.after, self.new)).is_some_and(|(had, has)| has > had)
+    }
+
+    pub fn became_a_direct_call(&self) -> bool {
+        let is_indirect = matches!(self.old.operands.last(), Some(Operand::Instruction(_) | Operand::Argument(_)));
+        let is_direct = self.step.after.tables().callee(self.new).is_some();
+        is_direct && (is_indirect || self.entry.is_some_and(|entry| entry.key != "prof"))
     }
 
     /// The cause of a drop that nothing explains.
     pub fn unexplained(&self) -> LossCause {
         match self.relation {
+            _ if self.is_merge() && !self.inputs_disagree() => LossCause::LostInMerge,
             None => LossCause::TakenOff,
             Some(Relation::Copy) => LossCause::NotCopied,
             Some(Relation::Successor | Relation::Similar) => LossCause::NotCarriedOver,

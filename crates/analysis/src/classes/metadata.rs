@@ -1,14 +1,14 @@
 //! Metadata attachments, of LLVM's kinds and of the user's own.
 
-use ir::{Attachment, Global};
-use model::catalog::Subject;
+use ir::{Attachment, Global, Opcode};
+use model::catalog::{Entry, Subject};
 use model::cause::LossCause;
 use model::ledger::Content;
-use model::passes::Transform;
 
 use super::{DropSite, Kind, Mark, Rules};
 use crate::program::job::Job;
 use crate::program::{Placed, View};
+use crate::step::Step;
 
 pub struct Metadata;
 
@@ -30,51 +30,76 @@ impl Rules for Metadata {
     }
 
     fn still_describes(&self, site: &DropSite) -> bool {
-        site.relation.is_none() || site.entry.is_none_or(|entry| can_describe(site.step.after, entry.subject, site.new))
+        site.relation.is_none() || site.entry.is_none_or(|entry| can_describe(site, entry))
     }
 
     fn drop_cause(&self, site: &DropSite) -> LossCause {
-        let DropSite { step, old, new, .. } = *site;
-        let is_speculated = site.is_in_another_block() && !step.pass.does(Transform::VectorizeLoops);
         let Some(entry) = site.entry else {
-            return match (site.is_merge(), is_speculated) {
-                (true, _) => LossCause::UnknownKindMerged,
-                (false, true) => LossCause::UnknownKindMoved,
-                (false, false) => site.unexplained(),
+            return if site.is_merge() {
+                LossCause::UnknownKindMerged
+            } else if site.is_speculated() {
+                LossCause::UnknownKindMoved
+            } else {
+                site.unexplained()
             };
         };
-        let has_new_type = step.before.shape(old).result != step.after.shape(new).result;
-        let is_wide = |view: View, placed| view.access(placed).is_some_and(|access| access.wide);
-        let has_new_extent =
-            is_wide(step.before, old) != is_wide(step.after, new) || step.before.opcode(old) != step.after.opcode(new);
-        let has_new_object = || {
-            let objects = |view: View, placed| {
-                view.access(placed)
-                    .and_then(|access| access.writes.or(access.reads))
-                    .map(|at| view.underlying_objects(at))
-            };
-            objects(step.before, old) != objects(step.after, new)
-        };
-        if entry.subject == Subject::Value && has_new_type {
-            LossCause::TypeChanged
-        } else if entry.key == "tbaa.struct" && has_new_extent {
-            LossCause::BlockCopySplit
-        } else if matches!(step.after.intrinsic(new), Some("llvm.lifetime.start" | "llvm.lifetime.end")) {
-            LossCause::LifetimeMarker
-        } else if entry.affects_correctness && is_speculated && !site.is_merge() {
-            LossCause::Speculated
-        } else if site.inputs_agree() {
-            LossCause::LostInMerge
-        } else if site.is_merge() {
-            LossCause::InputsDisagree
-        } else if entry.subject == Subject::Value && site.relation.is_none() {
-            LossCause::NewUse
-        } else if entry.subject == Subject::Access && site.relation.is_none() && has_new_object() {
-            LossCause::ObjectsMerged
-        } else {
-            site.unexplained()
+        if let Some(cause) = why_it_no_longer_fits(site, entry) {
+            return cause;
+        }
+        if entry.affects_correctness
+            && let Some(cause) = why_claim_may_be_false(site, entry)
+        {
+            return cause;
+        }
+        match site.inputs_disagree() {
+            true if entry.must_hold_for_all => LossCause::InputsDisagree,
+            true => LossCause::HintLostInMerge,
+            false if site.is_speculated() => LossCause::HintLostInSpeculation,
+            false => site.unexplained(),
         }
     }
+}
+
+/// The instruction has become one of which the annotation says nothing, or which may not carry it.
+fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
+    let DropSite { step: Step { before, after, .. }, old, new, .. } = *site;
+    let is_block_copy =
+        |view: View, placed| view.access(placed).is_some_and(|it| it.reads.is_some() && it.writes.is_some());
+    let has_vector_condition = || {
+        after.condition(new).and_then(|it| after.definition(it)).is_some_and(|it| after.shape(it).result_type.lanes > 0)
+    };
+    let is_for_loads = entry.key == "invariant.load" || (entry.subject == Subject::Value && entry.key != "range");
+    Some(match entry.key {
+        _ if after.is_lifetime_marker(new) => LossCause::LifetimeMarker,
+        _ if entry.subject == Subject::Value && site.has_new_type() => LossCause::TypeChanged,
+        _ if is_for_loads && before.opcode(old) == Opcode::Load && after.opcode(new) != Opcode::Load => {
+            LossCause::OnlyForLoads
+        }
+        "tbaa.struct" if !is_block_copy(*after, new) || site.relation.is_some() => LossCause::BlockCopySplit,
+        "callees" | "callee_type" | "prof" if before.job(old) == Job::Call && site.became_a_direct_call() => {
+            LossCause::CallBecameDirect
+        }
+        "prof" | "unpredictable" if site.has_new_type() && has_vector_condition() => LossCause::ChoicePerLane,
+        "llvm.access.group" | "llvm.mem.parallel_loop_access"
+            if before.loop_around(old.block).is_some() && after.loop_around(new.block).is_none() =>
+        {
+            LossCause::OutsideLoops
+        }
+        _ => return None,
+    })
+}
+
+/// These are the occasions on which LLVM calls `dropUBImplyingAttrsAndMetadata` or `dropPoisonGeneratingMetadata`.
+fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
+    Some(match entry.subject {
+        _ if site.is_speculated() => LossCause::Speculated,
+        _ if site.is_merge() && site.inputs_disagree() => return None,
+        Subject::Access if site.touches_a_merged_slot() => LossCause::ObjectsMerged,
+        _ if site.has_new_operands() => LossCause::OperandsChanged,
+        Subject::Access if site.is_widened() => LossCause::Widened,
+        Subject::Value if !site.is_merge() && site.has_new_use() => LossCause::NewUse,
+        _ => return None,
+    })
 }
 
 fn read(view: View, attachments: &[Attachment], marks: &mut Vec<Mark>) {
@@ -84,13 +109,23 @@ fn read(view: View, attachments: &[Attachment], marks: &mut Vec<Mark>) {
     );
 }
 
-fn can_describe(view: View, subject: Subject, placed: &Placed) -> bool {
-    let job = view.job(placed);
-    match subject {
-        Subject::Value => view.shape(placed).has_result() && matches!(job, Job::Access | Job::Call),
-        Subject::Access => matches!(job, Job::Access | Job::Call),
-        Subject::Choice => matches!(job, Job::Choice | Job::Select | Job::Call),
-        Subject::Call => job == Job::Call,
+fn can_describe(site: &DropSite, entry: &Entry) -> bool {
+    let (view, new) = (site.step.after, site.new);
+    let (job, was) = (view.job(new), site.step.before.job(site.old));
+    let touches_memory = job == Job::Access || view.shape(new).reads_memory || view.shape(new).writes_memory;
+    match entry.subject {
+        Subject::Value => view.shape(new).has_result() && matches!(job, Job::Access | Job::Call),
+        Subject::Access => touches_memory,
+        // Weights are for a choice, and a count or a profile of values is for a call.
+        Subject::Choice if matches!(was, Job::Choice | Job::Select) => matches!(job, Job::Choice | Job::Select),
+        Subject::Choice => {
+            view.opcode(new).is_call()
+                && view.intrinsic(new).is_some() == site.step.before.intrinsic(site.old).is_some()
+        }
+        Subject::Call => {
+            job == Job::Call && view.intrinsic(new).is_some() == site.step.before.intrinsic(site.old).is_some()
+        }
+        Subject::Anything if entry.key == "fpmath" => view.opcode(new) == site.step.before.opcode(site.old),
         Subject::Loop | Subject::Global | Subject::Anything => true,
     }
 }

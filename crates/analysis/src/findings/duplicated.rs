@@ -1,6 +1,6 @@
 //! `duplicated`: one loop annotation has come to govern several loops.
 
-use model::cause::FindingCause;
+use model::cause::{FindingCause, LoopCause};
 use model::ledger::Finding;
 use model::{Class, Fate, Trigger};
 
@@ -18,6 +18,11 @@ pub fn find(context: &Context, list: &mut Vec<Finding>) {
         }
         let cause = match event.trigger {
             _ if context.tracker.is_indifferent(event.annotation) => FindingCause::CopiesCannotMatter,
+            _ if event.cause == LoopCause::LoopVectorized.into()
+                && context.tracker.entry(event.annotation).is_some() =>
+            {
+                FindingCause::CopiesCannotMatter
+            }
             Some(Trigger::Split) => FindingCause::GovernsNest,
             _ => FindingCause::GovernsCopies,
         };

@@ -7,6 +7,7 @@ mod duplicated;
 mod left_loop;
 mod malformed;
 mod parallel;
+mod settled;
 mod stranded;
 mod trip_count;
 mod unfulfilled;
@@ -15,12 +16,13 @@ use model::cause::FindingCause;
 use model::ledger::{Finding, Outline};
 use model::{AnnotationId, FindingKind, GlobalId, InstId, LoopId, StepId, Track};
 
+use self::settled::UnlessSettled;
 use crate::ledger::{Outcome, Tracker};
 use crate::lineage::{Lineage, LoopHistory, LoopLineage, LoopSuccessor};
 use crate::program::Module;
 use crate::program::nest::LoopRef;
 use crate::step::Step;
-use crate::wording::{self, Details, Names};
+use crate::wording::{self, Details, Wording};
 
 pub struct Findings {
     list: Vec<Finding>,
@@ -54,8 +56,8 @@ impl<F: Fn(&Context, &mut Vec<Finding>) + Send> Detector for F {
 /// A kind's detector, and the flag that turns it on. A kind without a flag is always looked for.
 fn detector(kind: FindingKind) -> (Box<dyn Detector>, Option<Track>) {
     match kind {
-        FindingKind::Duplicated => (Box::new(duplicated::find), None),
-        FindingKind::DepthChanged => (Box::new(depth::find), None),
+        FindingKind::Duplicated => (Box::new(UnlessSettled::new(duplicated::find)), None),
+        FindingKind::DepthChanged => (Box::new(UnlessSettled::new(depth::find)), None),
         FindingKind::AppliedTwice => (Box::new(applied_twice::Applications::default()), None),
         FindingKind::ParallelBroken => (Box::new(parallel::find), None),
         FindingKind::LeftLoop => (Box::new(left_loop::find), None),
@@ -93,8 +95,7 @@ impl Findings {
 }
 
 /// A finding whose instructions at fault are those that its sentence names.
-fn finding(cause: FindingCause, step: StepId, function: GlobalId, names: Names) -> Finding {
-    let wording = wording::finding(cause, names);
+fn finding(cause: FindingCause, step: StepId, function: GlobalId, wording: Wording, details: &Details) -> Finding {
     Finding {
         kind: cause.result(),
         cause: cause.into(),
@@ -105,7 +106,7 @@ fn finding(cause: FindingCause, step: StepId, function: GlobalId, names: Names) 
         annotation: None,
         loops: Vec::new(),
         block: None,
-        instructions: names.details.instructions.iter().map(|instruction| instruction.id).collect(),
+        instructions: details.instructions.iter().map(|instruction| instruction.id).collect(),
         location: None,
     }
 }
@@ -114,9 +115,9 @@ impl<'s> Context<'_, 's> {
     fn finding(&self, cause: FindingCause, function: GlobalId, details: Details<'s>) -> Finding {
         let step = self.step;
         let at_fault = details.instructions.iter().map(|&instruction| instruction.into());
-        let location = details.new.into_iter().chain(at_fault).find_map(|it| step.lines.place_of(step.after, it).1);
-        let names = Names { before: step.before, after: step.after, details: &details };
-        Finding { location, ..finding(cause, step.id, function, names) }
+        let location = details.new.into_iter().chain(at_fault).find_map(|it| step.lines.place_near(step.after, it).1);
+        let wording = wording::finding(cause, (step.before, step.after), &step.numbers, &details);
+        Finding { location, ..finding(cause, step.id, function, wording, &details) }
     }
 
     /// A finding about one annotation, whose key the sentence can name.

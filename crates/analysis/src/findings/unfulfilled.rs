@@ -5,18 +5,16 @@ use model::catalog::{Entry, Form, Role};
 use model::cause::FindingCause;
 use model::ledger::{Finding, Outline, Placement};
 use model::passes::{self, KnownPass, Transform};
-use model::{AnnotationId, GlobalId, LoopId, StepId};
+use model::{AnnotationId, GlobalId, StepId};
 
 use super::{Context, Detector, finding};
 use crate::ledger::{Tracker, nodes_of, properties};
 use crate::program::{Module, View};
-use crate::wording::{Details, Names};
+use crate::wording::{self, Details};
 use crate::{Map, Set};
 
 #[derive(Default)]
 pub struct Requests {
-    /// A request that was acted on may stay on the loop, and on its copies.
-    served: Set<(AnnotationId, LoopId)>,
     /// Why the passes that a request addresses last refused it.
     refusals: Map<(AnnotationId, GlobalId), (StepId, String)>,
 }
@@ -24,11 +22,6 @@ pub struct Requests {
 impl Detector for Requests {
     fn after_step(&mut self, context: &Context, _: &mut Vec<Finding>) {
         let step = context.step;
-        for change in &context.outcome.property_changes {
-            if change.consumed || self.served.contains(&(change.annotation, change.old)) {
-                self.served.extend(change.successors.iter().map(|successor| (change.annotation, successor.id)));
-            }
-        }
         let is_refusal = |kind| matches!(kind, RemarkKind::Missed | RemarkKind::Analysis);
         for remark in step.remarks.iter().filter(|remark| is_refusal(remark.kind) && remark.emitter != "licm") {
             // The vectorizer's reasons point at the block of the instruction at fault.
@@ -48,10 +41,10 @@ impl Detector for Requests {
 
     fn at_end(&mut self, module: &Module, tracker: &Tracker, outline: &Outline, list: &mut Vec<Finding>) {
         let view = module.now();
-        let mut seen = Set::default();
-        for each in module.globals().into_iter().flat_map(|function| view.nest(function).iter()) {
+        let (mut seen, numbers) = (Set::default(), Default::default());
+        for each in view.globals().into_iter().flat_map(|function| view.nest(function).iter()) {
             let all = tracker.governing(view, each);
-            for placement in all.iter().filter(|placement| !self.served.contains(&(placement.annotation, each.id))) {
+            for placement in all.iter().filter(|placement| !tracker.is_served(placement.annotation, each.id)) {
                 let annotation = placement.annotation;
                 let Some(entry) =
                     tracker.entry(annotation).filter(|entry| asks_for_something(view, tracker, entry, placement, &all))
@@ -78,7 +71,13 @@ impl Detector for Requests {
                     annotation: Some(annotation),
                     loops: vec![each.id],
                     instructions: view.latch_ids(each).collect(),
-                    ..finding(cause, step, each.function, Names { before: view, after: view, details: &details })
+                    ..finding(
+                        cause,
+                        step,
+                        each.function,
+                        wording::finding(cause, (view, view), &numbers, &details),
+                        &details,
+                    )
                 });
             }
         }

@@ -3,15 +3,17 @@
 use model::catalog;
 use model::ledger::{Annotation, Carrier, Event, Placement};
 use model::location::SourceLine;
-use model::{AnnotationId, Class, Fate, GlobalId, InstId};
+use model::{AnnotationId, Class, Fate, GlobalId, InstId, Severity};
 
+use super::absence::Leftovers;
 use super::event_builder::EventBuilder;
+use super::hints::LiveCode;
 use super::{Outcome, Tracked, Tracker};
-use crate::Map;
 use crate::lineage::{Lineage, LoopHistory, LoopLineage};
 use crate::program::View;
 use crate::step::Step;
-use crate::wording::{self, Details, Names, Subject};
+use crate::wording::{self, Details, Subject};
+use crate::{Map, Set};
 
 pub struct Draft<'a, 's> {
     pub tracker: &'a mut Tracker,
@@ -22,6 +24,12 @@ pub struct Draft<'a, 's> {
     pub marks: Map<Carrier, Vec<Tracked>>,
     pub properties: Map<InstId, Vec<Placement>>,
     pub outcome: Outcome,
+    /// Events that a conversion would make untrue: that its source is gone, or that its result is new.
+    pub unless_converted: Vec<EventBuilder<'s>>,
+    /// The sources and results of this step's conversions.
+    pub converted: Set<AnnotationId>,
+    pub live_code: Map<GlobalId, LiveCode<'s>>,
+    pub leftovers: Leftovers,
     recorded: Map<(AnnotationId, Fate, GlobalId, Option<AnnotationId>), usize>,
 }
 
@@ -35,8 +43,22 @@ impl<'a, 's> Draft<'a, 's> {
     ) -> Self {
         let (events, born) = (tracker.events.len(), tracker.annotations.len());
         let outcome = Outcome { events: events..events, born: born..born, ..Outcome::default() };
-        let (marks, properties, recorded) = Default::default();
-        Draft { tracker, step, lineage, loops, history, marks, properties, outcome, recorded }
+        let (marks, properties, recorded, unless_converted, converted, live_code, leftovers) = Default::default();
+        Draft {
+            tracker,
+            step,
+            lineage,
+            loops,
+            history,
+            marks,
+            properties,
+            outcome,
+            unless_converted,
+            converted,
+            live_code,
+            leftovers,
+            recorded,
+        }
     }
 
     /// Opens an entry for an annotation that first appears on `carrier`.
@@ -80,7 +102,7 @@ impl<'a, 's> Draft<'a, 's> {
             return;
         }
         let EventBuilder { annotation, cause, function, evidence, from, to, loops, became, trigger, details } = event;
-        let word = || wording::event(cause, Names { before: step.before, after: step.after, details: &details });
+        let word = || wording::event(cause, step, &details);
         let (fate, cause) = (cause.fate(), cause.stored());
         // Each conversion is the only account of how its result came to be.
         let result = if fate == Fate::Converted { became } else { None };
@@ -88,7 +110,8 @@ impl<'a, 's> Draft<'a, 's> {
         let at = *self.recorded.entry((annotation, fate, function, result)).or_insert(events.len());
         let Some(joined) = events.get_mut(at) else {
             let wording = word();
-            let (line, location) = place(step, &details, &self.tracker.annotations[annotation.index()]);
+            let entry = &self.tracker.annotations[annotation.index()];
+            let (line, location) = place(step, &details, entry, wording.severity == Severity::Warning);
             events.push(Event {
                 step: step.id,
                 annotation,
@@ -116,12 +139,24 @@ impl<'a, 's> Draft<'a, 's> {
         {
             (joined.cause, joined.evidence) = (cause, evidence);
             (joined.severity, joined.message) = (wording.severity, wording.sentence);
+            (joined.line, joined.location) = place(step, &details, &self.tracker.annotations[annotation.index()], true);
+        }
+        if fate == Fate::Deleted {
+            joined.evidence = joined.evidence.max(evidence);
         }
         joined.from.extend(from);
         joined.to.extend(to);
         joined.loops.extend(loops);
         joined.became = joined.became.or(became);
         joined.trigger = joined.trigger.or(trigger);
+    }
+
+    pub fn record_unconverted(&mut self) {
+        for event in std::mem::take(&mut self.unless_converted) {
+            if !self.converted.contains(&event.annotation) {
+                self.record(event);
+            }
+        }
     }
 
     pub fn commit(mut self) -> Outcome {
@@ -184,11 +219,20 @@ impl<'a, 's> Draft<'a, 's> {
 }
 
 /// What an event adds to its annotation's own line and location. Code from a system header has neither until it is inlined.
-fn place(step: &Step, details: &Details, annotation: &Annotation) -> (Option<u32>, Option<SourceLine>) {
+fn place(
+    step: &Step,
+    details: &Details,
+    annotation: &Annotation,
+    is_warning: bool,
+) -> (Option<u32>, Option<SourceLine>) {
     if annotation.line.is_some() && annotation.location.is_some() {
         return (None, None);
     }
-    let of = |view, subject: Option<Subject>| subject.map_or((None, None), |it| step.lines.place_of(view, it));
+    let of = |view, subject: Option<Subject>| match subject {
+        Some(subject) if is_warning => step.lines.place_near(view, subject),
+        Some(subject) => step.lines.place_of(view, subject),
+        None => (None, None),
+    };
     let (new, old) = (of(step.after, details.new), of(step.before, details.old));
     (
         if annotation.line.is_none() { new.0.or(old.0) } else { None },

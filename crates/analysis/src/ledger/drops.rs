@@ -1,14 +1,13 @@
 //! Marks that an instruction or its successor lacks: dropped if what they described lives on, and else deleted.
 
 use ir::Attachment;
-use model::Trigger;
 use model::catalog::{Entry, Subject};
 use model::cause::LossCause;
 use model::ledger::Content;
+use model::{Evidence, StepId, Trigger};
 
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
-use super::hints::Uses;
 use super::instructions::Target;
 use super::{Loss, Tracked};
 use crate::classes::{DropSite, Kind};
@@ -17,7 +16,7 @@ use crate::program::job::Job;
 use crate::program::{Placed, View};
 
 impl<'a, 's> Draft<'a, 's> {
-    pub fn record_loss(&mut self, old: &'s Placed, tracked: Tracked, targets: &[Target<'s>], uses: &mut Uses) {
+    pub fn record_loss(&mut self, old: &'s Placed, tracked: Tracked, targets: &[Target<'s>]) {
         let is_kept = targets.iter().any(|target| target.tracked.is_some());
         let mut is_dropped = false;
         for target in targets.iter().filter(|target| target.tracked.is_none()) {
@@ -27,13 +26,15 @@ impl<'a, 's> Draft<'a, 's> {
                 self.record_drop(&site, tracked, target);
             }
         }
-        if is_kept || is_dropped || self.record_hint_loss(old, tracked, uses) {
+        if is_kept || is_dropped || self.record_hint_loss(old, tracked) {
             return;
         }
         let cause = if self.step.after.header(old.function).is_none() {
             LossCause::FunctionDeleted
         } else if targets.iter().any(|target| target.relation() != Some(Relation::Similar)) {
             LossCause::SuccessorCannotCarry
+        } else if self.inlined_callee(old).is_some() {
+            LossCause::CallInlined
         } else if self.step.before.job(old) == Job::Choice {
             LossCause::ChoiceDeleted
         } else if self.lineage.replacement(old.id).is_some() {
@@ -41,21 +42,40 @@ impl<'a, 's> Draft<'a, 's> {
         } else {
             LossCause::CarrierDeleted
         };
-        self.record(EventBuilder::new(tracked.annotation, cause, old.function).from(old));
+        let evidence = match (cause, targets.first()) {
+            (LossCause::SuccessorCannotCarry, Some(target)) => target.evidence(),
+            (LossCause::CallInlined, _) => Evidence::Observed,
+            _ => self.evidence_of_no_successor(old),
+        };
+        self.record(EventBuilder::new(tracked.annotation, cause, old.function).from(old).evidence(evidence));
     }
 
     fn drop_site(&self, old: &'s Placed, tracked: Tracked, target: &Target<'s>, is_kept: bool) -> DropSite<'a, 's> {
-        let inputs = self.inputs(target.placed, tracked.mark.kind);
+        let (before, kind) = (self.step.before, tracked.mark.kind);
+        let mut inputs = self.inputs(target.placed, kind);
+        // An instruction that takes over the uses of one like it stands for that too, whatever their operands were.
+        for &replaced in self.lineage.replaced_by(target.placed.id) {
+            let is_alike = before
+                .instruction(replaced)
+                .is_some_and(|it| before.opcode(it) == self.step.after.opcode(target.placed));
+            if is_alike && inputs.iter().all(|(id, _)| *id != replaced) {
+                inputs.push((replaced, self.old_marks(replaced).iter().copied().find(|it| it.mark.kind == kind)));
+            }
+        }
+        let with_mark =
+            |(id, input): (_, Option<Tracked>)| Some((before.instruction(id)?, input.map(|input| input.mark)));
         DropSite {
             step: self.step,
             lineage: self.lineage,
+            loops: self.loops,
+            was_added_by_a_pass: self.tracker.annotation(tracked.annotation).born > StepId(0),
             mark: tracked.mark,
             entry: self.tracker.entry(tracked.annotation),
             old,
             new: target.placed,
             relation: target.relation(),
             is_kept_elsewhere: is_kept,
-            inputs: inputs.into_iter().map(|(_, input)| input.map(|input| input.mark)).collect(),
+            inputs: inputs.into_iter().filter_map(with_mark).collect(),
         }
     }
 

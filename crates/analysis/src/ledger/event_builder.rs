@@ -42,6 +42,12 @@ impl<'s> EventBuilder<'s> {
         self
     }
 
+    /// Something from before the step that the sentence names, and that was no carrier.
+    pub fn about(mut self, old: Subject<'s>) -> Self {
+        self.details.old = Some(old);
+        self
+    }
+
     /// Further carriers, which the sentence does not name.
     pub fn carriers(mut self, from: impl IntoIterator<Item = InstId>, to: impl IntoIterator<Item = InstId>) -> Self {
         self.from.extend(from.into_iter().map(Carrier::Instruction));

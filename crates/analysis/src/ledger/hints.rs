@@ -1,76 +1,31 @@
-//! Annotations that are calls, and annotations that change their form.
+//! Annotations that are calls. A removed assume or expectation is dropped if its subject is still in use.
 
-use ir::Operand;
+use ir::{Opcode, Operand};
 use model::cause::{ChangeCause, LossCause};
-use model::{AnnotationId, BlockId, Evidence, GlobalId};
+use model::{BlockId, Evidence, GlobalId, StepId};
 
 use super::Tracked;
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
-use super::instructions::Target;
 use crate::classes::Kind;
-use crate::program::Placed;
-use crate::program::job::Job;
+use crate::lineage::is_speculated;
+use crate::program::{Placed, View};
 use crate::wording::{EventCause, Subject};
 use crate::{Map, Set};
 
-/// For each function after the step, its blocks that can run and the values that they use. Found when first needed.
-pub type Uses = Map<GlobalId, (Set<BlockId>, Set<Operand>)>;
-
 const ASSUME: &str = "llvm.assume";
 
+/// A function after the step. Worked out when it first loses a hint.
+pub struct LiveCode<'s> {
+    reachable: Set<BlockId>,
+    used: Set<Operand>,
+    /// The assumes, by their operands.
+    assumes: Map<&'s [Operand], &'s Placed>,
+    /// For each block that is entered only when a condition is true, that condition.
+    guards: Map<BlockId, Operand>,
+}
+
 impl<'s> Draft<'_, 's> {
-    /// Records a mark that is gone but lives on as one of the `added`, and gives that one.
-    pub fn record_conversion(
-        &mut self,
-        old: &'s Placed,
-        tracked: Tracked,
-        targets: &[Target],
-        added: &[(&'s Placed, Tracked)],
-    ) -> Option<AnnotationId> {
-        let forms = forms_of(&self.tracker.annotation(tracked.annotation).key);
-        if forms.is_empty() || targets.iter().any(|target| target.tracked.is_some()) {
-            return None;
-        }
-        let is_result = |&&(new, successor): &&(&Placed, Tracked)| {
-            new.function == old.function
-                && forms.contains(&self.tracker.annotation(successor.annotation).key.as_str())
-                && self.restates(old, targets, new)
-        };
-        // A second hint for one branch overwrites the weights that the branch had.
-        let reweighed = || {
-            let users = self.step.touched.iter().filter_map(|&id| self.step.after.instruction(id));
-            let mut users =
-                users.filter(|user| self.step.after.condition(user).is_some() && self.restates(old, targets, user));
-            users.find_map(|user| {
-                let is_new_weights = |new: &&Tracked| {
-                    self.tracker.annotation(new.annotation).key == "prof" && !self.old_marks(user.id).contains(new)
-                };
-                Some((user, *self.new_marks(user.id).iter().find(is_new_weights)?))
-            })
-        };
-        let found = added.iter().find(is_result).copied();
-        let (new, successor) = if forms == ["prof"] { found.or_else(reweighed)? } else { found? };
-
-        let cause = match successor.mark.kind {
-            Kind::Intrinsic(_) => ChangeCause::BecameAssume,
-            _ => ChangeCause::BecameMetadata,
-        };
-        if self.is_new_annotation(successor.annotation) {
-            let line = self.tracker.annotation(tracked.annotation).line;
-            let entry = &mut self.tracker.annotations[successor.annotation.index()];
-            entry.line = line.or(entry.line);
-        }
-        let event = EventBuilder::new(tracked.annotation, cause, new.function).from(old).to(new);
-        self.record(
-            event
-                .key(successor.mark.kind.key(self.step.after))
-                .evidence(Evidence::Inferred)
-                .became(successor.annotation),
-        );
-        Some(successor.annotation)
-    }
-
     /// A call's content is its arguments. That one of them was renamed or rebuilt is no change.
     pub fn record_hint_rewrite(&mut self, old: &'s Placed, tracked: Tracked, new: &'s Placed) {
         let became_constant = |(was, now): (&Operand, &Operand)| {
@@ -82,109 +37,110 @@ impl<'s> Draft<'_, 's> {
         }
     }
 
-    /// Records an assume or expect that was removed from living code. Says whether there was that to record.
-    pub fn record_hint_loss(&mut self, old: &'s Placed, tracked: Tracked, uses: &mut Uses) -> bool {
+    /// Says whether this was an assume or an expectation that was removed from living code.
+    pub fn record_hint_loss(&mut self, old: &'s Placed, tracked: Tracked) -> bool {
         let step = self.step;
-        let Kind::Intrinsic(key) = tracked.mark.kind else { return false };
-        if !(key == ASSUME || key.starts_with("llvm.expect")) || !self.was_in_living_code(old) {
+        let Kind::Intrinsic(key @ (ASSUME | "llvm.expect" | "llvm.expect.with.probability")) = tracked.mark.kind else {
+            return false;
+        };
+        if !self.was_in_living_code(old) {
             return false;
         }
+        self.live_code.entry(old.function).or_insert_with(|| LiveCode::of(step.after, old.function));
+        let code = &self.live_code[&old.function];
         let event = |cause: EventCause| EventBuilder::new(tracked.annotation, cause, old.function).from(old);
-        if key == ASSUME
-            && let Some((twin, other)) = self.twin_of(old)
+
+        let operands: Vec<_> = old.operands.iter().map(|&operand| self.lineage.current(operand)).collect();
+        if let Some(&twin) = code.assumes.get(&operands[..]).filter(|_| operands.iter().any(is_variable))
+            && let Some(other) = self.new_marks(twin.id).iter().find(|other| other.mark.kind == tracked.mark.kind)
         {
-            self.record(event(ChangeCause::AssumeRepeated.into()).to(twin).became(other).evidence(Evidence::Inferred));
+            let merged = event(ChangeCause::AssumeRepeated.into()).to(twin).became(other.annotation);
+            self.record(merged.evidence(Evidence::Inferred));
             return true;
         }
-
-        let (reachable, used) = uses.entry(old.function).or_insert_with(|| {
-            let reachable = step.after.reachable(old.function);
-            let users = reachable.iter().flat_map(|&block| step.after.contents(block));
-            let used = users.flat_map(|user| user.operands.iter().copied()).collect();
-            (reachable, used)
-        });
-        if step.after.block(old.block).is_some() && !reachable.contains(&old.block) {
+        if step.after.block(old.block).is_some() && !code.reachable.contains(&old.block) {
             return false;
         }
-        let subjects = match key {
-            ASSUME => step.before.subjects(old),
-            _ => old.operands.first().copied().into_iter().collect(),
-        };
-        let is_live = |subject: &Operand| {
-            matches!(subject, Operand::Instruction(_) | Operand::Argument(_)) && used.contains(subject)
-        };
-        let Some(subject) = subjects.into_iter().map(|subject| self.lineage.current(subject)).find(is_live) else {
+        let subjects = if key == ASSUME { step.before.subjects(old) } else { old.operands[..1].to_vec() };
+        let mut subjects = subjects.into_iter().map(|subject| self.lineage.current(subject));
+        let Some(subject) = subjects.find(|subject| is_variable(subject) && code.used.contains(subject)) else {
             return false;
         };
-
-        let condition = old.operands.first().map(|&condition| self.lineage.current(condition));
-        let was_proved = matches!(condition, Some(Operand::Constant(_))) && condition.as_ref() != old.operands.first();
-        let is_speculated = step.after.block(old.block).is_none();
-        let cause = match key {
-            ASSUME if step.pass.exists_to_remove(ASSUME) => LossCause::PassRemovesIt,
-            ASSUME if was_proved => LossCause::AssumeProved,
-            ASSUME if is_speculated => LossCause::AssumeSpeculated,
-            ASSUME if self.tracker.annotation(tracked.annotation).born.0 > 0 => LossCause::OwnAssumeRemoved,
-            ASSUME => LossCause::AssumeRemoved,
-            _ => LossCause::ExpectUnused,
-        };
+        let cause = if key == ASSUME { self.why_assume_went(old, tracked, code) } else { LossCause::ExpectUnused };
         let survivor = step.after.definition(subject).map(|placed| placed.id);
         self.record(event(cause.into()).to(Subject::Value(old.function, subject)).carriers(None, survivor));
         true
     }
 
-    /// Whether `new` is where the fact of `old` would be restated.
-    fn restates(&self, old: &Placed, targets: &[Target], new: &Placed) -> bool {
-        let (before, after) = (self.step.before, self.step.after);
-        let itself = Operand::Instruction(old.id);
-        match (before.hint(old).map(|entry| entry.key), after.job(new)) {
-            (Some(ASSUME), _) => before
-                .subjects(old)
-                .into_iter()
-                .any(|subject| self.lineage.current(subject) == Operand::Instruction(new.id)),
-            (Some(_), _) => {
-                let condition = before.instruction(new.id).and_then(|was| before.condition(was));
-                condition.is_some_and(|condition| before.sources(condition, 3).contains(&itself))
-            }
-            (None, Job::Hint) => after.subjects(new).contains(&self.lineage.current(itself)),
-            (None, _) => targets.iter().any(|target| target.placed.id == new.id),
+    fn why_assume_went(&self, old: &'s Placed, tracked: Tracked, code: &LiveCode) -> LossCause {
+        let step = self.step;
+        let was = old.operands[0];
+        let condition = self.lineage.current(was);
+        let facts = step.before.assumed_facts(old);
+        let is_stated =
+            |&(value, fact): &(Operand, _)| step.after.states(old.function, self.lineage.current(value), fact);
+        let is_proved = (condition != was && !is_variable(&condition))
+            || code.guards.get(&old.block) == Some(&condition)
+            || (!facts.is_empty() && facts.iter().all(is_stated));
+        // Its block was folded into one that always runs: the instructions beside it show where that went.
+        let is_speculated = || {
+            let mut neighbours = step.before.contents(old.block).filter_map(|each| step.after.instruction(each.id));
+            let moved = neighbours.find(|now| now.block != old.block && !step.after.shape(now).terminator);
+            moved.is_some_and(|now| is_speculated(step, self.lineage, self.loops, &[old], now))
+        };
+        if is_proved {
+            LossCause::AssumeProved
+        } else if step.pass.exists_to_remove(ASSUME) {
+            LossCause::PassRemovesIt
+        } else if is_speculated() {
+            LossCause::AssumeSpeculated
+        } else if self.tracker.annotation(tracked.annotation).born > StepId(0) {
+            LossCause::OwnAssumeRemoved
+        } else {
+            LossCause::AssumeRemoved
         }
     }
 
     /// Whether the code around a removed instruction lives on.
     fn was_in_living_code(&self, old: &Placed) -> bool {
         let (before, after) = (self.step.before, self.step.after);
-        let ends_unreachable = |view: crate::program::View| {
-            view.terminator(old.block).is_some_and(|end| view.opcode(end) == ir::Opcode::Unreachable)
-        };
+        let ends_unreachable =
+            |view: View| view.terminator(old.block).is_some_and(|end| view.opcode(end) == Opcode::Unreachable);
         match after.block(old.block) {
+            _ if old.operands.is_empty() => false,
             Some(_) => ends_unreachable(before) || !ends_unreachable(after),
             None => before.contents(old.block).any(|neighbour| !self.step.is_gone(neighbour.id)),
         }
     }
+}
 
-    fn twin_of(&self, old: &Placed) -> Option<(&'s Placed, AnnotationId)> {
-        let after = self.step.after;
-        let operands: Vec<_> = old.operands.iter().map(|&operand| self.lineage.current(operand)).collect();
-        if !operands.iter().any(|operand| matches!(operand, Operand::Instruction(_) | Operand::Argument(_))) {
-            return None;
+impl<'s> LiveCode<'s> {
+    fn of(view: View<'s>, function: GlobalId) -> Self {
+        let (used, assumes, guards) = Default::default();
+        let mut code = LiveCode { reachable: view.reachable(function), used, assumes, guards };
+        for instruction in view.body(function).filter(|each| code.reachable.contains(&each.block)) {
+            code.used.extend(&instruction.operands);
+            if view.intrinsic(instruction) == Some(ASSUME) {
+                code.assumes.entry(&instruction.operands).or_insert(instruction);
+            }
         }
-        let twin = after.body(old.function).find(|other| other.operands == operands)?;
-        Some((
-            twin,
-            self.new_marks(twin.id).iter().find(|tracked| tracked.mark.kind == Kind::Intrinsic(ASSUME))?.annotation,
-        ))
+        let mut entered = Set::default();
+        for block in view.blocks(function) {
+            let branch = view.terminator(block.id).filter(|end| view.opcode(end) == Opcode::Br);
+            for (way, &next) in block.successors.iter().enumerate() {
+                match branch.and_then(|branch| view.condition(branch)) {
+                    Some(condition) if entered.insert(next) && way == 0 => code.guards.insert(next, condition),
+                    _ => {
+                        entered.insert(next);
+                        code.guards.remove(&next)
+                    }
+                };
+            }
+        }
+        code
     }
 }
 
-/// The other forms in which LLVM restates an annotation.
-fn forms_of(key: &str) -> &'static [&'static str] {
-    match key {
-        "llvm.expect" | "llvm.expect.with.probability" => &["prof"],
-        ASSUME => &["nonnull", "align", "range", "dereferenceable"],
-        "nonnull" => &[ASSUME, "range"],
-        "range" => &["nonnull"],
-        "tbaa.struct" => &["tbaa"],
-        _ => &[],
-    }
+fn is_variable(operand: &Operand) -> bool {
+    matches!(operand, Operand::Instruction(_) | Operand::Argument(_))
 }

@@ -1,6 +1,5 @@
 //! The fates of marks on instructions.
 
-use ir::Operand;
 use model::cause::ChangeCause;
 use model::ledger::{Carrier, Content};
 use model::{AnnotationId, Evidence, InstId, Trigger};
@@ -12,7 +11,6 @@ use crate::classes::{Kind, Mark};
 use crate::lineage::{Relation, Tie};
 use crate::program::Placed;
 use crate::wording::Subject;
-use crate::{Map, Set};
 
 /// An instruction after the step that stands for one before it: itself, or the far end of a tie.
 #[derive(Clone, Copy)]
@@ -22,9 +20,6 @@ pub struct Target<'s> {
     /// Its mark of the kind in question.
     pub tracked: Option<Tracked>,
 }
-
-/// For marks that no tie explains: where an equal mark came from.
-type Transfers = Map<(InstId, Kind), Vec<Tie>>;
 
 impl Target<'_> {
     pub fn evidence(&self) -> Evidence {
@@ -60,7 +55,12 @@ impl<'s> Draft<'_, 's> {
             }
             self.marks.insert(Carrier::Instruction(id), tracked);
         }
-        let (transfers, added) = self.place_unmatched(unmatched);
+        let (mut transfers, added) = self.place_unmatched(unmatched);
+        let inlined = self.inlined_calls();
+        self.hand_on_from_calls(&inlined, &added, &mut transfers);
+        self.record_new_scopes(&added);
+        self.record_lost_signatures(&inlined);
+        let forms = self.new_forms(&added);
 
         let givers = transfers.values().flatten().map(|tie| tie.from);
         let mut sources: Vec<_> =
@@ -68,23 +68,25 @@ impl<'s> Draft<'_, 's> {
         sources.retain(|&id| !self.old_marks(id).is_empty());
         sources.sort_unstable();
         sources.dedup();
-        let mut converted = Set::default();
-        let mut uses = Map::default();
         for old in sources.into_iter().filter_map(|id| step.before.instruction(id)) {
             for tracked in self.old_marks(old.id).to_vec() {
                 let transferred = transfers.get(&(old.id, tracked.mark.kind)).map_or(&[][..], Vec::as_slice);
                 let targets = self.targets(old, tracked, transferred);
                 self.record_survival(old, tracked, &targets);
-                if let Some(successor) = self.record_conversion(old, tracked, &targets, &added) {
-                    converted.insert(successor);
-                } else {
-                    self.record_loss(old, tracked, &targets, &mut uses);
+                if !self.record_conversion(old, tracked, &targets, &forms) {
+                    self.record_loss(old, tracked, &targets);
                 }
             }
         }
-        for (new, tracked) in added.into_iter().filter(|(_, tracked)| !converted.contains(&tracked.annotation)) {
-            let cause = if step.is_rule() { ChangeCause::AddedByRule } else { ChangeCause::AddedByPass };
-            let event = EventBuilder::new(tracked.annotation, cause, new.function).to(new);
+        for (new, tracked) in added {
+            if self.converted.contains(&tracked.annotation) {
+                continue;
+            }
+            let (cause, evidence) = match step.is_rule() {
+                true => (ChangeCause::AddedByRule, Evidence::Observed),
+                false => (ChangeCause::AddedByPass, self.evidence_of_no_ancestor(new, tracked.mark.kind)),
+            };
+            let event = EventBuilder::new(tracked.annotation, cause, new.function).to(new).evidence(evidence);
             let is_call = tracked.mark.content == Content::Call;
             self.record(if is_call { event.to(Subject::Block(new.block)) } else { event });
         }
@@ -117,77 +119,6 @@ impl<'s> Draft<'_, 's> {
             .find(|(id, tracked)| *id == new.id || tracked.mark.content == mark.content)
             .or_else(|| tracked().next());
         best.map(|(_, tracked)| tracked.annotation)
-    }
-
-    /// A mark with no ancestor by any tie may be an equal mark that the pass carried over by hand.
-    fn place_unmatched(&mut self, unmatched: Vec<(&'s Placed, Mark)>) -> (Transfers, Vec<(&'s Placed, Tracked)>) {
-        let step = self.step;
-        let mut sources: Map<Mark, Vec<(&Placed, AnnotationId)>> = Map::default();
-        if !unmatched.is_empty() {
-            for old in step.touched.iter().filter_map(|&id| step.before.instruction(id)) {
-                for tracked in
-                    self.old_marks(old.id).iter().filter(|tracked| matches!(tracked.mark.content, Content::Node(_)))
-                {
-                    sources.entry(tracked.mark).or_default().push((old, tracked.annotation));
-                }
-            }
-        }
-        let (mut transfers, mut added, mut opened) = (Transfers::default(), Vec::new(), Map::default());
-        for (new, mark) in unmatched {
-            let candidates = sources.get(&mark).map_or(&[][..], Vec::as_slice);
-            let source = candidates.iter().take(64).find(|(old, _)| self.may_be_source(old, new, mark));
-            let expected = match mark.content {
-                Content::Node(node) => self.tracker.expected.get(&(new.id, node)).copied(),
-                _ => None,
-            };
-            let annotation = match (expected, source) {
-                (Some(annotation), _) => annotation,
-                (None, Some(&(old, annotation))) => {
-                    let tie =
-                        Tie { from: old.id, to: new.id, relation: Relation::Similar, evidence: Evidence::Inferred };
-                    transfers.entry((old.id, mark.kind)).or_default().push(tie);
-                    annotation
-                }
-                // What a pass gives to all the successors of one instruction is one annotation.
-                (None, None) => *opened
-                    .entry((self.lineage.to(new.id).first().map_or(new.id, |tie| tie.from), mark))
-                    .or_insert_with(|| {
-                        let (key, text) = (mark.kind.key(step.after), mark.text(step.after, Some(new)));
-                        self.open(key, mark.kind.class(), text, Carrier::Instruction(new.id))
-                    }),
-            };
-            let tracked = Tracked { mark, annotation };
-            self.marks.entry(Carrier::Instruction(new.id)).or_default().push(tracked);
-            if (expected.is_some() || source.is_none()) && !step.is_input() {
-                added.push((new, tracked));
-            }
-        }
-        (transfers, added)
-    }
-
-    /// Many accesses share one type tag, so between two accesses an equal node is not enough.
-    fn may_be_source(&self, old: &Placed, new: &Placed, mark: Mark) -> bool {
-        let (before, after) = (self.step.before, self.step.after);
-        if old.function != new.function {
-            // A load that became a parameter is now done by each caller.
-            return matches!(self.lineage.replacement(old.id), Some(Operand::Argument(_)))
-                && before.job(old) == after.job(new);
-        }
-        match (before.access(old), after.access(new)) {
-            (Some(was), Some(now)) if mark.kind != Kind::Location => {
-                let underlying_objects = |view: crate::program::View, access: crate::program::job::Access| {
-                    access
-                        .reads
-                        .into_iter()
-                        .chain(access.writes)
-                        .flat_map(|address| view.underlying_objects(address))
-                        .collect::<Vec<_>>()
-                };
-                let new_roots = underlying_objects(after, now);
-                underlying_objects(before, was).into_iter().any(|root| new_roots.contains(&self.lineage.current(root)))
-            }
-            _ => true,
-        }
     }
 
     fn targets(&self, old: &Placed, tracked: Tracked, transferred: &[Tie]) -> Vec<Target<'s>> {

@@ -34,6 +34,9 @@ impl<'s> Draft<'_, 's> {
         if self.step.is_rule() {
             return (LoopCause::RemovedByRule, None);
         }
+        if self.tracker.is_served(annotation, old.id) {
+            return (LoopCause::SpentRequestDropped, None);
+        }
         if successor.new.facts.id_node.is_some() {
             return (self.why_new_id_lacks_it(old, annotation, siblings, successor), None);
         }

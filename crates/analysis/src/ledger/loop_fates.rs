@@ -4,11 +4,12 @@
 use model::catalog::Role;
 use model::cause::LoopCause;
 use model::ledger::Placement;
+use model::remarks::Vectorization;
 use model::{AnnotationId, Evidence, GlobalId, InstId, LoopId, NodeId, Trigger};
 
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
-use super::{PropertyChange, governing, nodes_of};
+use super::{PropertyChange, governing, nodes_of, properties};
 use crate::Set;
 use crate::lineage::{LoopRelation, LoopSuccessor};
 use crate::program::nest::LoopRef;
@@ -65,8 +66,11 @@ impl<'s> Draft<'_, 's> {
             let successors: Vec<_> = successors.iter().filter_map(|&successor| self.loop_after(successor)).collect();
             for placement in siblings {
                 let (annotation, Some((node, within))) = (placement.annotation, nodes_of(placement)) else { continue };
+                let is_orphaned = within.is_some() && successors.iter().all(|each| each.holding(annotation).is_none());
+                let inner = if is_orphaned { self.inner_holders(old, annotation) } else { Vec::new() };
+                let successors = if inner.is_empty() { &successors } else { &inner };
                 accounted.extend(successors.iter().map(|successor| (annotation, successor.link.id)));
-                self.judge(OldProperty { old, annotation, node, within, siblings }, &successors);
+                self.judge(OldProperty { old, annotation, node, within, siblings }, successors);
             }
         }
         self.record_takeovers(functions, &accounted);
@@ -102,8 +106,16 @@ impl<'s> Draft<'_, 's> {
         let served = if within.is_none() { self.served(old, annotation, !is_on_old_loop) } else { None };
         let consumed = served.is_some();
         let mut dropped_from = Vec::new();
+        if consumed || self.tracker.is_served(annotation, old.id) {
+            self.tracker.served.extend(successors.iter().map(|each| (annotation, each.link.id)));
+        }
         if let Some(Served(remark)) = served {
-            self.record(self.loop_event(property, LoopCause::RequestServed, None).remark(remark));
+            let is_followed = remark.as_ref().is_none_or(|remark| self.vectorizer_followed(property, remark));
+            let cause = if is_followed { LoopCause::RequestServed } else { LoopCause::RequestOverridden };
+            self.record(self.loop_event(property, cause, None).remark(remark));
+            for holder in holders.iter().filter(|_| holders.len() > 1) {
+                self.record_loop_survival(property, holder, &holders);
+            }
         } else {
             for holder in &holders {
                 self.record_loop_survival(property, holder, &holders);
@@ -218,6 +230,29 @@ impl<'s> Draft<'_, 's> {
             self.loop_after(*successor).is_some_and(|each| each.new.facts.id_node.is_some())
         };
         (is_removed && self.loops.successors(old.id)?.iter().any(has_id)).then_some(Served(None))
+    }
+
+    /// The vectorizer removes all its requests, also a width or a count that it did not use. Only its remark says what it did.
+    fn vectorizer_followed(&self, property: OldProperty, remark: &str) -> bool {
+        let (Some(asked), Some(done)) =
+            (properties::number(self.step.before, property.node), Vectorization::read(remark))
+        else {
+            return true;
+        };
+        match self.tracker.annotation(property.annotation).key.as_str() {
+            "llvm.loop.vectorize.width" => asked == 0 || asked == done.width,
+            "llvm.loop.interleave.count" => asked == 0 || asked == done.interleave,
+            "llvm.loop.vectorize.scalable.enable" => asked == 0 || done.is_scalable,
+            _ => true,
+        }
+    }
+
+    /// A follow-up list can be meant for an inner loop, as unroll-and-jam's is.
+    fn inner_holders(&self, old: LoopRef<'s>, annotation: AnnotationId) -> Vec<LoopAfter<'s>> {
+        let inner =
+            self.step.before.nest(old.function).iter().filter(|inner| inner.id != old.id && old.encloses(*inner));
+        let links = inner.flat_map(|inner| self.loops.successors(inner.id).unwrap_or_default());
+        links.filter_map(|&link| self.loop_after(link)).filter(|each| each.holding(annotation).is_some()).collect()
     }
 
     /// Records the properties that have come to govern a loop that does not descend from theirs.

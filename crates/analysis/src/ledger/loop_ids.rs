@@ -101,7 +101,12 @@ impl<'s> Draft<'_, 's> {
         let mut far: Vec<_> = formerly.iter().copied().filter(has_this_id).collect();
         far.sort_by_key(|&old| !self.step.is_gone(old));
         let same_node = near.iter().copied().filter(has_this_id).chain(far);
-        same_node.chain(near.iter().copied()).flat_map(|old| self.tracker.properties_on(old)).copied().collect()
+        let own = same_node.chain(near.iter().copied()).flat_map(|old| self.tracker.properties_on(old));
+        // An outer loop's follow-up list can be meant for this one.
+        let olds = loops.iter().flat_map(|&each| self.loops.sources(self.step, each));
+        let outer = olds.filter_map(LoopRef::parent).flat_map(|outer| before.latch_ids(outer));
+        let is_follow_up = |each: &&Placement| nodes_of(each).is_some_and(|(_, within)| within.is_some());
+        own.chain(outer.flat_map(|old| self.tracker.properties_on(old)).filter(is_follow_up)).copied().collect()
     }
 
     fn relation(&self, property: Property, ancestors: &[Placement], taken: &[Placement]) -> Option<AnnotationId> {

@@ -4,17 +4,21 @@
 //! to the annotation that it descends from, and then each old placement is asked what became of it.
 //! Until the step is committed the tracker still holds the old placements, and the [`Draft`] the new ones.
 
+mod absence;
+mod conversions;
 mod draft;
 mod drops;
 mod event_builder;
 mod globals;
 mod hints;
 mod inert;
+mod inlining;
 mod instructions;
 mod loop_drops;
 mod loop_fates;
 mod loop_ids;
 pub mod properties;
+mod sources;
 #[cfg(test)]
 mod tests;
 
@@ -26,12 +30,12 @@ use model::ledger::{Annotation, Carrier, Content, Event, Placement};
 use model::{AnnotationId, GlobalId, InstId, LoopId, NodeId, StepId, Track};
 
 use self::draft::Draft;
-use crate::Map;
 use crate::classes::{Classes, Mark};
 use crate::lineage::{Lineage, LoopHistory, LoopLineage, LoopSuccessor};
 use crate::program::View;
 use crate::program::nest::LoopRef;
 use crate::step::Step;
+use crate::{Map, Set};
 
 #[derive(Default)]
 pub struct Tracker {
@@ -46,6 +50,8 @@ pub struct Tracker {
     properties: Map<InstId, Vec<Placement>>,
     /// Each function's instructions that have a loop ID.
     tagged: Map<GlobalId, BTreeSet<InstId>>,
+    /// A request that was acted on may stay on the loop, and on its copies.
+    served: Set<(AnnotationId, LoopId)>,
     /// What a rule is about to put back, by carrier and node.
     expected: Map<(InstId, NodeId), AnnotationId>,
 }
@@ -100,6 +106,7 @@ impl Tracker {
         let mut draft = Draft::new(self, step, lineage, loops, history);
         draft.follow_globals();
         draft.follow_instructions();
+        draft.record_unconverted();
         let functions = draft.place_loop_properties();
         draft.judge_loop_properties(&functions);
         draft.commit()
@@ -123,6 +130,10 @@ impl Tracker {
 
     pub fn events(&self, range: &Range<usize>) -> &[Event] {
         &self.events[range.clone()]
+    }
+
+    pub fn is_served(&self, request: AnnotationId, on: LoopId) -> bool {
+        self.served.contains(&(request, on))
     }
 
     /// Whether copies of it, or a change of its depth, cannot matter.

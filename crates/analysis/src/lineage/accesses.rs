@@ -16,15 +16,32 @@ use crate::step::Step;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Grounds {
     /// The same object, in the same place, and one of the two covers several elements.
+    ///
+    /// ```llvm
+    /// store i8 0, ptr %p
+    /// store i8 0, ptr %p.1  =>  call void @llvm.memset(ptr %p, i8 0, i64 2, i1 false)
+    /// ```
     Overlap,
+    /// ```llvm
+    /// store i32 %new, ptr %p  ; in a loop  =>  store i32 %last, ptr %p  ; in its exit
+    /// ```
     SameAddress,
     /// The same object, and the value goes the same way.
+    ///
+    /// ```llvm
+    /// %v = load i32, ptr %at            %wide = load i64, ptr %p
+    /// ret i32 %v                    =>  %v = trunc i64 %wide to i32
+    /// ```
     SameFlow,
+    /// ```llvm
+    /// store i32 %x, ptr %p  ; in one arm        %v = phi i32 [ %x, %a ], [ %y, %b ]
+    /// store i32 %y, ptr %p  ; in the other  =>  store i32 %v, ptr %p
+    /// ```
     SameAddressAndFlow,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Side {
+enum Direction {
     Read,
     Write,
 }
@@ -41,17 +58,17 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
     for &(old, access) in &gone {
         tie_to_replacement(lineage, step, old, access);
     }
-    let arrivals = unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| has_changed_place(step, new)));
+    let arrivals = unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| step.has_new_block(new)));
     let arrivals: Vec<_> = arrivals.filter_map(|&new| Some((new, step.after.access(new)?))).collect();
     if arrivals.is_empty() {
         return;
     }
 
-    let mut by_object: Map<(Side, Object), Vec<(&Placed, Access)>> = Map::default();
+    let mut by_object: Map<(Direction, Object), Vec<(&Placed, Access)>> = Map::default();
     for &(old, access) in gone.iter().filter(|(old, _)| lineage.from(old.id).is_empty()) {
-        for (side, address) in sides(access) {
+        for (direction, address) in directions(access) {
             for object in old_objects(lineage, step, address) {
-                by_object.entry((side, object)).or_default().push((old, access));
+                by_object.entry((direction, object)).or_default().push((old, access));
             }
         }
     }
@@ -59,15 +76,16 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
         let objects = |address| {
             step.after.underlying_objects(address).into_iter().map(|root| object_of(step, root)).collect::<Vec<_>>()
         };
-        let mut sides: Vec<_> = sides(new_access).map(|(side, address)| (side, objects(address))).collect();
+        let mut directions: Vec<_> =
+            directions(new_access).map(|(direction, address)| (direction, objects(address))).collect();
         // A block move is better known by its other end than by a slot that was remade.
-        if sides.iter().any(|(_, objects)| *objects != [Object::RemadeSlot]) {
-            sides.retain(|(_, objects)| *objects != [Object::RemadeSlot]);
+        if directions.iter().any(|(_, objects)| *objects != [Object::RemadeSlot]) {
+            directions.retain(|(_, objects)| *objects != [Object::RemadeSlot]);
         }
-        for (side, objects) in sides {
-            let all = || objects.iter().filter_map(|&object| by_object.get(&(side, object))).flatten().copied();
+        for (direction, objects) in directions {
+            let all = || objects.iter().filter_map(|&object| by_object.get(&(direction, object))).flatten().copied();
             let beside: Vec<_> =
-                all().filter(|(old, _)| lineage.gaps.are_same(step, old, new)).take(MOST_CANDIDATES).collect();
+                all().filter(|(old, _)| lineage.places.share_a_gap(step, old, new)).take(MOST_CANDIDATES).collect();
             let candidates: Vec<_> = if objects == [Object::RemadeSlot] {
                 beside.clone()
             } else {
@@ -77,11 +95,12 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
             };
             let mut graded: Vec<(Grounds, &Placed)> = Vec::new();
             for (old, access) in candidates {
-                let grounds = grounds(lineage, step, side, (old, access), (new, new_access));
+                let grounds = grounds(lineage, step, direction, (old, access), (new, new_access));
                 let is_plausible =
                     |grounds: &Grounds| *grounds > Grounds::Overlap || access.wide || objects != [Object::RemadeSlot];
-                let is_covered =
-                    || !new_access.could_gather(access) || may_cover(step, side, access, (new, new_access), &arrivals);
+                let is_covered = || {
+                    !new_access.could_gather(access) || may_cover(step, direction, access, (new, new_access), &arrivals)
+                };
                 if !graded.iter().any(|(_, other)| other.id == old.id) && is_covered() {
                     graded.extend(grounds.filter(is_plausible).map(|grounds| (grounds, old)));
                 }
@@ -92,6 +111,11 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
 }
 
 /// A redundant load: its uses went to an older load of the same address.
+///
+/// ```llvm
+/// %a = load i32, ptr %p
+/// %b = load i32, ptr %p  =>  %a = load i32, ptr %p
+/// ```
 fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: Access) {
     let Some(new) = lineage.replacement(old.id).and_then(|value| step.after.definition(value)) else { return };
     let (Some(old_address), Some(new_address)) = (access.reads, step.after.access(new).and_then(|new| new.reads))
@@ -117,8 +141,8 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
     let gathers = is_new && graded.iter().any(|(_, old)| is_gathered(old));
     let chosen = graded.into_iter().filter(|(grounds, old)| *grounds == best || (gathers && is_gathered(old)));
     let mut olds: Vec<&Placed> = chosen.map(|(_, old)| old).collect();
-    if !gathers && olds.iter().any(|old| lineage.gaps.are_same(step, old, new)) {
-        olds.retain(|old| lineage.gaps.are_same(step, old, new));
+    if !gathers && olds.iter().any(|old| lineage.places.share_a_gap(step, old, new)) {
+        olds.retain(|old| lineage.places.share_a_gap(step, old, new));
     }
     // Loads that were each rebuilt elsewhere look alike, and pair off in order.
     let is_joined = access
@@ -138,8 +162,11 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
     for &old in &olds {
         let replaced = lineage.replacement(old.id) == Some(Operand::Instruction(new.id));
         // Among several that merely overlap, some may have been dead.
-        let is_sure =
-            if is_new { best > Grounds::Overlap || olds.len() == 1 || gathers } else { step.has_moved(new.id) };
+        let is_sure = if is_new {
+            best > Grounds::Overlap || olds.len() == 1 || gathers
+        } else {
+            step.has_moved(new.id) || step.were_in_sibling_blocks(old, new)
+        };
         let relation = if is_sure || replaced { Relation::Successor } else { Relation::Similar };
         lineage.tie(old.id, new.id, relation, if replaced { Evidence::Observed } else { Evidence::Inferred });
     }
@@ -148,23 +175,23 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
 fn grounds(
     lineage: &Lineage,
     step: &Step,
-    side: Side,
+    direction: Direction,
     old: (&Placed, Access),
     new: (&Placed, Access),
 ) -> Option<Grounds> {
     let ((old, old_access), (new, new_access)) = (old, new);
-    let (old_address, new_address) = (address(old_access, side)?, address(new_access, side)?);
+    let (old_address, new_address) = (address(old_access, direction)?, address(new_access, direction)?);
     let same_address =
         lineage.is_or_joins(step, old_address, new_address) || forks_into(lineage, step, old_address, new_address);
     let same_place = lineage.is_in_same_place(old, new);
-    let same_flow = match (side, old_access.stored, new_access.stored) {
-        (Side::Write, Some(old_value), Some(new_value)) => {
+    let same_flow = match (direction, old_access.stored, new_access.stored) {
+        (Direction::Write, Some(old_value), Some(new_value)) => {
             let is_variable = !matches!(old_value, Operand::Constant(_));
             (lineage.is_or_joins(step, old_value, new_value) && (same_address || same_place || is_variable))
                 || (same_place && step.after.sources(new_value, 2).contains(&lineage.current(old_value)))
         }
-        (Side::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
-        (Side::Read, ..) => feeds_replacement(lineage, step, old, new),
+        (Direction::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
+        (Direction::Read, ..) => feeds_replacement(lineage, step, old, new),
     };
     let is_block_move = step.after.opcode(new) == Opcode::Call;
     let out_of_loop =
@@ -173,7 +200,7 @@ fn grounds(
         (true, true) => Some(Grounds::SameAddressAndFlow),
         (false, true) => Some(Grounds::SameFlow),
         // A load whose uses went elsewhere was answered by a plain value.
-        _ if side == Side::Read && lineage.replacement(old.id).is_some() => None,
+        _ if direction == Direction::Read && lineage.replacement(old.id).is_some() => None,
         (true, false) => Some(Grounds::SameAddress),
         (false, false) => ((same_place && (old_access.wide || new_access.could_gather(old_access))) || out_of_loop)
             .then_some(Grounds::Overlap),
@@ -183,12 +210,12 @@ fn grounds(
 /// Of several wide accesses from one base, an element belongs to the last that begins at or before it.
 fn may_cover(
     step: &Step,
-    side: Side,
+    direction: Direction,
     old: Access,
     (new, access): (&Placed, Access),
     arrivals: &[(&Placed, Access)],
 ) -> bool {
-    let place = |view: View, access| Some(view.base_and_offset(address(access, side)?));
+    let place = |view: View, access| Some(view.base_and_offset(address(access, direction)?));
     let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
         return true;
     };
@@ -223,17 +250,13 @@ fn forks_into(lineage: &Lineage, step: &Step, old: Operand, new: Operand) -> boo
     ways.iter().take(MOST_CANDIDATES).any(|&way| lineage.is_same_value(step, way, new, 2))
 }
 
-fn has_changed_place(step: &Step, new: &Placed) -> bool {
-    step.before.instruction(new.id).is_some_and(|old| old.block != new.block)
-}
-
 fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> {
     let mut objects = Vec::new();
     for root in step.before.underlying_objects(address) {
         let current = lineage.current(root);
-        let underlying_objects =
+        let roots =
             if current == root || is_slot(step, root) { vec![root] } else { step.after.underlying_objects(current) };
-        for object in underlying_objects.into_iter().map(|root| object_of(step, root)) {
+        for object in roots.into_iter().map(|root| object_of(step, root)) {
             if !objects.contains(&object) {
                 objects.push(object);
             }
@@ -254,13 +277,15 @@ fn is_slot(step: &Step, root: Operand) -> bool {
         .is_some_and(|slot| step.after.opcode(slot) == Opcode::Alloca)
 }
 
-fn sides(access: Access) -> impl Iterator<Item = (Side, Operand)> {
-    [Side::Read, Side::Write].into_iter().filter_map(move |side| Some((side, address(access, side)?)))
+fn directions(access: Access) -> impl Iterator<Item = (Direction, Operand)> {
+    [Direction::Read, Direction::Write]
+        .into_iter()
+        .filter_map(move |direction| Some((direction, address(access, direction)?)))
 }
 
-fn address(access: Access, side: Side) -> Option<Operand> {
-    match side {
-        Side::Read => access.reads,
-        Side::Write => access.writes,
+fn address(access: Access, direction: Direction) -> Option<Operand> {
+    match direction {
+        Direction::Read => access.reads,
+        Direction::Write => access.writes,
     }
 }

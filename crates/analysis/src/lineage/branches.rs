@@ -1,12 +1,12 @@
 //! Successors of terminators.
 //!
-//! A choice is succeeded by a choice about the same values. One that was decided, and became a plain
-//! jump, has no successor: there is nothing left for its weights to describe.
+//! A choice is succeeded by a choice about the same values, be that a branch, a switch or a select. One that was
+//! decided, and became a plain jump, has no successor: there is nothing left for its weights to describe.
 
-use ir::Operand;
+use ir::{Opcode, Operand};
 use model::{Evidence, InstId};
 
-use super::{Lineage, Relation, Unmatched};
+use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
 use crate::Map;
 use crate::program::Placed;
 use crate::program::job::Job;
@@ -15,53 +15,55 @@ use crate::step::Step;
 const CONDITION_DEPTH: u32 = 3;
 
 pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, annotated: impl Fn(InstId) -> bool) {
-    let is_branch = |old: &Placed| matches!(step.before.job(old), Job::Choice | Job::Jump);
-    let gone: Vec<_> = unmatched.gone.iter().copied().filter(|old| is_branch(old)).collect();
-    for &old in &gone {
-        let new =
-            [old.block, lineage.current_block(old.block)].into_iter().find_map(|block| step.after.terminator(block));
-        let Some(new) = new.filter(|new| step.is_new(new.id) && lineage.origin(new.id).is_none()) else { continue };
-        if takes_over(lineage, step, old, new) {
-            lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
-        }
+    for &old in unmatched.gone.iter().filter(|old| matches!(step.before.job(old), Job::Choice | Job::Jump)) {
+        tie_new_terminator(lineage, step, old);
     }
-
-    let unexplained = |old: &&Placed| annotated(old.id) && lineage.from(old.id).is_empty();
-    let unexplained: Vec<_> = gone.into_iter().filter(unexplained).collect();
-    if unexplained.is_empty() {
+    let choices = unmatched.gone.iter().filter(|old| annotated(old.id) && step.before.condition(old).is_some());
+    let choices: Vec<&Placed> = choices.copied().collect();
+    if choices.is_empty() {
         return;
     }
-    // What is left was folded into another choice, or became a select.
     let mut by_source: Map<Operand, Vec<&Placed>> = Map::default();
     for &new in unmatched.fresh.iter().chain(&unmatched.altered) {
         let Some(condition) = step.after.condition(new) else { continue };
-        if step.before.instruction(new.id).is_none_or(|was| step.before.condition(was) != Some(condition)) {
+        let was = step.before.instruction(new.id);
+        if was
+            .is_none_or(|was| step.before.condition(was) != Some(condition) || was.operands.len() != new.operands.len())
+        {
             for source in old_sources(lineage, step, condition) {
                 by_source.entry(source).or_default().push(new);
             }
         }
     }
-    for old in unexplained {
+    for old in choices {
         let Some(condition) = step.before.condition(old) else { continue };
-        let sources = step.before.sources(condition, 1);
-        let nearest = sources.iter().find_map(|source| by_source.get(source));
-        for new in nearest.into_iter().flatten() {
-            let follows = step.before.block(new.block).is_some_and(|block| block.successors.contains(&old.block));
-            let is_successor = (step.is_new(new.id) || follows)
-                && step.after.job(new) == Job::Choice
-                && shares_a_way(lineage, step, old, new);
-            lineage.tie(
-                old.id,
-                new.id,
-                if is_successor { Relation::Successor } else { Relation::Similar },
-                Evidence::Inferred,
-            );
+        let candidates = |source: Operand| by_source.get(&source).or_else(|| by_source.get(&lineage.current(source)));
+        let Some(nearest) = step.before.sources(condition, 1).into_iter().find_map(candidates) else { continue };
+        let is_explained = !lineage.from(old.id).is_empty();
+        for &new in nearest.iter().take(4 * MOST_CANDIDATES) {
+            if is_same_choice_in_another_form(lineage, step, old, new)
+                || is_part_of_lowered_switch(lineage, step, old, new)
+            {
+                lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+            } else if !is_explained && step.before.job(old) == Job::Choice {
+                let relation =
+                    if has_absorbed(lineage, step, old, new) { Relation::Successor } else { Relation::Similar };
+                lineage.tie(old.id, new.id, relation, Evidence::Inferred);
+            }
         }
     }
 }
 
-fn takes_over(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
-    match (step.before.condition(old), step.after.condition(new)) {
+/// The new terminator of the old one's block, if it decides by the same values or leads the same ways.
+///
+/// ```llvm
+/// switch i32 %x, label %a [ i32 7, label %b ]  =>  %is = icmp eq i32 %x, 7
+///                                                  br i1 %is, label %b, label %a
+/// ```
+fn tie_new_terminator(lineage: &mut Lineage, step: &Step, old: &Placed) {
+    let new = [old.block, lineage.current_block(old.block)].into_iter().find_map(|block| step.after.terminator(block));
+    let Some(new) = new.filter(|new| step.is_new(new.id) && lineage.origin(new.id).is_none()) else { return };
+    let takes_over = match (step.before.condition(old), step.after.condition(new)) {
         (Some(old_condition), Some(new_condition)) => {
             let new_sources = old_sources(lineage, step, new_condition);
             let is_shared =
@@ -76,7 +78,46 @@ fn takes_over(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> boo
                 && (has_no_way || shares_a_way(lineage, step, old, new))
         }
         _ => false,
+    };
+    if takes_over {
+        lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
     }
+}
+
+/// A branch that became a select, or a select that became a branch.
+///
+/// ```llvm
+/// br i1 %c, label %a, label %b
+/// %v = phi i32 [ 1, %a ], [ 2, %b ]  =>  %v = select i1 %c, i32 1, i32 2
+/// ```
+fn is_same_choice_in_another_form(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    let (Some(was), Some(now)) = (step.before.condition(old), step.after.condition(new)) else { return false };
+    // A branch on poison is undefined, so a select's condition is frozen first.
+    let frozen = step.after.definition(now).filter(|it| step.after.opcode(it) == Opcode::Freeze);
+    let now = frozen.and_then(|freeze| freeze.operands.first().copied()).unwrap_or(now);
+    step.is_new(new.id)
+        && step.before.job(old) != step.after.job(new)
+        && (lineage.current(was) == now
+            || (step.before.opcode(old) == Opcode::Switch && lineage.is_in_same_place(old, new)))
+}
+
+/// One of the tests that a switch became, in the blocks that were made for it.
+fn is_part_of_lowered_switch(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    step.before.opcode(old) == Opcode::Switch
+        && step.after.job(new) == Job::Choice
+        && step.is_new(new.id)
+        && lineage.places.host(new.block) == old.block
+}
+
+/// A predecessor's branch that now also makes this one's decision.
+///
+/// ```llvm
+/// br i1 %a, label %second, label %no        %both = select i1 %a, i1 %b, i1 false
+/// br i1 %b, label %yes, label %no       =>  br i1 %both, label %yes, label %no
+/// ```
+fn has_absorbed(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    let led_here = step.before.block(new.block).is_some_and(|block| block.successors.contains(&old.block));
+    (step.is_new(new.id) || led_here) && step.after.job(new) == Job::Choice && shares_a_way(lineage, step, old, new)
 }
 
 /// What a new condition is computed from, with each copy's origin beside it.

@@ -8,6 +8,7 @@ use model::{BlockId, Evidence, GlobalId, LoopChange, LoopId};
 
 use super::Lineage;
 use super::loop_matching::{ancestors, blocks_made_for, fused_into};
+use crate::program::View;
 use crate::program::nest::LoopRef;
 use crate::step::Step;
 use crate::{Map, Set};
@@ -105,7 +106,7 @@ impl LoopHistory {
                 *ancestor = step.before.nest(function).by_id(*scalar).map(|old| (old, LoopRelation::VectorBody));
             }
             if let Some((old, relation @ LoopRelation::Copy)) = ancestor
-                && remark_on(step, *old, &["PartialUnrolled"]).is_some()
+                && is_remainder(step, *old, new)
             {
                 *relation = LoopRelation::Remainder;
             }
@@ -281,6 +282,16 @@ impl LoopLineage {
         });
         &mut self.old[position].2
     }
+}
+
+/// Where the loop around it is unrolled in the same step, the unrolled loop is copied too. A remainder has one body.
+fn is_remainder(step: &Step, old: LoopRef, copy: LoopRef) -> bool {
+    let size = |view: View, each: LoopRef| each.facts.blocks.iter().flat_map(|&block| view.contents(block)).count();
+    let is_unrolled = |each| remark_on(step, each, &["PartialUnrolled", "FullyUnrolled", "Peeled"]).is_some();
+    let unrolled = step.after.nest(old.function).headed_by(old.facts.header);
+    let is_like_unrolled = || unrolled.is_none_or(|it| size(step.after, it) == size(step.after, copy));
+    remark_on(step, old, &["PartialUnrolled"]).is_some()
+        && !(old.outward().skip(1).any(is_unrolled) && is_like_unrolled())
 }
 
 /// A remark by which the pass says that it transformed this loop.

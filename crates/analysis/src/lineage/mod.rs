@@ -6,23 +6,30 @@
 
 mod accesses;
 mod branches;
-mod gaps;
+mod expansions;
+mod functions;
 mod loop_matching;
 mod loops;
+mod operands;
+mod places;
+mod speculation;
 mod values;
 mod vectors;
+
+use std::cell::OnceCell;
 
 use ir::Operand;
 use model::ledger::Link;
 use model::probe::Facts;
 use model::{BlockId, Evidence, GlobalId, InstId};
 
-use crate::program::Placed;
 use crate::program::job::Job;
+use crate::program::{Placed, View};
 use crate::step::Step;
 use crate::{Map, Set};
 
 pub use self::loops::{LoopHistory, LoopLineage, LoopRelation, LoopSuccessor};
+pub use self::speculation::is_speculated;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
@@ -47,10 +54,14 @@ pub struct Lineage {
     forward: Map<InstId, Vec<Tie>>,
     backward: Map<InstId, Vec<Tie>>,
     replacements: Map<InstId, Operand>,
-    /// The instructions that took over another's uses.
-    replacers: Set<InstId>,
+    /// For each instruction, those whose uses it took over.
+    replaced: Map<InstId, Vec<InstId>>,
     block_replacements: Map<BlockId, BlockId>,
-    gaps: gaps::Gaps,
+    pub places: places::Places,
+    /// Functions that lost their body to an equal one, and that one.
+    pub merged_functions: Map<GlobalId, GlobalId>,
+    /// The instructions that have a user which they did not have before. Found when first needed.
+    newly_used: OnceCell<Set<InstId>>,
 }
 
 /// The instructions of one function that a step left unexplained.
@@ -67,16 +78,14 @@ struct Unmatched<'a> {
 const MOST_CANDIDATES: usize = 48;
 
 impl Lineage {
-    pub fn observe(facts: &Facts) -> Self {
+    pub fn observe(facts: &Facts, view: View) -> Self {
         let mut lineage = Lineage::default();
         for &(to, from) in &facts.origins {
             lineage.tie(from, to, Relation::Copy, Evidence::Observed);
         }
-        for &(old, new) in &facts.replacements {
-            lineage.replacements.entry(old).or_insert(new);
-            if let Operand::Instruction(id) = new {
-                lineage.replacers.insert(id);
-            }
+        // Passes such as `sroa` point all uses at poison before they erase anything, used or not.
+        for &(old, new) in facts.replacements.iter().filter(|(_, new)| !view.is_undefined(*new)) {
+            lineage.note_replacement(old, new);
         }
         lineage.block_replacements.extend(facts.block_replacements.iter().copied());
         lineage
@@ -87,6 +96,7 @@ impl Lineage {
         if step.is_input() {
             return;
         }
+        self.places.find_hosts(step);
         let mut functions: Vec<(GlobalId, Unmatched)> =
             step.deltas.iter().map(|delta| (delta.id, Unmatched::default())).collect();
         let positions: Map<GlobalId, usize> = functions.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect();
@@ -102,14 +112,24 @@ impl Lineage {
             }
         }
         for (function, unmatched) in functions.iter().filter(|(id, _)| step.after.header(*id).is_some()) {
-            vectors::tie_copies(self, step, loops, *function, unmatched);
+            vectors::tie_copies(self, step, loops, *function);
             if unmatched.gone.is_empty() {
                 continue;
             }
+            let first_tie = self.ties.len();
+            values::find_unreported_replacements(self, step, unmatched);
             accesses::tie_successors(self, step, unmatched);
+            values::tie_replacements(self, step, unmatched);
             branches::tie_successors(self, step, unmatched, &annotated);
-            values::tie_successors(self, step, unmatched, &annotated);
+            if unmatched.gone.iter().any(|old| annotated(old.id)) {
+                operands::tie_successors(self, step, unmatched, first_tie);
+                let first_tie = self.ties.len();
+                values::tie_leftovers(self, step, unmatched, &annotated);
+                expansions::tie_successors(self, step, unmatched, &annotated);
+                operands::follow_ties(self, step, Vec::new(), first_tie);
+            }
         }
+        functions::tie_successors(self, step);
     }
 
     pub fn from(&self, id: InstId) -> &[Tie] {
@@ -133,8 +153,24 @@ impl Lineage {
         self.replacements.get(&id).copied()
     }
 
-    pub fn replaces_another(&self, id: InstId) -> bool {
-        self.replacers.contains(&id)
+    pub fn replaced_by(&self, id: InstId) -> &[InstId] {
+        self.replaced.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// A copy or a successor of an old user is no new use.
+    pub fn has_new_use(&self, step: &Step, id: InstId) -> bool {
+        let newly_used = self.newly_used.get_or_init(|| {
+            let mut used = Set::default();
+            for user in step.touched.iter().filter_map(|&id| step.after.instruction(id)) {
+                let ancestors = self.to(user.id).iter().map(|tie| tie.from).chain([user.id]);
+                let old_uses: Set<_> =
+                    ancestors.filter_map(|id| step.before.instruction(id)).flat_map(|old| &old.operands).collect();
+                let new_uses = user.operands.iter().filter(|operand| !old_uses.contains(operand));
+                used.extend(new_uses.filter_map(|&operand| step.after.definition(operand)).map(|it| it.id));
+            }
+            used
+        });
+        newly_used.contains(&id)
     }
 
     /// What stands for an old value after the step.
@@ -161,6 +197,13 @@ impl Lineage {
             }
         }
         links
+    }
+
+    fn note_replacement(&mut self, old: InstId, new: Operand) {
+        self.replacements.entry(old).or_insert(new);
+        if let Operand::Instruction(id) = new {
+            self.replaced.entry(id).or_default().push(old);
+        }
     }
 
     fn tie(&mut self, from: InstId, to: InstId, relation: Relation, evidence: Evidence) {
@@ -202,8 +245,8 @@ impl Lineage {
         std::iter::once(&new).chain(ways.iter().take(MOST_CANDIDATES)).any(|&way| self.is_same_value(step, old, way, 2))
     }
 
-    /// Whether the new instruction is in the old one's block, or in the block that swallowed that.
+    /// Whether the new instruction is in the old one's block, in the block that swallowed that, or in one split off it.
     fn is_in_same_place(&self, old: &Placed, new: &Placed) -> bool {
-        old.block == new.block || self.current_block(old.block) == new.block
+        old.block == new.block || self.current_block(old.block) == new.block || self.places.host(new.block) == old.block
     }
 }

@@ -5,47 +5,86 @@ use model::{Evidence, InstId};
 
 use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
 use crate::Map;
-use crate::program::Placed;
 use crate::program::job::Job;
+use crate::program::{Placed, View};
 use crate::step::Step;
 
-pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, annotated: impl Fn(InstId) -> bool) {
-    let is_value = |old: &&Placed| !matches!(step.before.job(old), Job::Access | Job::Choice | Job::Jump);
-    let gone: Vec<_> = unmatched.gone.iter().copied().filter(is_value).collect();
-    for &old in &gone {
+/// Passes such as `newgvn` point each use at an older equal, one by one, and LLVM reports no replacement.
+///
+/// ```llvm
+/// %a = fdiv float %x, %y            %a = fdiv float %x, %y
+/// %b = fdiv float %x, %y        =>  %r = fmul float %a, %a
+/// %r = fmul float %a, %b
+/// ```
+pub fn find_unreported_replacements(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    for &user in &unmatched.altered {
+        let was = step.before.instruction(user.id).map_or(&[][..], |was| &was.operands);
+        for (&old, &value) in was.iter().zip(&user.operands).filter(|(old, new)| old != new) {
+            let (Some(old), Some(new)) = (step.before.definition(old), step.after.definition(value)) else { continue };
+            if step.is_gone(old.id)
+                && !step.is_new(new.id)
+                && lineage.replacement(old.id).is_none()
+                && step.before.opcode(old) == step.after.opcode(new)
+                && has_same_operands(lineage, step, old, new)
+            {
+                lineage.note_replacement(old.id, value);
+            }
+        }
+    }
+}
+
+/// The instruction that took over the uses, if it is new and does the same job, or is an older equal.
+///
+/// ```llvm
+/// %m = mul i32 %x, 8  =>  %m = shl i32 %x, 3
+/// ```
+pub fn tie_replacements(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    for &old in unmatched.gone.iter().filter(|old| is_value(step.before, old)) {
         let Some(new) = lineage.replacement(old.id).and_then(|value| step.after.definition(value)) else { continue };
         let is_successor = match lineage.origin(new.id) {
-            None if step.is_new(new.id) => does_same_job(step, old, new),
+            None if step.is_new(new.id) => {
+                does_same_job(step, old, new) && !is_successor_of_operand(lineage, step, old, new)
+            }
             _ => step.before.opcode(old) == step.after.opcode(new) && has_same_operands(lineage, step, old, new),
         };
         if is_successor {
             lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
         }
     }
+}
 
-    let unexplained = |lineage: &Lineage, old: &Placed| annotated(old.id) && lineage.from(old.id).is_empty();
-    if !gone.iter().any(|old| unexplained(lineage, old)) {
+/// The rules for what is left once uses and operands have been followed.
+pub fn tie_leftovers(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, annotated: impl Fn(InstId) -> bool) {
+    let is_open = |lineage: &Lineage, old: &Placed| annotated(old.id) && lineage.from(old.id).is_empty();
+    let gone = unmatched.gone.iter().copied().filter(|old| is_value(step.before, old) && is_open(lineage, old));
+    let gone: Vec<_> = gone.collect();
+    if gone.is_empty() {
         return;
     }
     tie_by_operand_slot(lineage, step, unmatched);
-    let mut by_job: Map<(Opcode, Option<Operand>), Vec<&Placed>> = Map::default();
-    for &new in unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| step.has_moved(new.id))) {
-        by_job.entry(job_key(step.after, new)).or_default().push(new);
+    let mut by_operation: Map<_, Vec<&Placed>> = Map::default();
+    for &new in unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| step.has_new_block(new))) {
+        by_operation.entry(operation(step.after, new)).or_default().push(new);
     }
     for &old in &gone {
-        if unexplained(lineage, old) {
-            let candidates = by_job.get(&job_key(step.before, old)).map_or(&[][..], Vec::as_slice);
+        if is_open(lineage, old) {
+            let candidates = by_operation.get(&operation(step.before, old)).map_or(&[][..], Vec::as_slice);
             tie_by_content(lineage, step, old, candidates);
         }
     }
     for &old in &gone {
-        if unexplained(lineage, old) {
-            tie_by_place(lineage, step, old);
+        if is_open(lineage, old) {
+            tie_library_call(lineage, step, old);
         }
     }
 }
 
-/// Passes such as `indvars` build a new test and point the branch at it, with no replacement of uses.
+/// A user that was pointed at a new value of the same job, with no replacement of uses.
+///
+/// ```llvm
+/// %more = icmp slt i32 %next, %n       %exitcond = icmp ne i32 %next, %n
+/// br i1 %more, label %a, label %b  =>  br i1 %exitcond, label %a, label %b
+/// ```
 fn tie_by_operand_slot(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
     for &user in &unmatched.altered {
         let Some(was) = step.before.instruction(user.id).filter(|was| was.operands.len() == user.operands.len()) else {
@@ -54,13 +93,19 @@ fn tie_by_operand_slot(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched
         for (&old, &new) in was.operands.iter().zip(&user.operands) {
             let (Some(old), Some(new)) = (step.before.definition(old), step.after.definition(new)) else { continue };
             let is_exchange = step.is_gone(old.id) && step.is_new(new.id) && lineage.origin(new.id).is_none();
-            if is_exchange && step.before.job(old) != Job::Access && does_same_job(step, old, new) {
+            let is_unexplained = lineage.from(old.id).is_empty() && lineage.to(new.id).is_empty();
+            if is_exchange && is_unexplained && is_value(step.before, old) && does_same_job(step, old, new) {
                 lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
             }
         }
     }
 }
 
+/// The same operation on the same operands, or a call that was remade in place for a new signature.
+///
+/// ```llvm
+/// call void @f(i32 %unused, ptr %p)  =>  call void @f(ptr %p)
+/// ```
 fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: &[&Placed]) {
     let job = step.before.job(old);
     let near = candidates.iter().filter(|new| lineage.is_in_same_place(old, new));
@@ -68,50 +113,61 @@ fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: 
     let candidates: Vec<_> = near.take(MOST_CANDIDATES).chain(far.take(MOST_CANDIDATES)).copied().collect();
     let is_unclaimed = |new: &Placed| step.is_new(new.id) && lineage.to(new.id).is_empty();
 
-    let equal = |new: &&Placed| has_same_operands(lineage, step, old, new);
-    let mut equals = candidates.iter().copied().filter(equal);
+    let is_equal = |new: &&Placed| {
+        (step.is_new(new.id) || step.has_moved(new.id) || step.were_in_sibling_blocks(old, new))
+            && has_same_operands(lineage, step, old, new)
+    };
+    let mut equals = candidates.iter().copied().filter(is_equal);
     let mut found: Vec<_> =
         equals.clone().find(|new| is_unclaimed(new)).or_else(|| equals.next()).into_iter().collect();
-    if found.is_empty() && matches!(job, Job::Call | Job::Hint) {
-        let subjects: Vec<_> = step.before.subjects(old).into_iter().map(|subject| lineage.current(subject)).collect();
-        let remade = candidates.iter().copied().filter(|new| is_unclaimed(new) && lineage.is_in_same_place(old, new));
-        // One assume can become several. A call is remade once, when its callee's signature changes.
+    if found.is_empty() {
+        let remade: Vec<_> = candidates.iter().copied().filter(|new| is_unclaimed(new)).collect();
         found = match job {
+            // One assume can become several.
             Job::Hint => {
-                remade.filter(|new| step.after.subjects(new).iter().any(|each| subjects.contains(each))).collect()
+                let subjects: Vec<_> = step.before.subjects(old).into_iter().map(|it| lineage.current(it)).collect();
+                let shares_a_subject = |new: &&Placed| step.after.subjects(new).iter().any(|it| subjects.contains(it));
+                remade.into_iter().filter(|new| lineage.is_in_same_place(old, new)).filter(shares_a_subject).collect()
             }
-            _ => remade.collect(),
+            Job::Call => remade.into_iter().filter(|new| lineage.places.share_a_gap(step, old, new)).take(1).collect(),
+            // A stack slot that was split, or given another type.
+            _ if step.before.opcode(old) == Opcode::Alloca => {
+                remade.into_iter().filter(|new| new.name.starts_with(&old.name) && !old.name.is_empty()).collect()
+            }
+            _ => Vec::new(),
         };
-    }
-    if job == Job::Call && !found.iter().any(|new| has_same_operands(lineage, step, old, new)) {
-        found.retain(|new| lineage.gaps.are_same(step, old, new));
-        found.truncate(1);
     }
     for new in found {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
     }
 }
 
-/// A library call whose result is unused becomes another, such as `printf` and `puts`, with no replacement of uses.
-fn tie_by_place(lineage: &mut Lineage, step: &Step, old: &Placed) {
-    if step
-        .before
-        .callee(old)
-        .is_none_or(|(_, callee)| callee.kind != GlobalKind::Declaration || callee.intrinsic.is_some())
-    {
+/// A library call whose result is unused becomes another, with no replacement of uses.
+///
+/// ```llvm
+/// call i32 (ptr, ...) @printf(ptr @line)  =>  call i32 @puts(ptr @text)
+/// ```
+fn tie_library_call(lineage: &mut Lineage, step: &Step, old: &Placed) {
+    let is_library =
+        |(_, callee): (_, &ir::Global)| callee.kind == GlobalKind::Declaration && callee.intrinsic.is_none();
+    if !step.before.callee(old).is_some_and(is_library) {
         return;
     }
     let calls = step.after.contents(old.block).filter(|new| step.is_new(new.id) && step.after.job(new) == Job::Call);
     let calls: Vec<_> = calls.filter(|new| lineage.to(new.id).is_empty()).collect();
-    if let Some(new) = calls.into_iter().find(|new| lineage.gaps.are_same(step, old, new)) {
+    if let Some(new) = calls.into_iter().find(|new| lineage.places.share_a_gap(step, old, new)) {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
     }
 }
 
+fn is_value(view: View, instruction: &Placed) -> bool {
+    !matches!(view.job(instruction), Job::Access | Job::Choice | Job::Jump)
+}
+
 /// Calls go by callee, so that an invoke can succeed a call.
-fn job_key(view: crate::program::View, instruction: &Placed) -> (Opcode, Option<Operand>) {
+fn operation(view: View, instruction: &Placed) -> (Opcode, Option<model::GlobalId>) {
     match view.job(instruction) {
-        Job::Call | Job::Hint => (Opcode::Call, view.callee(instruction).map(|(id, _)| Operand::Global(id))),
+        Job::Call | Job::Hint => (Opcode::Call, view.tables().callee(instruction)),
         _ => (view.opcode(instruction), None),
     }
 }
@@ -120,35 +176,37 @@ fn does_same_job(step: &Step, old: &Placed, new: &Placed) -> bool {
     let (before, after) = (step.before, step.after);
     match (before.job(old), after.job(new)) {
         // The value of an inlined call comes from the callee's own code, which is not the call.
-        (Job::Call, Job::Call) => match before.callee(old) {
-            Some((id, callee)) if callee.kind == GlobalKind::Definition => {
-                after.callee(new).is_some_and(|new| new.0 == id)
-            }
-            _ => true,
-        },
-        (Job::Hint, Job::Hint) => before.hint(old) == after.hint(new),
-        (Job::Value, Job::Value) => {
-            let is_arithmetic = |instruction: &Placed| {
-                const OTHERS: &[Opcode] = &[
-                    Opcode::Phi,
-                    Opcode::Alloca,
-                    Opcode::GetElementPtr,
-                    Opcode::ExtractElement,
-                    Opcode::InsertElement,
-                    Opcode::InsertValue,
-                ];
-                instruction.operands.len() == 2 && !OTHERS.contains(&after.opcode(instruction))
-            };
-            before.opcode(old) == after.opcode(new) || (is_arithmetic(old) && is_arithmetic(new))
+        (Job::Call, _) if before.callee(old).is_some_and(|(_, callee)| callee.kind == GlobalKind::Definition) => {
+            after.job(new) == Job::Call
+                && (before.tables().callee(old) == after.tables().callee(new)
+                    || !step.pass.does(model::passes::Transform::Inline))
         }
-        (old_job, new_job) => old_job == new_job,
+        (Job::Call, Job::Call) => true,
+        (Job::Hint, _) | (_, Job::Hint) => before.hint(old) == after.hint(new),
+        _ if before.opcode(old) == after.opcode(new) => true,
+        _ if before.opcode(old) == Opcode::Phi => after.job(new) == Job::Select,
+        _ => before.computes(old) && after.computes(new),
     }
+}
+
+/// An instruction that was simplified to one of its operands has no successor, even if the step rebuilt that operand.
+///
+/// ```llvm
+/// %m = mul i32 %x, 8       %m = shl i32 %x, 3
+/// %r = add i32 %m, 0   =>
+/// ```
+fn is_successor_of_operand(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    step.before.opcode(old) != step.after.opcode(new)
+        && old.operands.iter().any(|&operand| lineage.current(operand) == Operand::Instruction(new.id))
 }
 
 /// In either order if there are two, and with a new phi allowed for a value that differed between equals.
 fn has_same_operands(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
     let is_same = |(&old, &new): (&Operand, &Operand)| lineage.is_or_joins(step, old, new);
-    old.operands.len() == new.operands.len()
-        && (old.operands.iter().zip(&new.operands).all(is_same)
-            || (old.operands.len() == 2 && old.operands.iter().zip(new.operands.iter().rev()).all(is_same)))
+    // A call and an invoke differ in the invoke's two blocks.
+    let values =
+        |of: &Placed| Vec::from_iter(of.operands.iter().copied().filter(|it| !matches!(it, Operand::Block(_))));
+    let (old, new) = (values(old), values(new));
+    old.len() == new.len()
+        && (old.iter().zip(&new).all(is_same) || (old.len() == 2 && old.iter().zip(new.iter().rev()).all(is_same)))
 }

@@ -11,6 +11,7 @@ use model::{GlobalId, InstId, NodeId, StepId};
 
 use self::locations::Locations;
 use crate::Map;
+use crate::lineage::Tie;
 use crate::program::nest::LoopRef;
 use crate::program::{Module, Placed, View};
 use crate::wording::Subject;
@@ -46,6 +47,18 @@ impl LineIndex {
                 self.instructions.insert(*copy, line);
             }
         }
+    }
+
+    /// A successor has the line of what it stands for.
+    pub fn inherit(&mut self, ties: &[Tie]) {
+        for tie in ties {
+            if let Some(&line) = self.instructions.get(&tie.from) {
+                self.instructions.entry(tie.to).or_insert(line);
+            }
+        }
+    }
+
+    pub fn forget_removed(&mut self, module: &Module, facts: &Facts) {
         for id in facts.globals.iter().flat_map(|delta| &delta.removed) {
             if module.now().instruction(*id).is_none() {
                 self.instructions.remove(id);
@@ -108,6 +121,26 @@ impl LineIndex {
             Subject::Global(id) => (self.of_global(id), self.locate_global(view, id)),
             Subject::Block(_) | Subject::Value(..) => (None, None),
         }
+    }
+
+    /// As [`Self::place_of`], but what a pass made from nothing is placed by its operands, its block or its function.
+    pub fn place_near(&self, view: View, subject: Subject) -> (Option<u32>, Option<SourceLine>) {
+        let (instruction, function) = match subject {
+            Subject::Instruction(each) => (Some(each), Some(each.function)),
+            Subject::Value(function, value) => (view.definition(value), Some(function)),
+            Subject::Loop(each) => (view.latch_branches(each).next(), Some(each.function)),
+            Subject::Block(id) => (view.terminator(id), view.function_of(id)),
+            Subject::Global(_) => (None, None),
+        };
+        let operands = instruction.into_iter().flat_map(|each| &each.operands).filter_map(|&it| view.definition(it));
+        let neighbours = instruction.into_iter().flat_map(|each| view.contents(each.block));
+        let nearby = instruction.into_iter().chain(operands).chain(neighbours).take(64).map(Subject::Instruction);
+        let mut found = (None, None);
+        for each in [subject].into_iter().chain(nearby).chain(function.map(Subject::Global)) {
+            let (line, location) = self.place_of(view, each);
+            found = (found.0.or(line), found.1.or(location));
+        }
+        found
     }
 
     pub fn into_files(self) -> Vec<String> {

@@ -2,8 +2,8 @@
 
 use ir::template::{self, Piece};
 use ir::{Global, Opcode, Operand, TypeKind};
+use model::GlobalId;
 use model::catalog::{self, Entry};
-use model::{Class, GlobalId};
 
 use super::{Placed, View};
 
@@ -41,6 +41,10 @@ impl Access {
     }
 }
 
+/// Intrinsics whose result points into the object that their first argument does.
+const SAME_OBJECT: &[&str] =
+    &["llvm.ptrmask", "llvm.launder.invariant.group", "llvm.strip.invariant.group", "llvm.threadlocal.address"];
+
 /// How many instructions a walk up an address may visit.
 const LONGEST_WALK: usize = 32;
 
@@ -71,7 +75,34 @@ impl<'a> View<'a> {
     }
 
     pub fn hint(self, instruction: &Placed) -> Option<&'static Entry> {
-        catalog::lookup(self.intrinsic(instruction)?).filter(|entry| entry.class == Class::Intrinsic)
+        catalog::intrinsic(self.intrinsic(instruction)?)
+    }
+
+    pub fn is_lifetime_marker(self, instruction: &Placed) -> bool {
+        matches!(self.intrinsic(instruction), Some("llvm.lifetime.start" | "llvm.lifetime.end"))
+    }
+
+    /// Whether it only works a value out of its operands: arithmetic, a cast, a test, a select, or such a call.
+    pub fn computes(self, instruction: &Placed) -> bool {
+        match self.job(instruction) {
+            Job::Value => !matches!(self.opcode(instruction), Opcode::Phi | Opcode::Alloca),
+            Job::Test | Job::Select => true,
+            Job::Call => self.callee(instruction).is_some_and(|(_, callee)| callee.kind == ir::GlobalKind::Declaration),
+            Job::Access | Job::Hint | Job::Choice | Job::Jump => false,
+        }
+    }
+
+    pub fn is_undefined(self, value: Operand) -> bool {
+        matches!(value, Operand::Constant(text) if matches!(self.tables().text(text), "poison" | "undef"))
+    }
+
+    /// The node that a `metadata` operand holds.
+    pub fn node_within(self, operand: Operand) -> Option<model::NodeId> {
+        let Operand::Constant(text) = operand else { return None };
+        template::pieces(self.tables().text(text)).find_map(|piece| match piece {
+            Piece::Node(id) => Some(id),
+            _ => None,
+        })
     }
 
     pub fn access(self, instruction: &Placed) -> Option<Access> {
@@ -94,9 +125,10 @@ impl<'a> View<'a> {
                 | "llvm.memmove.element.unordered.atomic" => {
                     Access { writes: first, reads: second, wide: true, ..none }
                 }
-                "llvm.memset" | "llvm.memset.inline" | "llvm.memset.element.unordered.atomic" => {
-                    Access { writes: first, wide: true, ..none }
-                }
+                "llvm.memset"
+                | "llvm.experimental.memset.pattern"
+                | "llvm.memset.inline"
+                | "llvm.memset.element.unordered.atomic" => Access { writes: first, wide: true, ..none },
                 _ => return None,
             },
             _ => return None,
@@ -135,7 +167,7 @@ impl<'a> View<'a> {
 
     /// The objects that an address may point into.
     pub fn underlying_objects(self, address: Operand) -> Vec<Operand> {
-        let (mut underlying_objects, mut seen) = (Vec::new(), vec![address]);
+        let (mut objects, mut seen) = (Vec::new(), vec![address]);
         let mut next = 0;
         while let Some(&operand) = seen.get(next).filter(|_| next < LONGEST_WALK) {
             next += 1;
@@ -143,10 +175,18 @@ impl<'a> View<'a> {
                 Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => {
                     instruction.operands.get(..1).unwrap_or_default()
                 }
+                // Vectors of addresses, and addresses that are rounded as integers.
+                Opcode::ExtractElement | Opcode::ShuffleVector | Opcode::IntToPtr | Opcode::PtrToInt | Opcode::And => {
+                    instruction.operands.get(..1).unwrap_or_default()
+                }
+                Opcode::InsertElement => instruction.operands.get(..2).unwrap_or_default(),
+                Opcode::Call if self.intrinsic(instruction).is_some_and(|name| SAME_OBJECT.contains(&name)) => {
+                    instruction.operands.get(..1).unwrap_or_default()
+                }
                 _ => self.alternatives(instruction),
             });
-            if bases.is_empty() {
-                underlying_objects.push(self.global_within(operand).unwrap_or(operand));
+            if bases.is_empty() && !self.is_undefined(operand) {
+                objects.push(self.global_within(operand).unwrap_or(operand));
             }
             for base in bases.iter().take(LONGEST_WALK) {
                 if !seen.contains(base) {
@@ -154,7 +194,7 @@ impl<'a> View<'a> {
                 }
             }
         }
-        underlying_objects
+        objects
     }
 
     /// The value and what it is computed from, `depth` instructions up. Constants are left out.

@@ -3,8 +3,10 @@
 //! Everything is held by id. Applying a step moves what it replaces into a [`Previous`], so a [`View`] of
 //! the earlier state costs only as much as the step changed.
 
+pub mod attributes;
 pub mod job;
 pub mod nest;
+pub mod numbers;
 pub mod words;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use model::probe::Facts;
 use model::{BlockId, GlobalId, InstId, LoopId, NodeId};
 
 use self::nest::{LoopRef, Nest, NestRef};
+use self::numbers::Numbers;
 use crate::{Error, Map, Set};
 
 #[derive(Default)]
@@ -32,12 +35,15 @@ pub struct Previous {
     blocks: Map<BlockId, Option<PlacedBlock>>,
     globals: Map<GlobalId, Option<GlobalState>>,
     touched: Vec<InstId>,
+    node_count: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     module: &'a Module,
     previous: Option<&'a Previous>,
+    /// Set where unnamed values are to be called by their numbers.
+    numbers: Option<&'a Numbers>,
 }
 
 #[derive(Clone)]
@@ -84,8 +90,8 @@ impl Previous {
 impl Module {
     /// Takes the new table entries out of `facts`, and leaves the rest.
     pub fn apply(&mut self, facts: &mut Facts) -> Result<Previous, Error> {
+        let mut previous = Previous { node_count: self.tables.nodes.len(), ..Previous::default() };
         self.tables.append(std::mem::take(&mut facts.tables));
-        let mut previous = Previous::default();
         // All that leaves a function goes first, because it may arrive in another.
         for delta in &facts.globals {
             if previous.globals.insert(delta.id, self.globals.get(&delta.id).cloned()).is_some() {
@@ -108,18 +114,11 @@ impl Module {
     }
 
     pub fn now(&self) -> View<'_> {
-        View { module: self, previous: None }
+        View { module: self, previous: None, numbers: None }
     }
 
     pub fn before<'a>(&'a self, previous: &'a Previous) -> View<'a> {
-        View { module: self, previous: Some(previous) }
-    }
-
-    /// In order of id.
-    pub fn globals(&self) -> Vec<GlobalId> {
-        let mut ids: Vec<_> = self.globals.keys().copied().collect();
-        ids.sort_unstable();
-        ids
+        View { module: self, previous: Some(previous), numbers: None }
     }
 
     pub fn into_tables(self) -> Tables {
@@ -188,6 +187,30 @@ impl<'a> View<'a> {
     pub fn tables(self) -> &'a Tables {
         checkpoint();
         &self.module.tables
+    }
+
+    pub fn numbered(self, numbers: &'a Numbers) -> Self {
+        View { numbers: Some(numbers), ..self }
+    }
+
+    /// Those that exist now, in order of id.
+    pub fn globals(self) -> Vec<GlobalId> {
+        let mut ids: Vec<_> = self.module.globals.keys().copied().collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// Of the state before a step: whether the step changed, moved or removed this instruction.
+    pub fn is_touched(self, id: InstId) -> bool {
+        self.previous.is_some_and(|previous| previous.instructions.contains_key(&id))
+    }
+
+    pub fn had_node(self, node: NodeId) -> bool {
+        self.previous.is_none_or(|previous| node.index() < previous.node_count)
+    }
+
+    pub fn function_of(self, block: BlockId) -> Option<GlobalId> {
+        self.placed_block(block).map(|placed| placed.function)
     }
 
     pub fn instruction(self, id: InstId) -> Option<&'a Placed> {

@@ -1,10 +1,10 @@
-//! Names for the IR's parts in messages. An unnamed value's number changes at every step, so it has none.
+//! Names for the IR's parts in messages. An unnamed value has its number only in a view that is
+//! [numbered](View::numbered).
 
 use ir::template::{self, Piece};
 use ir::{Node, NodeOperand, Opcode, Operand};
 use model::{BlockId, GlobalId, NodeId};
 
-use super::job::Job;
 use super::nest::LoopRef;
 use super::{Placed, View};
 
@@ -56,49 +56,45 @@ fn shortened(mut text: String) -> String {
 impl<'a> View<'a> {
     /// "the load `%val`", "the store to `%p`", "the branch in `%latch`".
     pub fn describe(self, instruction: &Placed) -> String {
-        let opcode = self.opcode(instruction);
-        if let Some((id, callee)) = self.callee(instruction) {
-            let intrinsic = callee.intrinsic.as_ref().and_then(|name| name.split('.').nth(1));
-            return match (self.job(instruction), intrinsic) {
-                (Job::Access, Some(name @ ("memcpy" | "memmove" | "memset"))) | (Job::Hint, Some(name @ "assume")) => {
-                    format!("the {name}")
+        let name = |value| self.value_name(instruction.function, value);
+        let in_its_block = |noun: String| match name(Operand::Block(instruction.block)) {
+            Some(block) => format!("{noun} in `{block}`"),
+            None => noun,
+        };
+        if let Some((id, _)) = self.callee(instruction) {
+            let call = match self.intrinsic(instruction) {
+                Some(name @ ("llvm.memcpy" | "llvm.memmove" | "llvm.memset" | "llvm.assume")) => {
+                    format!("the {}", name.trim_start_matches("llvm."))
                 }
                 _ => format!("the call to {}", self.global_name(id)),
             };
+            return if self.numbers.is_some() { in_its_block(call) } else { call };
         }
-        let noun = match opcode {
+        let noun = match self.opcode(instruction) {
             Opcode::Br => "branch",
             Opcode::ICmp | Opcode::FCmp => "test",
             Opcode::GetElementPtr => "address",
             other => other.as_str(),
         };
-        if !instruction.name.is_empty() {
-            return format!("the {noun} `%{}`", instruction.name);
+        if let Some(name) = name(Operand::Instruction(instruction.id)) {
+            return format!("the {noun} `{name}`");
         }
         let access = self.access(instruction).unwrap_or_default();
         let addresses = [("to", access.writes), ("from", access.reads)];
-        let named = addresses
-            .iter()
-            .find_map(|(word, address)| Some((word, self.value_name(instruction.function, (*address)?)?)));
-        match (named, self.block(instruction.block).filter(|block| !block.name.is_empty())) {
-            (Some((word, address)), _) => format!("the {noun} {word} `{address}`"),
-            (None, Some(block)) => format!("the {noun} in `%{}`", block.name),
-            (None, None) => format!("the {noun}"),
+        match addresses.iter().find_map(|(word, address)| Some((word, name((*address)?)?))) {
+            Some((word, address)) => format!("the {noun} {word} `{address}`"),
+            None => in_its_block(format!("the {noun}")),
         }
     }
 
     pub fn describe_block(self, id: BlockId) -> String {
-        match self.block(id) {
-            Some(block) if !block.name.is_empty() => format!("`%{}`", block.name),
-            _ => "an unnamed block".into(),
-        }
+        let name = self.function_of(id).and_then(|function| self.value_name(function, Operand::Block(id)));
+        name.map_or("an unnamed block".into(), |name| format!("`{name}`"))
     }
 
     pub fn describe_loop(self, each: LoopRef) -> String {
-        match self.block(each.facts.header) {
-            Some(block) if !block.name.is_empty() => format!("the loop at `%{}`", block.name),
-            _ => "the loop".into(),
-        }
+        let header = self.value_name(each.function, Operand::Block(each.facts.header));
+        header.map_or("the loop".into(), |header| format!("the loop at `{header}`"))
     }
 
     pub fn global_name(self, id: GlobalId) -> String {
@@ -117,7 +113,10 @@ impl<'a> View<'a> {
             Operand::Global(id) => ('@', &self.header(id)?.name),
             Operand::Constant(text) => return Some(self.expand(function, self.tables().text(text), &[])),
         };
-        (!name.is_empty()).then(|| format!("{sigil}{name}"))
+        if name.is_empty() {
+            return Some(format!("%{}", self.numbers?.of(self, function, operand)?));
+        }
+        Some(format!("{sigil}{name}"))
     }
 
     /// A template with its holes filled, in short. `operands` are those of the instruction whose shape it is.

@@ -7,7 +7,7 @@ use model::cause::ChangeCause;
 use super::{Details, Names, Subject, Wording, info};
 use crate::program::View;
 
-pub fn word(cause: ChangeCause, names: Names) -> Wording {
+pub(super) fn word(cause: ChangeCause, names: Names) -> Wording {
     let Details { was, now, count, .. } = names.details;
     let (old, new) = (names.old_first(), names.current());
     let reads_the_same = || names.old() == new;
@@ -16,6 +16,9 @@ pub fn word(cause: ChangeCause, names: Names) -> Wording {
             Some(Subject::Block(_)) => format!("The pass added it, in {new}."),
             _ => format!("The pass put it on {new}."),
         },
+        ChangeCause::AddedForNoalias => {
+            format!("The inliner put it on {new}, to restate a `noalias` parameter of {}.", names.old_function())
+        }
         ChangeCause::AddedByRule => format!("The rule put it back on {new}."),
 
         ChangeCause::CarrierMoved | ChangeCause::CarrierReplaced | ChangeCause::PassedOn
@@ -45,13 +48,16 @@ pub fn word(cause: ChangeCause, names: Names) -> Wording {
             format!("{old} was merged with another that has such an annotation too.")
         }
         ChangeCause::CarriersMerged => format!("{old} was merged into {new}, which has such an annotation too."),
+        ChangeCause::GlobalsMerged => format!("{old} was merged into {new}, which has such an annotation too."),
         ChangeCause::AssumeRepeated => "Another assume states the same fact.".into(),
 
         ChangeCause::ContentChanged if was == now => format!("On {new} it now refers to other nodes."),
         ChangeCause::ContentChanged => format!("On {new} it changed from `{was}` to `{now}`."),
         ChangeCause::ArgumentsChanged => format!("Its arguments are now `{now}`."),
 
-        ChangeCause::BecameAssume => format!("With {} gone, an assume now states the same fact.", names.old()),
+        ChangeCause::BecameAssume => format!("An assume now states this fact of {}.", names.old()),
+        ChangeCause::BecameAttribute => format!("It became the attribute `{}` of {new}.", names.key()),
+        ChangeCause::BecameScope => format!("The inliner restated it as an alias scope, on {new}."),
         ChangeCause::BecameMetadata => format!("It became `!{}` on {new}.", names.key()),
     })
 }

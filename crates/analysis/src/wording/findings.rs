@@ -5,7 +5,7 @@ use model::cause::FindingCause;
 use super::{Details, Names, Wording, info, warning};
 use crate::program::words::listed;
 
-pub fn finding(cause: FindingCause, names: Names) -> Wording {
+pub(super) fn word(cause: FindingCause, names: Names) -> Wording {
     let Details { was, now, count, remark, instructions, keys, .. } = names.details;
     let (key, subject, at_fault) = (names.key(), names.current(), names.instructions());
 

@@ -4,7 +4,7 @@ use model::cause::LoopCause;
 
 use super::{Details, Names, Wording, info, warning};
 
-pub fn word(cause: LoopCause, names: Names) -> Wording {
+pub(super) fn word(cause: LoopCause, names: Names) -> Wording {
     let Details { was, now, count, remark, .. } = names.details;
     let (old, new, latch) = (names.old_first(), names.current(), names.instructions());
     let landed = || format!("It landed on a latch of {new}, which it was not written for.");
@@ -44,8 +44,10 @@ pub fn word(cause: LoopCause, names: Names) -> Wording {
         LoopCause::FollowUpUnused => info("It was meant for a loop that the pass did not make."),
         LoopCause::InertDeleted => info("LLVM was not reading it, and now its branch is gone."),
 
-        LoopCause::LatchBecameSwitch => warning("The latch became a switch, which has no loop ID."),
-        LoopCause::LatchBecameBranch => warning("The latch's switch became a branch, which has no loop ID."),
+        LoopCause::LatchBecameSwitch => warning(format!("The latch became a switch, which has no loop ID: {latch}.")),
+        LoopCause::LatchBecameBranch => {
+            warning(format!("The latch's switch became a branch, which has no loop ID: {latch}."))
+        }
         LoopCause::LatchReplaced => warning(format!("The loop's latch is now {latch}, which has no loop ID.")),
         LoopCause::IdTakenOff => warning(format!("The loop ID was taken off {latch}, which is still the latch.")),
         LoopCause::IdLeftBehind => warning(format!(
@@ -55,17 +57,23 @@ pub fn word(cause: LoopCause, names: Names) -> Wording {
             "The loop has a latch without its ID, {latch}, so LLVM reads the ID on none of its latches."
         )),
         LoopCause::LatchesDisagree => {
-            warning("The loop's latches now carry different IDs, so LLVM reads none of them.")
+            warning(format!("The latches of {new} now carry different IDs, so LLVM reads none of them."))
         }
-        LoopCause::IdReplaced => warning("The loop got another ID, which does not have it."),
-        LoopCause::FollowUpBuried => warning(
-            "Its follow-up list is a loop ID of its own, and the pass nested that in the new ID, where LLVM does not look.",
-        ),
-        LoopCause::LostInFusion => warning("Two loops became one, which has only the other loop's ID."),
-        LoopCause::MissingOnVectorLoop => warning("The vector loop does not have it."),
+        LoopCause::IdReplaced => warning(format!("{} got another ID, which does not have it.", names.current_first())),
+        LoopCause::FollowUpBuried => warning(format!(
+            "Its follow-up list is a loop ID of its own, and the pass nested that in the ID of {new}, where LLVM does not look."
+        )),
+        LoopCause::LostInFusion => warning(format!("Two loops became one, {new}, which has only the other loop's ID.")),
+        LoopCause::MissingOnVectorLoop => warning(format!("The vectorizer made {new}, which does not have it.")),
         LoopCause::BecameIrreducible => {
             warning(format!("{old} got a second entry, so LLVM no longer sees a loop there."))
         }
+        LoopCause::RequestOverridden => warning(format!(
+            "The pass took it off {} without following it: {}.",
+            names.old(),
+            remark.as_deref().unwrap_or_default().trim_end_matches('.')
+        )),
+        LoopCause::SpentRequestDropped => info("The loop lost it, after its pass had acted on it."),
         LoopCause::RemovedByRule => info(format!("The rule took it off {new}.")),
         LoopCause::FollowUpReplacesAll => {
             info("The loop lost it, by design: a follow-up list replaces all of a loop's properties.")

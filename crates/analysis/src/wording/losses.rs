@@ -4,7 +4,7 @@ use model::cause::LossCause;
 
 use super::{Names, Subject, Wording, info, warning};
 
-pub fn word(cause: LossCause, names: Names) -> Wording {
+pub(super) fn word(cause: LossCause, names: Names) -> Wording {
     let (old, new) = (names.old_first(), names.current());
     let by_design = |reason: &str| info(format!("{}, by design: {reason}.", what_happened(names)));
     let despite = |reason: &str| warning(format!("{}: {reason}.", what_happened(names)));
@@ -15,6 +15,7 @@ pub fn word(cause: LossCause, names: Names) -> Wording {
         LossCause::ParameterDeleted => info(format!("It went with a parameter of {new}.")),
         LossCause::ResultDeleted => info(format!("It went with the result of {new}.")),
         LossCause::CarrierDeleted => info(format!("{old} was removed, and it went too.")),
+        LossCause::CallInlined => info(format!("{old} was inlined, and it went with the call.")),
         LossCause::ChoiceDeleted => info(format!("{old} is gone, and with it the choice that it described.")),
         LossCause::ReplacedByValue => info(format!("{old} was replaced by a plain value, and it went too.")),
         LossCause::SuccessorCannotCarry => info(format!("{old} became something that it cannot describe.")),
@@ -27,9 +28,12 @@ pub fn word(cause: LossCause, names: Names) -> Wording {
             despite("LLVM drops metadata that it does not know when it merges instructions")
         }
         LossCause::UnknownKindMoved => {
-            despite("LLVM drops metadata that it does not know when it moves or rebuilds an instruction")
+            despite("LLVM drops metadata that it does not know when it speculates an instruction")
         }
-        LossCause::AttributeLost => despite("the pass may have put a stronger attribute in its place"),
+        LossCause::HintLostInMerge => {
+            despite("the merged instructions differed, but this is no claim, and could have been combined")
+        }
+        LossCause::HintLostInSpeculation => despite("it was speculated, but this is no claim, and could have stayed"),
         LossCause::GlobalLostIt => warning(format!("{new} lives on without it.")),
         LossCause::AssumeRemoved => warning(format!("The assume was removed while {new} is still in use.")),
         LossCause::ExpectUnused => {
@@ -47,7 +51,17 @@ pub fn word(cause: LossCause, names: Names) -> Wording {
         LossCause::ObjectsMerged => by_design("two stack slots became one, so what events them apart no longer holds"),
         LossCause::LocationsMerged => by_design("one instruction cannot have the lines of two"),
         LossCause::LocationMoved => by_design("in its new place the line would mislead a debugger or a profile"),
-        LossCause::CallMergedOrMoved => by_design("it need not hold for a call that was merged or moved"),
+        LossCause::OperandsChanged => by_design("it now works on other operands, for which the claim need not hold"),
+        LossCause::Widened => by_design("it now covers more memory than the claim was about"),
+        LossCause::OnlyForLoads => by_design("only a load can carry it"),
+        LossCause::CallBecameDirect => by_design("the call is now direct, so there is nothing to say of its targets"),
+        LossCause::ChoicePerLane => by_design("a select that chooses for each lane is never a branch"),
+        LossCause::OutsideLoops => by_design("it is no longer in any loop"),
+        LossCause::StillStated => by_design("the callee or the value itself says as much"),
+        LossCause::ValueUnused => by_design("nothing uses that value any more, so it may become poison"),
+        LossCause::NotTrueOfCallee => by_design("a function keeps only what also holds for the code inlined into it"),
+        LossCause::InferredAttributeLost => info(format!("{}. An earlier pass had inferred it.", what_happened(names))),
+        LossCause::LostByInlining => info(format!("{old} was inlined, and nothing says this of {new} any more.")),
         LossCause::StrongerAttribute => by_design("this pass puts stronger attributes in the place of weaker ones"),
         LossCause::AssumeProved => by_design("LLVM can prove it without help"),
         LossCause::AssumeSpeculated => by_design("its block now runs where the fact need not hold"),

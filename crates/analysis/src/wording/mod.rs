@@ -8,14 +8,14 @@ mod loops;
 mod losses;
 
 use ir::Operand;
-use model::cause::{Cause, ChangeCause, LoopCause, LossCause};
+use model::cause::{Cause, ChangeCause, FindingCause, LoopCause, LossCause};
 use model::{Fate, GlobalId, Severity};
 
 use crate::program::nest::LoopRef;
+use crate::program::numbers::Numbers;
 use crate::program::words::{capitalized, listed};
 use crate::program::{Placed, View};
-
-pub use self::findings::finding;
+use crate::step::Step;
 
 pub struct Wording {
     pub severity: Severity,
@@ -59,18 +59,41 @@ pub enum Subject<'s> {
 
 /// Details, with the IR that they are found in.
 #[derive(Clone, Copy)]
-pub struct Names<'a, 's> {
-    pub before: View<'s>,
-    pub after: View<'s>,
-    pub details: &'a Details<'s>,
+struct Names<'a, 's> {
+    before: View<'s>,
+    after: View<'s>,
+    details: &'a Details<'s>,
 }
 
-pub fn event(cause: EventCause, names: Names) -> Wording {
-    match cause {
+pub fn event<'s>(cause: EventCause, step: &Step<'s>, details: &Details<'s>) -> Wording {
+    with_names((step.before, step.after), &step.numbers, details, |names| match cause {
         EventCause::Change(cause) => changes::word(cause, names),
         EventCause::Loss(cause) => losses::word(cause, names),
         EventCause::Loop(cause) => loops::word(cause, names),
+    })
+}
+
+pub fn finding<'s>(
+    cause: FindingCause,
+    views: (View<'s>, View<'s>),
+    numbers: &(Numbers, Numbers),
+    details: &Details<'s>,
+) -> Wording {
+    with_names(views, numbers, details, |names| findings::word(cause, names))
+}
+
+/// A warning must identify its instructions, so it is worded again with the numbers of unnamed values.
+fn with_names(
+    (before, after): (View, View),
+    numbers: &(Numbers, Numbers),
+    details: &Details,
+    word: impl Fn(Names) -> Wording,
+) -> Wording {
+    let plain = word(Names { before, after, details });
+    if plain.severity == Severity::Info {
+        return plain;
     }
+    word(Names { before: before.numbered(&numbers.0), after: after.numbered(&numbers.1), details })
 }
 
 impl EventCause {

@@ -87,7 +87,8 @@ pub const ENTRIES: &[Entry] = &[
         lang_ref!("store-instruction"),
         "The data will not be used again soon, so the access may bypass the cache.",
     )
-    .takes("`i32` 1"),
+    .takes("`i32` 1")
+    .only_if_all_have_it(),
     kind(
         "mmra",
         Access,
@@ -167,10 +168,12 @@ pub const ENTRIES: &[Entry] = &[
     )
     .takes("a name and an `i64` weight"),
     kind("fpmath", Anything, lang_ref!("fpmath-metadata"), "How far the result may be from the exact one.")
-        .takes("`float` ULPs"),
+        .takes("`float` ULPs")
+        .only_if_all_have_it(),
     kind("annotation", Anything, lang_ref!("annotation-metadata"), "Labels that remarks count instructions by.")
         .takes("strings"),
-    kind("nosanitize", Anything, lang_ref!("nosanitize-metadata"), "Sanitizers must not instrument this instruction."),
+    kind("nosanitize", Anything, lang_ref!("nosanitize-metadata"), "Sanitizers must not instrument this instruction.")
+        .only_if_all_have_it(),
     kind(
         "pcsections",
         Anything,
@@ -201,7 +204,8 @@ pub const ENTRIES: &[Entry] = &[
         lang_ref!("callee-type-metadata"),
         "The types of the functions that this indirect call can reach.",
     )
-    .takes("type identifiers"),
+    .takes("type identifiers")
+    .only_if_all_have_it(),
     kind(
         "memprof",
         Call,
@@ -217,7 +221,8 @@ pub const ENTRIES: &[Entry] = &[
         lang_ref!("alloc-token-metadata"),
         "The type that this call allocates, for allocators that keep types apart.",
     )
-    .takes("a type name, and whether it holds a pointer"),
+    .takes("a type name, and whether it holds a pointer")
+    .only_if_all_have_it(),
     kind(
         "heapallocsite",
         Call,

@@ -24,6 +24,8 @@ pub struct Entry {
     pub docs: &'static str,
     /// It claims something about the program, so keeping it where it has ceased to hold can miscompile.
     pub affects_correctness: bool,
+    /// When instructions are merged, LLVM's `combineMetadata` keeps of it only what they all had.
+    pub must_hold_for_all: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +79,11 @@ pub fn lookup(key: &str) -> Option<&'static Entry> {
     all().find(|entry| entry.key == key)
 }
 
+/// By the base name of the intrinsic.
+pub fn intrinsic(name: &str) -> Option<&'static Entry> {
+    hints::ENTRIES.iter().find(|entry| entry.key == name)
+}
+
 impl Entry {
     /// Whether `pass` uses it up by acting on it.
     pub fn is_consumed_by(&self, pass: &str) -> bool {
@@ -96,6 +103,7 @@ impl Entry {
             consumers: &[],
             docs,
             affects_correctness: false,
+            must_hold_for_all: false,
         }
     }
 
@@ -108,7 +116,11 @@ impl Entry {
     }
 
     const fn claim(self) -> Self {
-        Entry { affects_correctness: true, ..self }
+        Entry { affects_correctness: true, ..self.only_if_all_have_it() }
+    }
+
+    const fn only_if_all_have_it(self) -> Self {
+        Entry { must_hold_for_all: true, ..self }
     }
 }
 
