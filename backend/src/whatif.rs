@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use api::whatif::{Comparison, EventRef, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides};
+use api::whatif::{
+    Comparison, EventRef, PolicyOutcome, PolicyQuery, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides,
+};
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use model::StepId;
 use whatif::compare::Bounds;
+use whatif::policy::Trial;
 use whatif::reduce::Reducer;
 use whatif::restore::Experiment;
 
@@ -20,6 +23,7 @@ pub fn routes() -> Router<AppState> {
         .route("/page/traces/{id}/compare/{other}", get(compare))
         .route("/page/traces/{id}/resume/{step}", get(resume))
         .route("/page/traces/{id}/restore", post(restore))
+        .route("/page/traces/{id}/policy", post(policy))
         .route("/page/traces/{id}/reduce", post(reduce))
         .route("/page/traces/{id}/scalars", post(scalars))
 }
@@ -45,6 +49,17 @@ async fn restore(
     let experiment = state.job(move |engine, _| Ok(Experiment::new(engine, &trail, drop)?)).await?;
     let restored = state.trace(experiment.request.clone()).await?;
     state.read(move || Ok(Json(experiment.conclude(&original, &restored.trail, restored.id)?))).await
+}
+
+async fn policy(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(query): Json<PolicyQuery>,
+) -> Answer<PolicyOutcome> {
+    let original = state.trail(&id).await?;
+    let trial = state.job(move |engine, _| Ok(Trial::new(engine, &original, query)?)).await?;
+    let tried = state.trace(trial.request.clone()).await?;
+    state.read(move || Ok(Json(trial.conclude(&tried.trail, tried.id)?))).await
 }
 
 async fn reduce(

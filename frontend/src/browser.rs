@@ -60,6 +60,13 @@ pub fn recall(key: &str) -> Option<String> {
     window().local_storage().ok()??.get_item(&format!("passtrail.{key}")).ok()?
 }
 
+/// The keys that begin so.
+pub fn remembered(prefix: &str) -> Vec<String> {
+    let Ok(Some(storage)) = window().local_storage() else { return Vec::new() };
+    let key = |index| Some(storage.key(index).ok()??.strip_prefix("passtrail.")?.to_owned());
+    (0..storage.length().unwrap_or(0)).filter_map(key).filter(|key| key.starts_with(prefix)).collect()
+}
+
 /// Stores or removes a value. False if storage is full or forbidden.
 pub fn remember(key: &str, value: Option<&str>) -> bool {
     let Ok(Some(storage)) = window().local_storage() else { return false };

@@ -9,6 +9,7 @@ use api::overview::Query;
 use futures_util::FutureExt;
 use futures_util::future::{AbortHandle, abortable};
 use gloo_net::http::{Method, RequestBuilder};
+use gloo_timers::callback::Timeout;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
@@ -18,6 +19,8 @@ use yew::prelude::*;
 
 use crate::prefetch::SharedAnswer;
 use crate::state::State;
+
+const RETRY_MS: u32 = 2000;
 
 /// A request that can be compared, and so be a hook's dependency.
 #[derive(Clone, PartialEq)]
@@ -33,6 +36,8 @@ pub struct Fetched<T: ?Sized> {
     pub data: Option<Rc<T>>,
     pub problem: Option<Problem>,
     pub loading: bool,
+    /// Makes the call again.
+    pub retry: Callback<()>,
 }
 
 /// What a [`Parser`] made of a response.
@@ -48,6 +53,20 @@ where
     use_answer(call, parse_any::<T>, None).downcast()
 }
 
+/// As [`use_fetch`], for what the page needs but has no place to show a failure of. It asks until it gets an answer.
+#[hook]
+pub fn use_needed<T>(call: Option<Call>) -> Option<Rc<T>>
+where
+    T: DeserializeOwned + 'static,
+{
+    let Fetched { data, problem, retry, .. } = use_fetch(call);
+    use_effect_with(problem.is_some_and(|problem| problem.may_pass()), move |&has_failed| {
+        let timer = has_failed.then(|| Timeout::new(RETRY_MS, move || retry.emit(())));
+        move || drop(timer)
+    });
+    data
+}
+
 /// `early` stands in for the call, if that has been made already.
 #[hook]
 pub fn use_answer(call: Option<Call>, parser: Parser, early: Option<SharedAnswer>) -> Fetched<dyn Any> {
@@ -57,8 +76,18 @@ pub fn use_answer(call: Option<Call>, parser: Parser, early: Option<SharedAnswer
     if has_arrived {
         held.replace(call.clone().zip(arrived));
     }
+    let attempt = use_state(|| 0_u32);
+    let retry = {
+        let (held, attempt) = (held.clone(), attempt.clone());
+        Callback::from(move |()| {
+            held.take();
+            attempt.set(*attempt + 1);
+        })
+    };
+    // An old failure says nothing of a call that is made anew.
+    held.borrow_mut().take_if(|(answered, answer)| answer.is_err() && Some(&*answered) != call.as_ref());
     let receiver = held.clone();
-    use_effect_with(call.clone(), move |call| {
+    use_effect_with((call.clone(), *attempt), move |(call, _)| {
         let task = call.clone().filter(|_| !has_arrived).map(|call| {
             Task::start(async move {
                 let answer = match early {
@@ -78,12 +107,14 @@ pub fn use_answer(call: Option<Call>, parser: Parser, early: Option<SharedAnswer
         data: result.and_then(|result| result.as_ref().ok().cloned()),
         problem: result.filter(|_| current).and_then(|result| result.as_ref().err().cloned()),
         loading: call.is_some() && !current,
+        retry,
     }
 }
 
 impl Fetched<dyn Any> {
     pub fn downcast<T: 'static>(self) -> Fetched<T> {
-        Fetched { data: self.data.and_then(|data| data.downcast().ok()), problem: self.problem, loading: self.loading }
+        let Fetched { data, problem, loading, retry } = self;
+        Fetched { data: data.and_then(|data| data.downcast().ok()), problem, loading, retry }
     }
 }
 

@@ -42,7 +42,9 @@ pub fn Session(props: &Props) -> Html {
     use_effect_with(unloaded, {
         let store = store.clone();
         move |_| {
-            let load = |call: Call| async move { Ok(Action::Loaded(Rc::new(call.json::<Head>().await?))) };
+            let load = |call: Call| async move {
+                call.json::<Head>().await.map_or_else(Action::LoadingFailed, |head| Action::Loaded(Rc::new(head)))
+            };
             dispatch_later(store, head.map(load))
         }
     });
@@ -55,7 +57,7 @@ pub fn Session(props: &Props) -> Html {
                 match motion {
                     Some(motion) => {
                         let Some(place) = travel(&store, motion).await else { return };
-                        store.dispatch(place.map_or_else(Action::Fail, |place| Action::Moved(serial, place)));
+                        store.dispatch(place.map_or_else(Action::MotionFailed, |place| Action::Moved(serial, place)));
                     }
                     None => read_ahead(&store).await,
                 }
@@ -69,7 +71,10 @@ pub fn Session(props: &Props) -> Html {
         move |_| {
             let job = store.job.clone();
             progress.set(None);
-            dispatch_later(store, job.map(|job| run(job, progress)))
+            dispatch_later(
+                store,
+                job.map(|job| run(job, progress).map(|ended| ended.unwrap_or_else(Action::RunFailed))),
+            )
         }
     });
 
@@ -93,7 +98,10 @@ impl Store {
 }
 
 async fn seek(store: &Store, motion: Motion) -> Option<Result<Place, Problem>> {
-    let call = Call::overview(store, &Query::Seek { place: store.place, motion, scope: store.scope() })?;
+    let call = Call::overview(
+        store,
+        &Query::Seek { place: store.place, motion, scope: store.scope(), filter: store.step_filter.clone() },
+    )?;
     store.prefetcher.ask(call, parse_any::<Place>).await.map(|place| place.downcast_ref().copied()).transpose()
 }
 
@@ -126,11 +134,8 @@ async fn prepare(store: &Store, motion: Motion) {
 }
 
 /// Starts work whose outcome is dispatched, and gives the destructor that cancels it.
-fn dispatch_later(
-    store: Store,
-    work: Option<impl Future<Output = Result<Action, Problem>> + 'static>,
-) -> impl FnOnce() {
-    let task = work.map(|work| Task::start(async move { store.dispatch(work.await.unwrap_or_else(Action::Fail)) }));
+fn dispatch_later(store: Store, work: Option<impl Future<Output = Action> + 'static>) -> impl FnOnce() {
+    let task = work.map(|work| Task::start(async move { store.dispatch(work.await) }));
     move || drop(task)
 }
 

@@ -107,6 +107,7 @@ impl SecondRun {
         request.rules.extend_from_slice(&self.vs_rule);
         request.options.extend_from_slice(&self.vs_option);
         request.flags.extend_from_slice(&self.vs_flag);
+        request.forget_stale_level(&first);
         request.forget_stale_skips(&first);
         request
     }

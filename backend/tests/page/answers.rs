@@ -117,7 +117,8 @@ fn ids_that_name_nothing_find_nothing() {
         for selection in selections.map(Some) {
             let (step, scope) = (StepId(number), Some(GlobalId(number)));
             let place = Place { step, function: scope, selection, ..Place::default() };
-            let mended: Place = ask(&server, &id, Query::Seek { place, motion: Motion::Event(false), scope });
+            let mended: Place =
+                ask(&server, &id, Query::Seek { place, motion: Motion::Event(false), scope, filter: String::new() });
             ask::<Inspection>(&server, &id, Query::Inspect(mended));
             for query in [
                 Query::Steps(StepsQuery { scope, current: step, selection, page, ..StepsQuery::default() }),

@@ -2,10 +2,13 @@
 #![cfg(feature = "page")]
 
 mod answers;
+mod drafts;
 mod editing;
 mod exploring;
+mod large;
 mod sharing;
 mod stepping;
+mod whatif;
 
 use std::fs;
 

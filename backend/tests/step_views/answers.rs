@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use api::place::Selection;
-use api::step_view::{Body, Cfg, Detail, IrOptions, Line, Loops, Mark, Metadata, Query, ShapeKind, Style, View};
+use api::step_view::{Body, Cfg, CfgOptions, IrOptions, Line, Loops, Mark, Metadata, Query, ShapeKind, Style, View};
 use model::{Fate, GlobalId, StepId, StepState};
 use trail::Trail;
 
@@ -46,8 +46,11 @@ impl Traced {
     }
 
     fn cfg(&self, overlay: bool) -> Cfg {
-        let view = View::Cfg { detail: Detail::Annotations, overlay, collapsed: Vec::new() };
-        let Body::Cfg(cfg) = self.body(view) else { panic!("another view") };
+        self.cfg_with(CfgOptions { overlay, whole: true, ..CfgOptions::default() })
+    }
+
+    fn cfg_with(&self, options: CfgOptions) -> Cfg {
+        let Body::Cfg(cfg) = self.body(View::Cfg(options)) else { panic!("another view") };
         cfg
     }
 
@@ -248,5 +251,34 @@ fn every_view_accounts_for_all_of_real_code_at_every_step() {
         let metadata = traced.metadata();
         let annotations = placed.map(|placement| placement.annotation).collect::<BTreeSet<_>>();
         assert!((metadata.changed + metadata.unchanged) as usize >= annotations.len());
+    }
+}
+
+#[test]
+fn going_through_the_changes_shows_every_changed_block_in_a_small_graph() {
+    let source = testkit::corpus::unoptimized_ir(&testkit::corpus::zlib_file("inffast.c"), 22, "O2");
+    let mut traced = trace((source, "sroa,simplifycfg,loop-rotate"));
+    for pass in ["simplifycfg", "loop-rotate"] {
+        traced = traced.at(pass);
+        let changed = |cfg: &Cfg| -> BTreeSet<_> {
+            let shapes = cfg.panes.iter().flat_map(|pane| &pane.shapes).filter(|shape| shape.mark != Mark::Same);
+            shapes
+                .filter_map(|shape| if let Some(Selection::Block(id)) = shape.target { Some(id) } else { None })
+                .collect()
+        };
+        let (whole, mut seen) = (traced.cfg(false), BTreeSet::new());
+        for (index, &block) in whole.changes.iter().enumerate() {
+            let part = traced.cfg_with(CfgOptions { around: Some(block), ..CfgOptions::default() });
+            assert_eq!(part.visited, Some(index));
+            for (pane, whole) in part.panes.iter().zip(&whole.panes) {
+                // A box that holds one block has its name, and any other their number.
+                let size = |shape: &api::step_view::Shape| shape.text.split(' ').next().unwrap().parse().unwrap_or(1);
+                let sizes: Vec<usize> = pane.shapes.iter().filter(|shape| shape.is_box()).map(size).collect();
+                assert_eq!(sizes.iter().sum::<usize>(), whole.shapes.iter().filter(|shape| shape.is_box()).count());
+                assert!(sizes.len() <= 30, "{} boxes in change {index} of {pass}", sizes.len());
+            }
+            seen.extend(changed(&part));
+        }
+        assert!(!seen.is_empty() && seen == changed(&whole), "at {pass}");
     }
 }

@@ -56,8 +56,18 @@ fn ids_that_name_the_wrong_thing_cause_no_panic() {
                 Selection::Instruction(InstId(id)),
             ][kind];
             let views = [
-                View::Cfg { detail: Detail::Code, overlay: true, collapsed: Vec::new() },
-                View::Cfg { detail: Detail::Annotations, overlay: false, collapsed: vec![LoopId(id)] },
+                View::Cfg(api::step_view::CfgOptions {
+                    detail: Detail::Code,
+                    overlay: true,
+                    collapsed: Vec::new(),
+                    ..Default::default()
+                }),
+                View::Cfg(api::step_view::CfgOptions {
+                    detail: Detail::Annotations,
+                    overlay: false,
+                    collapsed: vec![LoopId(id)],
+                    ..Default::default()
+                }),
                 View::Loops,
                 View::Metadata { unchanged: true, limit: 40 },
                 View::Ir(IrOptions::default()),

@@ -161,14 +161,19 @@ fn overview_queries(place: Place, scope: Option<GlobalId>, random: &mut TestRng)
         Query::Search { text: "l".into(), place },
         Query::Source { place, page },
     ];
-    queries.extend(motions.map(|motion| Query::Seek { place, motion, scope }));
+    queries.extend(motions.map(|motion| Query::Seek { place, motion, scope, filter: String::new() }));
     queries
 }
 
 fn step_views(random: &mut TestRng) -> [View; 5] {
     let detail = [Detail::Names, Detail::Annotations, Detail::Code][random.random_range(0..3)];
     [
-        View::Cfg { detail, overlay: random.random(), collapsed: vec![LoopId(random.random_range(0..5))] },
+        View::Cfg(api::step_view::CfgOptions {
+            detail,
+            overlay: random.random(),
+            collapsed: vec![LoopId(random.random_range(0..5))],
+            ..Default::default()
+        }),
         View::Loops,
         View::Metadata { unchanged: true, limit: 100 },
         View::Ir(IrOptions { split: random.random(), columns: 60, ..Default::default() }),

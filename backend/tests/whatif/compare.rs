@@ -94,3 +94,23 @@ fn one_run_is_no_comparison() {
     let (code, _, stderr) = outcome(&mut command(&case("fates/sunk-store-loses-tags"), &[]));
     assert!(code == 2 && stderr.contains("--vs-llvm"), "{stderr}");
 }
+
+#[test]
+fn a_comparison_says_which_loop_of_a_nest_has_the_property() {
+    let input = case("fates/two-latches-split-into-nest");
+    let [inner, outer] = ["inner", "outer"].map(|half| {
+        let saved = tempfile::NamedTempFile::with_suffix(".trail").unwrap();
+        let arguments = ["--passes", "loop-simplify", "--rule", &format!("llvm.loop.*:split={half}"), "--output"];
+        stdout_of(passtrail().arg("trace").arg(&input).args(arguments).arg(saved.path()));
+        saved
+    });
+    let summary = compare(inner.path(), &[outer.path().to_str().unwrap()]).summary.join(" ");
+    assert!(summary.contains("left on the inner loop") && summary.contains("left on the outer loop"), "{summary}");
+}
+
+#[test]
+fn another_pipeline_takes_the_place_of_a_level_flag() {
+    let input = testkit::in_checkout("fixtures/cases/source/unroll-pragma/input.c");
+    let comparison = compare(&input, &["--vs-passes", "default<O1>", "--flag", "-O3"]);
+    assert_eq!(comparison.runs.map(|run| run.passes).both(), ["default<O3>", "default<O1>"]);
+}

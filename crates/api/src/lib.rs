@@ -54,6 +54,13 @@ pub struct Problem {
     pub retry_after: Option<u32>,
 }
 
+impl Problem {
+    /// Whether the same request could succeed later. The status is 0 if no answer came.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.status, 0 | 408 | 429 | 500..)
+    }
+}
+
 /// What the page tells users about this server.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServerInfo {

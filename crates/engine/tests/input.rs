@@ -330,3 +330,42 @@ fn cpp_is_told_from_c() {
     assert_eq!(prepared("template <int N> int f() { return N; }\n").language, Language::Cpp);
     assert_eq!(prepared("// like std::sort\n#include <stdio.h>\nint f(void);\n").language, Language::C);
 }
+
+const FUNCTION: &str = "define i32 @f(ptr %p) {\n  %v = load i32, ptr %p, !note !0\n  ret i32 %v\n}\n";
+const NODE: &str = "!0 = !{}\n";
+
+#[test]
+fn of_a_function_before_and_after_the_one_before_is_taken() {
+    let after = FUNCTION.replace(", !note !0", "");
+    let reports = [
+        format!("Before:\n{FUNCTION}{NODE}\nAfter:\n{after}{}", NODE.replace("{}", "{i32 1}")),
+        format!("gvn loses it.\n\n**Before**\n\n{FUNCTION}\n**After gvn**\n\n{after}\n{NODE}"),
+        format!("Before: {FUNCTION}After: {after}{NODE}"),
+        format!("; After:\n{after}; Before:\n{FUNCTION}{NODE}"),
+    ];
+    for report in reports {
+        let prepared = prepared(&report);
+        let lines: Vec<_> = code(&prepared.text).into_iter().filter(|line| !line.starts_with(';')).collect();
+        assert_eq!(lines, code(&format!("{FUNCTION}{NODE}")), "{report}");
+        assert!(prepared.notes.iter().any(|note| note.message.starts_with("Of 2 versions of `@f`")), "{report}");
+    }
+    // With no heading, the second definition is the user's mistake.
+    assert!(!prepared(&format!("{FUNCTION}{FUNCTION}{NODE}")).repaired);
+}
+
+#[test]
+fn a_fence_can_open_and_close_in_mid_line() {
+    let module = format!("{FUNCTION}{NODE}");
+    for (text, opening, closing) in [
+        (&*module, "This is the IR: ```llvm\n", "```\nThanks."),
+        (&*module, "It fails on ```", "``` when I run `opt`."),
+        (&*module, "Before: ```llvm ", "```\nAfter: ```llvm\ndefine i32 @f(ptr %p) {\n  ret i32 0\n}\n```"),
+        (C, "My code is ```c\n", "```"),
+    ] {
+        for report in [format!("{opening}{text}{closing}"), format!("{opening}{}{closing}", text.trim_end())] {
+            assert_eq!(code(&prepared(&report).text), code(text), "{report}");
+        }
+    }
+    let commented = format!("{C}\n// Quote it as ```c\nconst char *fence = \"```\";\n");
+    assert!(!prepared(&commented).repaired);
+}

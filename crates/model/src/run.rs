@@ -98,6 +98,20 @@ impl TraceRequest {
         !self.rules.is_empty() || !self.skip.is_empty()
     }
 
+    /// Removes `original`'s `-O` flag if the pipeline has been changed to another level, since clang would obey the
+    /// flag. What `-Ofast` means beside its level stays.
+    pub fn forget_stale_level(&mut self, original: &TraceRequest) {
+        let names_level = self.passes.as_deref().is_some_and(|passes| passes.trim().starts_with("default<"));
+        if !names_level || self.passes == original.passes {
+            return;
+        }
+        let is_stale = |flag: &String| flag.starts_with("-O") && original.flags.contains(flag);
+        let removed: Vec<_> = self.flags.extract_if(.., |flag| is_stale(flag)).collect();
+        if removed.last().is_some_and(|flag| flag == "-Ofast") {
+            self.flags.push("-ffast-math".into());
+        }
+    }
+
     /// Turns every pass run back on if anything but `skip` differs from `original`. A step's number names a pass run
     /// only while the steps before it are the same, and a rule adds steps too.
     pub fn forget_stale_skips(&mut self, original: &TraceRequest) {

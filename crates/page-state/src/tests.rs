@@ -7,12 +7,12 @@ fn place(step: u32, function: u32) -> Place {
     Place { step: StepId(step), function: Some(GlobalId(function)), ..Place::default() }
 }
 
-fn request(source: &str) -> TraceRequest {
+pub fn request(source: &str) -> TraceRequest {
     TraceRequest { source: source.into(), ..TraceRequest::default() }
 }
 
 /// Of a trace whose worst news is at step 7.
-fn head(source: &str) -> Head {
+pub fn head(source: &str) -> Head {
     let run = Run {
         request: request(source),
         llvm: "22.1.0".into(),
@@ -43,7 +43,7 @@ fn arrive(state: &mut State, place: Place) {
     state.apply(Action::Moved(state.motion_serial, place));
 }
 
-fn finish_run(state: &mut State, trace: &str, head: Head) {
+pub fn finish_run(state: &mut State, trace: &str, head: Head) {
     state.apply(Action::Ran(trace.into()));
     state.apply(Action::Loaded(Rc::new(head)));
     arrive(state, state.place);
@@ -134,7 +134,7 @@ fn what_is_chosen_while_a_motion_waits_stays() {
 
 #[test]
 fn a_cancelled_or_failed_run_leaves_the_trace_in_view() {
-    for ending in [Action::Cancel, Action::Fail(Problem::default())] {
+    for ending in [Action::Cancel, Action::RunFailed(Problem::default())] {
         let mut state = exploring();
         state.apply(Action::Run(request("second")));
         state.apply(ending);
@@ -152,4 +152,61 @@ fn a_comparison_has_the_earlier_trace_as_its_baseline() {
     state.apply(Action::Run(request("third")));
     finish_run(&mut state, "c", head("third"));
     assert_eq!((state.baseline, state.comparing), (None, false));
+}
+
+#[test]
+fn a_pin_outlasts_clicks_but_not_a_new_address() {
+    let mut state = exploring();
+    state.apply(Action::SetBase(Some(StepId(2))));
+    state.apply(Action::Go(place(9, 1)));
+    assert_eq!(state.place, Place { base: Some(StepId(2)), ..place(9, 1) });
+    state.apply(Action::Open { trace: "a".into(), place: Some(place(3, 0)) });
+    assert_eq!(state.place.base, None);
+}
+
+#[test]
+fn an_addresss_scope_outlasts_the_loading_of_its_trace() {
+    let mut state = State::default();
+    state.apply(Action::Open { trace: "a".into(), place: None });
+    state.apply(Action::ShowWholeModule(false));
+    state.apply(Action::Loaded(Rc::new(head("first"))));
+    assert_eq!(state.unusual_scope(), Some("function"));
+    state.apply(Action::Open { trace: "a".into(), place: None });
+    assert_eq!((state.whole_module, state.unusual_scope()), (true, None));
+}
+
+#[test]
+fn a_failed_motion_can_be_retried_and_the_next_one_clears_it() {
+    let mut state = exploring();
+    state.apply(Action::Run(request("second")));
+    state.apply(Action::Move(Motion::End(true)));
+    state.apply(Action::MotionFailed(Problem::default()));
+    assert!(state.can_retry() && state.job.is_some());
+    state.apply(Action::Retry);
+    assert_eq!(state.motions, [Motion::End(true)]);
+
+    state.apply(Action::MotionFailed(Problem::default()));
+    state.apply(Action::Move(Motion::Change(false)));
+    arrive(&mut state, place(6, 0));
+    assert!(state.problem.is_none());
+}
+
+#[test]
+fn a_trace_that_expired_in_view_is_run_again() {
+    let mut state = exploring();
+    state.apply(Action::Move(Motion::End(true)));
+    state.apply(Action::MotionFailed(Problem { status: 404, ..Problem::default() }));
+    state.apply(Action::Retry);
+    assert_eq!(state.job.unwrap().request, TraceRequest { llvm: Some(22), ..request("first") });
+}
+
+#[test]
+fn a_run_is_never_compared_with_itself() {
+    let mut state = exploring();
+    for _ in 0..2 {
+        state.apply(Action::RunAndCompare(request("second")));
+        finish_run(&mut state, "b", head("second"));
+        assert_eq!(state.baseline.as_deref(), Some("a"));
+    }
+    assert!(state.problem.is_some() && !state.can_retry());
 }

@@ -3,6 +3,7 @@
 use model::ledger::{Annotation, Event};
 use model::verdict::Verdict;
 use model::{AnnotationId, Class, Fate, FindingKind, Severity, catalog};
+use rustc_hash::FxHashSet;
 
 /// How much a reader is likely to care about an annotation, the most first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,9 +56,14 @@ pub fn event_rank(event: &Event, interest: Interest) -> (bool, Interest, usize) 
     (event.severity != Severity::Warning, interest, fate_rank(event.fate))
 }
 
-pub fn interest(id: AnnotationId, annotation: &Annotation, verdicts: &[Verdict]) -> Interest {
+/// The annotations that stand for a hint in the user's source.
+pub fn judged(verdicts: &[Verdict]) -> FxHashSet<AnnotationId> {
+    verdicts.iter().filter_map(|verdict| verdict.annotation).collect()
+}
+
+pub fn interest(annotation: &Annotation, is_judged: bool) -> Interest {
     match annotation.class {
-        _ if verdicts.iter().any(|verdict| verdict.annotation == Some(id)) => Interest::Request,
+        _ if is_judged => Interest::Request,
         _ if annotation.born.0 > 0 => Interest::Background,
         Class::Attribute | Class::Location => Interest::Background,
         Class::LoopProperty if annotation.key == "llvm.loop.mustprogress" => Interest::Routine,

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod compare;
+pub mod policy;
 pub mod reduce;
 pub mod restore;
 pub mod resume;

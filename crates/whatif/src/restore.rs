@@ -1,6 +1,6 @@
-//! Did a drop matter? The run is made again with a rule that undoes it.
+//! Did a drop matter? The run is made again with a rule that undoes it, or without that rule if it has one.
 
-use api::whatif::{Difference, EventRef, Restoration, Sides, UNSOUND_CAUTION};
+use api::whatif::{Difference, EventRef, Restoration, Sides, UNSOUND_CAUTION, restores};
 use engine::Engine;
 use model::ledger::Pass;
 use model::rule::Rule;
@@ -15,6 +15,8 @@ pub struct Experiment {
     pub request: TraceRequest,
     rule: Rule,
     pass: String,
+    /// The first run has the rule, and `request` lacks it.
+    is_restored_already: bool,
 }
 
 impl Experiment {
@@ -23,6 +25,10 @@ impl Experiment {
         if event.fate != Fate::Dropped {
             return Err(Error::Refused(format!("only a drop can be restored, and this annotation was {}", event.fate)));
         }
+        let pass = trail.outline()?.pass_name(event.step).to_owned();
+        if pass == Pass::RULE {
+            return Err(Error::Refused("a rule dropped this annotation; remove the rule to keep it".into()));
+        }
         if let Some(step) = trail.run().request.skip.first() {
             let cause = format!("turn step {step} back on first: restoring adds steps, so another pass would be off");
             return Err(Error::Refused(cause));
@@ -30,14 +36,17 @@ impl Experiment {
         let rule = Rule { keys: annotation.key.clone(), when: Trigger::Dropped, action: Action::Restore };
         let mut request = trail.run().request.clone();
         request.llvm = Some(toolchain_of(engine, trail.run(), "running this again")?.llvm);
-        if !request.rules.contains(&rule) {
+        let in_force: Vec<_> = request.rules.extract_if(.., |rule| restores(rule, &annotation.key)).collect();
+        let is_restored_already = !in_force.is_empty();
+        if !is_restored_already {
             request.rules.push(rule.clone());
         }
-        Ok(Experiment { request, rule, pass: trail.outline()?.pass_name(event.step).to_owned() })
+        Ok(Experiment { request, rule: in_force.into_iter().next().unwrap_or(rule), pass, is_restored_already })
     }
 
-    /// `restored` is the trace of [`Experiment::request`], and `id` is what the page knows it by.
-    pub fn conclude(&self, original: &Trail, restored: &Trail, id: String) -> Result<Restoration> {
+    /// `second` is the trace of [`Experiment::request`], and `id` is what the page knows it by.
+    pub fn conclude(&self, first: &Trail, second: &Trail, id: String) -> Result<Restoration> {
+        let (original, restored) = if self.is_restored_already { (second, first) } else { (first, second) };
         let differences = final_differences(Sides { left: original, right: restored })?;
         let difference = differences.iter().map(|(_, difference)| *difference).max().unwrap_or(Difference::None);
         let changed: Vec<_> =
@@ -65,7 +74,8 @@ impl Experiment {
                 counted(others.len(), "other function")
             ),
         };
-        let is_trusted = model::catalog::lookup(key).is_some_and(|entry| entry.affects_correctness);
+        let is_trusted =
+            model::catalog::all().any(|entry| entry.affects_correctness && restores(&self.rule, entry.key));
         let caution = is_trusted.then(|| UNSOUND_CAUTION.to_owned());
         Ok(Restoration { trace: id, rule: self.rule.to_string(), restored_at, difference, message, caution })
     }

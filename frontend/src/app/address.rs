@@ -10,7 +10,7 @@ use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use crate::browser;
-use crate::editor::stored_draft;
+use crate::editor::history;
 use crate::fetch::Call;
 use crate::state::{Action, Store};
 use crate::ui::use_window_event;
@@ -57,7 +57,8 @@ fn address(store: &Store, snapshot: Option<&Snapshot>) -> String {
         None => format!("/t/{}", store.trace.as_deref().unwrap_or_default()),
     };
     let baseline = store.baseline.as_ref().map(|baseline| format!("&baseline={baseline}")).unwrap_or_default();
-    format!("{path}?{}{baseline}{}", store.place.to_query(), if store.comparing { "&compare" } else { "" })
+    let scope = store.unusual_scope().map(|scope| format!("&scope={scope}")).unwrap_or_default();
+    format!("{path}?{}{scope}{baseline}{}", store.place.to_query(), if store.comparing { "&compare" } else { "" })
 }
 
 fn follow(store: Store, known: UseStateHandle<Option<Rc<Snapshot>>>) {
@@ -68,13 +69,15 @@ fn follow(store: Store, known: UseStateHandle<Option<Rc<Snapshot>>>) {
     let baseline =
         query.split('&').find_map(|pair| pair.strip_prefix("baseline=")).filter(|id| is_id(id)).map(str::to_owned);
     let comparing = query.split('&').any(|pair| pair == "compare");
-    let open = |store: &Store, trace: &str, place, baseline: Option<String>, comparing| {
+    let scope = query.split('&').find_map(|pair| pair.strip_prefix("scope=")).and_then(is_whole_module);
+    let open = |store: &Store, trace: &str, place, scope: Option<bool>, baseline: Option<String>, comparing| {
         store.dispatch(Action::Open { trace: trace.to_owned().into(), place });
+        scope.into_iter().for_each(|whole| store.dispatch(Action::ShowWholeModule(whole)));
         store.dispatch(Action::SetBaseline(baseline.map(Into::into)));
         store.dispatch(Action::ShowComparison(comparing));
     };
     if let Some(trace) = path.strip_prefix("/t/") {
-        open(&store, trace, place, baseline, comparing);
+        open(&store, trace, place, scope, baseline, comparing);
     } else if let Some(id) = path.strip_prefix("/s/").map(str::to_owned) {
         spawn_local(async move {
             let snapshot = match (*known).clone().filter(|known| known.id == id) {
@@ -86,17 +89,23 @@ fn follow(store: Store, known: UseStateHandle<Option<Rc<Snapshot>>>) {
             };
             known.set(Some(snapshot.clone()));
             if place.is_some() {
-                open(&store, &snapshot.trace, place, baseline, comparing);
+                open(&store, &snapshot.trace, place, scope, baseline, comparing);
             } else {
                 // A script may have stored any view, or none.
                 let view = snapshot.view.as_object().filter(|view| !view.is_empty());
                 let place = view.and_then(|_| serde_json::from_str(&snapshot.view.to_string()).ok());
-                open(&store, &snapshot.trace, place, snapshot.compare.clone(), snapshot.compare.is_some());
+                let scope = snapshot.view["scope"].as_str().and_then(is_whole_module);
+                open(&store, &snapshot.trace, place, scope, snapshot.compare.clone(), snapshot.compare.is_some());
             }
         });
     } else if !super::is_labs(&path) {
-        store.dispatch(stored_draft().map_or(Action::RunExample(gallery::FIRST), Action::Run));
+        let newest = history::drafts().into_iter().next();
+        store.dispatch(newest.map_or(Action::RunExample(gallery::FIRST), |draft| Action::Run(draft.request)));
     }
+}
+
+fn is_whole_module(scope: &str) -> Option<bool> {
+    matches!(scope, "module" | "function").then_some(scope == "module")
 }
 
 /// An id goes into the paths of requests.

@@ -4,7 +4,7 @@ use gallery::{Claim, Example, FIRST, SECTIONS};
 use yew::prelude::*;
 
 use crate::browser;
-use crate::editor::{Draft, stored_draft};
+use crate::editor::{Draft, history};
 use crate::state::{Action, Store};
 use crate::ui::{Dialog, Icon, button, fate_chip, icon, icon_button, prose};
 
@@ -22,7 +22,7 @@ pub fn introduction(store: &Store, draft: &Draft, show_gallery: Callback<MouseEv
         redraw.show(false);
     };
     Some(html! {
-        <div class="strip introduction">
+        <div class="strip introduction" role="region" aria-label="Introduction">
             {icon(Icon::Info)}
             <span class="spacer">
                 <strong>{"An example."}</strong>
@@ -52,13 +52,15 @@ pub fn dialog(store: &Store, draft: &Draft, on_close: Callback<()>) -> Html {
     let section = |(title, examples): &(&'static str, &'static [Example])| {
         html! { <><h3 class="caption">{*title}</h3><div class="examples">{for examples.iter().map(card)}</div></> }
     };
-    let own = stored_draft().filter(|stored| stored.source != draft.request.source).map(|stored| {
-        let (draft, on_close) = (draft.clone(), on_close.clone());
-        let restore = move |_| {
-            draft.replace(stored.clone());
-            on_close.emit(());
-        };
-        button("own-draft", Some(Icon::Edit), "Back to your own draft", restore.into())
-    });
+    let own = history::drafts().into_iter().next().filter(|newest| newest.request.source != draft.request.source).map(
+        |stored| {
+            let (draft, on_close) = (draft.clone(), on_close.clone());
+            let restore = move |_| {
+                draft.update(|editor| editor.restore(stored.clone()));
+                on_close.emit(());
+            };
+            button("own-draft", Some(Icon::Edit), "Back to your own draft", restore.into())
+        },
+    );
     html! { <Dialog title="Examples" class="wide gallery" on_close={on_close.clone()}>{own}{for SECTIONS.iter().map(section)}</Dialog> }
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use api::{NewSnapshot, ServerInfo, Snapshot, SnapshotLink};
+use serde_json::Value;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
@@ -14,6 +15,8 @@ use crate::ui::{CopyButton, Dialog, Icon, button, counted, icon, picker, problem
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub server: Rc<ServerInfo>,
+    /// The editor holds something other than the trace in view.
+    pub is_edited: bool,
     pub on_close: Callback<()>,
 }
 
@@ -58,8 +61,9 @@ pub fn Share(props: &Props) -> Html {
         },
         Stage::Asking(_) | Stage::Saving => html! {
             <>
+                if props.is_edited { {earlier_run(&store)} }
                 <p>
-                    {"A permalink keeps "}<strong>{"your input"}</strong>
+                    {"A permalink keeps "}<strong>{if props.is_edited { "that run's input" } else { "your input" }}</strong>
                     {", its options, the whole trace and this view on the server "}<strong>{"for good"}</strong>
                     {". Anyone who has the link can read them, and only the server's operator can delete them."}
                 </p>
@@ -68,7 +72,9 @@ pub fn Share(props: &Props) -> Html {
                 <div class="row">
                     <span class="spacer" />
                     {button("", None, "Cancel", props.on_close.reform(drop))}
-                    <button class="primary confirm" disabled={matches!(*stage, Stage::Saving)} onclick={confirm}>{"Make a permalink"}</button>
+                    <button class="primary confirm" disabled={matches!(*stage, Stage::Saving)} onclick={confirm}>
+                        {if props.is_edited { "Share the earlier run" } else { "Make a permalink" }}
+                    </button>
                 </div>
             </>
         },
@@ -82,6 +88,21 @@ pub fn Share(props: &Props) -> Html {
                 {body}
             </div>
         </Dialog>
+    }
+}
+
+/// Says that what would be shared is not what the editor holds.
+fn earlier_run(store: &Store) -> Html {
+    let source = store.run().map_or("", |run| &run.request.source);
+    let start: Vec<_> = source.lines().filter(|line| !line.trim().is_empty()).take(4).collect();
+    html! {
+        <div class="notice warning earlier-run">
+            {icon(Icon::Warning)}
+            <div>
+                {"What is in the editor has not been traced. A link would show the earlier run, whose input begins:"}
+                <pre>{start.join("\n").chars().take(400).collect::<String>()}</pre>
+            </div>
+        </div>
     }
 }
 
@@ -105,7 +126,7 @@ pub fn strip(store: &Store, draft: &Draft, tools: &Tools, snapshot: &Snapshot) -
     };
     let draft = draft.clone();
     html! {
-        <div class="strip snapshot">
+        <div class="strip snapshot" role="region" aria-label="Snapshot">
             {icon(Icon::Link)}
             <span class="spacer"><strong>{"Snapshot."}</strong>{text}</span>
             {button("edit", Some(Icon::Edit), "Edit and rerun", (move |_| draft.show(true)).into())}
@@ -124,9 +145,14 @@ pub fn lifetime(server: &ServerInfo) -> String {
 }
 
 async fn make(store: &Store) -> Result<Rc<Snapshot>, Problem> {
+    let mut view: Value =
+        serde_json::from_str(&serde_json::to_string(&store.place).unwrap_or_default()).unwrap_or_default();
+    if let Some(scope) = store.unusual_scope() {
+        view["scope"] = scope.into();
+    }
     let new = NewSnapshot {
         trace: store.trace.as_deref().unwrap_or_default().to_owned(),
-        view: serde_json::from_str(&serde_json::to_string(&store.place).unwrap_or_default()).unwrap_or_default(),
+        view,
         compare: store.baseline.as_deref().filter(|_| store.comparing).map(str::to_owned),
     };
     let link: SnapshotLink = Call::post("/api/v1/snapshots", &new).json().await?;

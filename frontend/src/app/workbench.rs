@@ -4,21 +4,23 @@ use api::ServerInfo;
 use api::overview::Head;
 use gallery::blank_request;
 use model::run::TraceRequest;
+use page_state::settings::Settings;
 use wasm_bindgen::JsCast;
 use web_sys::ClipboardEvent;
 use yew::prelude::*;
 
 use super::{address, brand, examples, share, theme_button};
 use crate::browser;
-use crate::editor::{self, Draft, use_draft, use_tools};
+use crate::editor::{self, Draft, history, use_draft, use_tools};
 use crate::explorer::{Explorer, key_table};
-use crate::fetch::{Call, use_fetch};
+use crate::fetch::{Call, use_needed};
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Dialog, Icon, button, counted, icon, icon_button, number, setting, use_shortcuts, use_window_event};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Popup {
     Gallery,
+    Drafts,
     Share,
     Keys,
 }
@@ -27,10 +29,11 @@ enum Popup {
 pub fn Workbench() -> Html {
     let store = use_store();
     let draft = use_draft(store.clone());
+    let editor_pane = crate::ui::use_pane("editor", false);
     let snapshot = address::use_address(store.clone());
     let (popup, has_touched_pipeline) = (use_state(|| None), use_state_eq(|| false));
     let tools = use_tools(draft.request.llvm, draft.is_open || *has_touched_pipeline);
-    let server = use_fetch::<ServerInfo>(Some(Call::get("/page/server"))).data;
+    let server = use_needed::<ServerInfo>(Some(Call::get("/page/server")));
     use_input_events(store.clone(), draft.clone());
     use_effect_with(store.head.as_deref().map(title), |title| {
         title.iter().for_each(|title| browser::document().set_title(title))
@@ -66,12 +69,13 @@ pub fn Workbench() -> Html {
             {snapshot.as_ref().map(|snapshot| share::strip(&store, &draft, &tools, snapshot))}
             {snapshot.is_none().then(|| examples::introduction(&store, &draft, setting(&popup, Some(Popup::Gallery)))).flatten()}
             <main class="workbench">
-                {draft.is_open.then(|| editor::pane(&store, &draft, &tools))}
+                {draft.is_open.then(|| editor::pane(&store, &draft, &tools, &editor_pane, setting(&popup, Some(Popup::Drafts))))}
                 <div class="results">
                     <Explorer />
                     if !has_trace && store.job.is_none() && (store.problem.is_some() || store.trace.is_none()) {
                         <div class="empty welcome">
                             <p>{"Paste LLVM IR, C or C++, and see what each pass does to each annotation."}</p>
+                            {draft_of_expired_trace(&store, &draft)}
                             {button("", None, "Edit input", act(|draft| draft.show(true)))}
                             {button("", None, "Pick an example", setting(&popup, Some(Popup::Gallery)))}
                         </div>
@@ -81,12 +85,25 @@ pub fn Workbench() -> Html {
             {status_bar(&store, &draft, server.as_deref().filter(|_| snapshot.is_none()))}
             {match (*popup, server) {
                 (Some(Popup::Gallery), _) => examples::dialog(&store, &draft, on_close),
-                (Some(Popup::Share), Some(server)) => html! { <share::Share {server} {on_close} /> },
+                (Some(Popup::Drafts), _) => history::dialog(&draft, on_close),
+                (Some(Popup::Share), Some(server)) => html! { <share::Share {server} is_edited={draft.is_edited} {on_close} /> },
                 (Some(Popup::Keys), _) => html! { <Dialog title="Keys" class="keys" {on_close}>{key_table()}</Dialog> },
                 _ => html! {},
             }}
         </div>
     }
+}
+
+/// Offers to run the text again that a trace was made of, if this browser still has it.
+fn draft_of_expired_trace(store: &Store, draft: &Draft) -> Option<Html> {
+    let trace = store.trace.as_deref().filter(|_| store.has_expired())?;
+    let saved = history::drafts().into_iter().find(|saved| saved.traces.iter().any(|known| known == trace))?;
+    let draft = draft.clone();
+    let onclick = move |_| {
+        draft.update(|editor| editor.restore(saved.clone()));
+        draft.run();
+    };
+    Some(button("primary rerun-draft", Some(Icon::Play), "Run your draft of it again", onclick.into()))
 }
 
 /// Input can arrive anywhere on the page: by a key, a paste or a dropped file.
@@ -139,10 +156,13 @@ fn status_bar(store: &Store, draft: &Draft, server: Option<&ServerInfo>) -> Html
             number(head.changed_steps as usize)
         ),
     ];
+    // With the editor shut, these would decide a run unseen. The header shows the pipeline.
+    let settings = Settings::bound_to_text(&head.run.request).filter(|name, _| name != "passes").describe();
+    let settings = (!settings.is_empty()).then(|| format!(" · {}", settings.replace('`', "")));
     let expiry = server.filter(|server| server.can_share).map(share::lifetime);
     html! {
         <footer class="status">
-            <span class="spacer ellipsis">{facts.join(" · ")}</span>
+            <span class="spacer ellipsis">{facts.join(" · ")}{settings}</span>
             if draft.is_edited { <span class="chip warning stale">{"Edited since this run"}</span> }
             {expiry.map(|time| html! { <span class="expiry">{format!("Not shared: deleted after {time} unused")}</span> })}
         </footer>

@@ -5,10 +5,11 @@ use std::rc::Rc;
 use model::run::{Run, TraceRequest};
 use model::toolchain::{Offer, PassLevel, ToolchainInfo};
 use model::{Language, Track};
+use page_state::editor::Editor;
 use yew::prelude::*;
 
 use super::Draft;
-use crate::fetch::{Call, use_fetch};
+use crate::fetch::{Call, use_needed};
 use crate::ui::{Choice, Completer, picker};
 use crate::whatif::RulesField;
 
@@ -50,9 +51,9 @@ struct Choices {
 /// The lists for completion are long, so they wait until they are `wanted`.
 #[hook]
 pub fn use_tools(llvm: Option<u32>, wanted: bool) -> Tools {
-    let toolchains = use_fetch::<Vec<ToolchainInfo>>(Some(Call::get("/page/toolchains"))).data.unwrap_or_default();
+    let toolchains = use_needed::<Vec<ToolchainInfo>>(Some(Call::get("/page/toolchains"))).unwrap_or_default();
     let chosen = toolchains.iter().find(|tool| llvm.is_none_or(|llvm| llvm == tool.llvm)).filter(|_| wanted);
-    let offer = use_fetch::<Offer>(chosen.map(|tool| Call::get(format!("/page/toolchains/{}", tool.llvm)))).data;
+    let offer = use_needed::<Offer>(chosen.map(|tool| Call::get(format!("/page/toolchains/{}", tool.llvm))));
     let choices = use_memo(offer.as_ref().map(Rc::as_ptr), |_| Choices::new(&offer.clone().unwrap_or_default()));
     Tools { toolchains, offer: offer.unwrap_or_default(), choices }
 }
@@ -105,7 +106,7 @@ pub fn llvm_picker(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html {
 
 pub fn pipeline_field(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html {
     let default = shown.filter(|run| !draft.is_edited && run.request.passes.is_none()).map(|run| run.passes.clone());
-    let (on_change, on_submit) = handlers(draft, |request, text| request.passes = filled(text));
+    let (on_change, on_submit) = handlers(draft, |editor, text| editor.edit(|request| request.passes = filled(text)));
     html! {
         <Completer id="pipeline" label="Pipeline" value={draft.request.passes.clone().unwrap_or_default()}
             placeholder={default.unwrap_or_else(|| "default<O2>, or the input's RUN line".into())}
@@ -113,7 +114,7 @@ pub fn pipeline_field(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html
     }
 }
 
-pub fn form(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html {
+pub fn form(draft: &Draft, tools: &Tools) -> Html {
     let (request, choices) = (&*draft.request, &tools.choices);
     let field = |id, label: &'static str, placeholder: &'static str, value: String, choices: &Rc<[Choice]>, set| {
         let (on_change, on_submit) = handlers(draft, set);
@@ -133,34 +134,38 @@ pub fn form(draft: &Draft, tools: &Tools, shown: Option<&Run>) -> Html {
         <div class="options">
             {labelled("Language", picker("Language", languages().map(language_title).collect(), language, on_language))}
             {field("target", "Target", "the input's own", request.target.clone().unwrap_or_default(), &choices.targets,
-                |request, text| request.target = filled(text))}
-            {field("cpu", "CPU", "generic", request.cpu.clone().unwrap_or_default(), &cpus, |request, text| request.cpu = filled(text))}
+                |editor, text| editor.edit(|request| request.target = filled(text)))}
+            {field("cpu", "CPU", "generic", request.cpu.clone().unwrap_or_default(), &cpus, |editor, text| editor.edit(|request| request.cpu = filled(text)))}
             <div class="whole halves">
-                {field("flags", "Flags for clang", "-O3 -ffast-math", request.flags.join(" "), &choices.flags,
-                    |request, text| request.flags = words(&text))}
-                {field("llvm-options", "Options for LLVM", "-force-vector-width=4", request.options.join(" "), &choices.options,
-                    |request, text| request.options = words(&text))}
+                {field("flags", "Flags for clang", "-O3 -ffast-math", draft.typed.flags.clone(), &choices.flags,
+                    |editor, text| editor.edit_typed(|typed| typed.flags = text))}
+                {field("llvm-options", "Options for LLVM", "-force-vector-width=4", draft.typed.options.clone(), &choices.options,
+                    |editor, text| editor.edit_typed(|typed| typed.options = text))}
             </div>
-            {run_lines(draft, shown)}
+            {run_lines(draft)}
             <div class="whole row wrap" role="group" aria-label="Also track">
                 <span class="muted">{"Also track"}</span>{for CLASSES.map(|(class, name)| class_box(draft, class, name))}
             </div>
-            <div class="whole"><RulesField rules={request.rules.clone()} on_change={editing(draft, |request, rules| request.rules = rules)} /></div>
+            <div class="whole">
+                <RulesField rules={request.rules.clone()} typed={draft.typed.rule.clone()}
+                    on_change={draft.on(|editor, (rules, rule)| {
+                        editor.edit(|request| request.rules = rules);
+                        editor.typed.rule = rule;
+                    })} />
+            </div>
         </div>
     }
 }
 
 /// The choice among a lit test's RUN lines, once a run has found several.
-fn run_lines(draft: &Draft, shown: Option<&Run>) -> Option<Html> {
-    let run = shown.filter(|run| run.run_lines.len() > 1 && run.request.source == draft.request.source)?;
+fn run_lines(draft: &Draft) -> Option<Html> {
+    let lines = Some(draft.run_lines.clone()).filter(|lines| lines.len() > 1)?;
     let (chosen, draft) = (draft.request.run_line.unwrap_or(1).saturating_sub(1) as usize, draft.clone());
     let on_pick = move |index: usize| {
         draft.edit(|request| (request.run_line, request.passes) = (Some(index as u32 + 1), None));
         draft.run();
     };
-    Some(
-        html! { <div class="whole">{labelled("RUN line", picker("RUN line", run.run_lines.clone(), chosen, on_pick.into()))}</div> },
-    )
+    Some(html! { <div class="whole">{labelled("RUN line", picker("RUN line", lines, chosen, on_pick.into()))}</div> })
 }
 
 fn class_box(draft: &Draft, class: Track, name: &'static str) -> Html {
@@ -181,9 +186,9 @@ fn editing<T: 'static>(draft: &Draft, set: impl Fn(&mut TraceRequest, T) + 'stat
     Callback::from(move |value| draft.edit(|request| set(request, value)))
 }
 
-fn handlers(draft: &Draft, set: fn(&mut TraceRequest, String)) -> (Callback<String>, Callback<()>) {
+fn handlers(draft: &Draft, set: fn(&mut Editor, String)) -> (Callback<String>, Callback<()>) {
     let runner = draft.clone();
-    (editing(draft, set), Callback::from(move |()| runner.run()))
+    (draft.on(set), Callback::from(move |()| runner.run()))
 }
 
 fn choice(text: &str, help: &str) -> Choice {
@@ -193,12 +198,6 @@ fn choice(text: &str, help: &str) -> Choice {
 fn filled(text: String) -> Option<String> {
     (!text.trim().is_empty()).then_some(text)
 }
-
-/// Empty words are kept until the run, or the field would swallow each space as it is typed.
-fn words(text: &str) -> Vec<String> {
-    text.split(' ').map(str::to_owned).collect()
-}
-
 /// The picker's choices. `None` leaves it to the server.
 fn languages() -> impl Iterator<Item = Option<Language>> {
     [None].into_iter().chain(Language::ALL.iter().copied().map(Some))

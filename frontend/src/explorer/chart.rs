@@ -4,14 +4,14 @@ use api::overview::{Chart, Query};
 use web_sys::Element;
 use yew::prelude::*;
 
-use crate::fetch::{Call, use_fetch};
+use crate::fetch::{Call, use_needed};
 use crate::state::{Action, use_store};
 use crate::ui::number;
 
 #[component]
 pub fn LiveChart() -> Html {
     let store = use_store();
-    let chart = use_fetch::<Chart>(Call::overview(&store, &Query::Chart { scope: store.scope() })).data;
+    let chart = use_needed::<Chart>(Call::overview(&store, &Query::Chart { scope: store.scope() }));
     let (node, hovered) = (use_node_ref(), use_state_eq(|| None));
     let Some(chart) = chart else { return html! { <figure class="chart" /> } };
     if chart.series.is_empty() {

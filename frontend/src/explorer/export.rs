@@ -20,7 +20,7 @@ pub fn dialog(store: &Store, on_close: Callback<()>) -> Html {
         }
     };
     let last = store.head.as_ref().map_or(0, |head| head.steps.saturating_sub(1));
-    let command = run.command.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+    let command = page_state::words::join(&run.command);
     html! {
         <Dialog title="Export" class="export" {on_close}>
             <div class="stack">
@@ -41,11 +41,4 @@ pub fn dialog(store: &Store, on_close: Callback<()>) -> Html {
             </div>
         </Dialog>
     }
-}
-
-/// A word as a POSIX shell takes it.
-fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=+.,/:@".contains(letter));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', "'\\''")) }
 }

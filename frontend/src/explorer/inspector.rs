@@ -1,13 +1,14 @@
 //! The inspector: the selection with its history, and the step with its news.
 
-use api::overview::{Card, Inspection, Line};
+use api::overview::{Card, Inspection, Line, Tone};
 use model::StepId;
+use model::ledger::Pass;
 use yew::prelude::*;
 
 use super::lines::{cure_button, tag_chip, tone_icon, visit};
 use crate::fetch::Fetched;
 use crate::state::{Action, Store};
-use crate::ui::{Icon, button, icon, icon_button, number, problem_box, prose, setting};
+use crate::ui::{Icon, button, failure, icon, icon_button, number, prose, setting};
 use crate::whatif::{EventActions, StepActions};
 
 /// About what fits beside the graph. The rest of a step's news is a click away.
@@ -19,7 +20,7 @@ pub fn inspector(store: &Store, inspection: &Fetched<Inspection>, unfolded: &Use
     let step = inspection.data.as_ref().map(|found| &found.step).filter(|_| !store.concealed);
     html! {
         <aside class="inspector" aria-label="Inspector" tabindex="0">
-            {inspection.problem.as_ref().map(problem_box)}
+            {failure(inspection)}
             {selection.map(|card| selection_card(store, card))}
             {step.map(|card| step_card(store, card, unfolded))}
             if store.place.selection.is_none() {
@@ -31,7 +32,8 @@ pub fn inspector(store: &Store, inspection: &Fetched<Inspection>, unfolded: &Use
 
 fn selection_card(store: &Store, card: &Card) -> Html {
     let entry = |line: &Line| {
-        let actions = line.event.clone().map(|event| {
+        // Stock LLVM would not do again what a rule did, so there is nothing to try on it.
+        let actions = line.event.clone().filter(|_| line.tone != Tone::Altered).map(|event| {
             html! { <EventActions {event} key_name={card.title.trim_start_matches('!').to_owned()} /> }
         });
         entry(store, line, line.place.step == store.place.step, actions)
@@ -70,7 +72,7 @@ fn step_card(store: &Store, card: &Card, unfolded: &UseStateHandle<Option<StepId
             if !card.text.is_empty() { <p>{prose(&card.text)}</p> }
             <ul class="step-news">{for lines.into_iter().map(|line| entry(store, line, false, None))}{rest}</ul>
             {facts(card)}
-            <StepActions />
+            <StepActions is_rule={card.title == Pass::RULE} />
         </section>
     }
 }

@@ -1,12 +1,14 @@
 //! The keyboard.
 
 use api::overview::Motion;
+use wasm_bindgen::JsCast;
 use yew::prelude::*;
 
 use super::Popup;
+use super::panes::{Maximised, Panes, focus_next_pane};
 use super::stage::TABS;
 use crate::state::{Action, Store};
-use crate::ui::use_shortcuts;
+use crate::ui::{use_shortcuts, use_window_event};
 
 const KEYS: &[(&str, &[(&str, &str)])] = &[
     (
@@ -25,9 +27,17 @@ const KEYS: &[(&str, &[(&str, &str)])] = &[
             ("1 … 7", "CFG, loops, metadata, IR, remarks, scalars, source"),
             ("b", "Pin this step as the other side of the diff, or unpin it"),
             ("m", "One function, or the whole module"),
-            ("t", "Show or hide the trail"),
             ("x", "Export the IR, the command or the trace"),
             ("Esc", "Clear the selection"),
+        ],
+    ),
+    (
+        "Panes",
+        &[
+            ("s t [ ]", "Fold or unfold the summary, the trail, the steps or the inspector"),
+            ("F T", "Maximise the view of the step, or the trail"),
+            ("F6", "Go to the next pane; with Shift, to the previous one"),
+            ("← ↑ → ↓", "With a pane's edge in focus, resize the pane"),
         ],
     ),
     (
@@ -36,6 +46,7 @@ const KEYS: &[(&str, &[(&str, &str)])] = &[
             ("+ - 0", "Zoom in, zoom out, fit"),
             ("f", "Back to the selection"),
             ("o", "Side by side, or overlaid"),
+            ("a", "All blocks of a large function, or one change"),
             ("c C", "Next or previous change, also in the IR"),
             ("← ↑ → ↓", "With the graph in focus, walk its blocks; with Shift, pan"),
             ("Enter z", "With the graph in focus, go through a block; collapse its loop"),
@@ -52,7 +63,14 @@ const KEYS: &[(&str, &[(&str, &str)])] = &[
 ];
 
 #[hook]
-pub fn use_keys(store: Store, on_popup: Callback<Popup>, toggle_trail: Callback<()>) {
+pub fn use_keys(store: Store, on_popup: Callback<Popup>, panes: Panes) {
+    let on_key = |event: Event| {
+        if let Some(key) = event.dyn_ref::<KeyboardEvent>().filter(|key| key.key() == "F6") {
+            key.prevent_default();
+            focus_next_pane(!key.shift_key());
+        }
+    };
+    use_window_event("keydown", on_key.into());
     use_shortcuts(Callback::from(move |event: KeyboardEvent| {
         let key = event.key();
         let arrow = |forwards| if event.shift_key() { Motion::Step(forwards) } else { Motion::Change(forwards) };
@@ -66,6 +84,8 @@ pub fn use_keys(store: Store, on_popup: Callback<Popup>, toggle_trail: Callback<
             {
                 store.dispatch(Action::ShowTab(*tab));
             }
+            "F" => panes.toggle_maximised(Maximised::Stage),
+            "]" => panes.toggle(&panes.inspector),
             _ if store.concealed => return false,
             "ArrowRight" | "ArrowLeft" => motion(arrow(key == "ArrowRight")),
             "j" | "k" => motion(Motion::Change(key == "j")),
@@ -74,7 +94,10 @@ pub fn use_keys(store: Store, on_popup: Callback<Popup>, toggle_trail: Callback<
             "g" | "G" => motion(Motion::End(key == "G")),
             "b" => store.dispatch(Action::SetBase(store.place.base.is_none().then_some(store.place.step))),
             "m" => store.dispatch(Action::ShowWholeModule(!store.whole_module)),
-            "t" => toggle_trail.emit(()),
+            "s" => panes.toggle(&panes.summary),
+            "t" => panes.toggle(&panes.trail),
+            "[" => panes.toggle(&panes.steps),
+            "T" => panes.toggle_maximised(Maximised::Trail),
             "x" => on_popup.emit(Popup::Export),
             _ => return false,
         }

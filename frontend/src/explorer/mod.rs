@@ -6,6 +6,7 @@ mod export;
 mod inspector;
 mod keys;
 mod lines;
+mod panes;
 mod search;
 mod source;
 mod stage;
@@ -21,17 +22,16 @@ use api::step_view::Detail;
 pub use keys::key_table;
 use yew::prelude::*;
 
+use self::panes::{Maximised, use_panes};
 use crate::fetch::Call;
 use crate::prefetch::use_view;
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Dialog, Icon, icon_button, problem_box, setting};
+use crate::ui::{Dialog, Edge, Icon, button, icon_button, problem_box, setting};
 use crate::whatif::ComparePage;
 
-/// Lists are fetched in pages of this many rows, with one to spare.
+/// Lists are fetched in pages of this many rows.
 const PAGE_STRIDE: usize = 32;
 const PHONE_WIDTH: f64 = 640.0;
-/// Beside a lesson, a shorter window starts with the trail folded, to leave room for the graph.
-const HEIGHT_FOR_EMBEDDED_TRAIL: f64 = 850.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Popup {
@@ -71,20 +71,21 @@ fn problem_strip(store: &Store) -> Html {
     let Some(problem) = &store.problem else { return html! {} };
     let dismiss =
         store.head.is_some().then(|| icon_button(Icon::Close, "Dismiss", store.on(|| Action::DismissProblem)));
-    html! { <div class="problem">{problem_box(problem)}{dismiss}</div> }
+    let label = if store.has_expired() { "Run it again" } else { "Try again" };
+    let retry = store.can_retry().then(|| button("small retry", None, label, store.on(|| Action::Retry)));
+    html! { <div class="problem">{problem_box(problem)}{retry}{dismiss}</div> }
 }
 
 #[component]
 fn Loaded(&Props { embedded }: &Props) -> Html {
     let store = use_store();
     let (popup, unfolded) = (use_state(|| None), use_state(|| None));
-    let trail_is_open = use_state(|| !embedded || crate::browser::size().1 >= HEIGHT_FOR_EMBEDDED_TRAIL);
+    let panes = use_panes(embedded);
     let on_popup = {
         let popup = popup.setter();
         use_callback((), move |which, ()| popup.set(Some(which)))
     };
-    let toggle_trail = setting(&trail_is_open, !*trail_is_open);
-    keys::use_keys(store.clone(), on_popup.clone(), toggle_trail.clone());
+    keys::use_keys(store.clone(), on_popup.clone(), panes.clone());
 
     // A place from an address is checked first, and may be mended.
     let is_checked = store.motions.first() != Some(&api::overview::Motion::Stay);
@@ -106,18 +107,25 @@ fn Loaded(&Props { embedded }: &Props) -> Html {
     }
     let function = inspection.data.as_ref().map(|found| AttrValue::from(found.function.clone())).unwrap_or_default();
     let detail = if embedded { Detail::Code } else { Detail::default() };
+    let (has_steps, has_inspector) = (!store.concealed && panes.shows(&panes.steps), panes.shows(&panes.inspector));
+    let (maximised, style) = (panes.maximised(), panes.steps.style("--steps") + &panes.inspector.style("--inspector"));
     let on_close = setting(&popup, None);
     html! {
         <>
-            if !store.concealed {
-                <summary::Summary has_editor={!embedded} />
-                <trail::Trail open={*trail_is_open} on_toggle={toggle_trail} />
+            if !store.concealed && maximised.is_none() { <summary::Summary has_editor={!embedded} pane={panes.summary.clone()} /> }
+            if !store.concealed && maximised != Some(Maximised::Stage) { <trail::Trail panes={panes.clone()} /> }
+            if store.concealed || maximised != Some(Maximised::Trail) {
+                <div class={classes!("panes", store.concealed.then_some("concealed"))} {style}>
+                    if has_steps { <steps::Steps pane={panes.steps.clone()} /> }
+                    <stage::Stage {function} {on_popup} {detail} panes={panes.clone()} />
+                    if has_inspector {
+                        <div class="inspector-pane">
+                            {panes.inspector.splitter("Width of the inspector", ".inspector-pane", Edge::Left)}
+                            {inspector::inspector(&store, &inspection, &unfolded)}
+                        </div>
+                    }
+                </div>
             }
-            <div class={classes!("panes", store.concealed.then_some("concealed"))}>
-                if !store.concealed { <steps::Steps /> }
-                <stage::Stage {function} {on_popup} {detail} />
-                {inspector::inspector(&store, &inspection, &unfolded)}
-            </div>
             {match *popup {
                 Some(Popup::Search) => html! { <search::Search {on_close} /> },
                 Some(Popup::Export) => export::dialog(&store, on_close),
@@ -134,8 +142,9 @@ fn use_page() -> (Page, Callback<Range<usize>>) {
     let page = use_state_eq(|| Page { from: 0, count: 3 * PAGE_STRIDE });
     let setter = page.setter();
     let on_range = move |rows: Range<usize>| {
-        let from = rows.start / PAGE_STRIDE * PAGE_STRIDE;
-        setter.set(Page { from, count: (rows.len().div_ceil(PAGE_STRIDE) + 1).max(3) * PAGE_STRIDE });
+        // Half a stride to spare on either side lets Tab go on while the next page is on its way.
+        let from = rows.start.saturating_sub(PAGE_STRIDE / 2) / PAGE_STRIDE * PAGE_STRIDE;
+        setter.set(Page { from, count: (rows.len().div_ceil(PAGE_STRIDE) + 2).max(3) * PAGE_STRIDE });
     };
     (*page, on_range.into())
 }

@@ -7,7 +7,7 @@ use super::lines::tag_chip;
 use crate::browser;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, use_store};
-use crate::ui::Dialog;
+use crate::ui::{Dialog, failure};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -21,7 +21,7 @@ pub fn Search(props: &Props) -> Html {
     let (text, marked) = (*state).clone();
     let found =
         use_fetch::<Vec<Line>>(Call::overview(&store, &Query::Search { text: text.clone(), place: store.place }));
-    let hits = found.data.unwrap_or_default();
+    let hits = found.data.clone().unwrap_or_default();
     let choose = {
         let (hits, on_close) = (hits.clone(), props.on_close.clone());
         Callback::from(move |index: usize| {
@@ -74,7 +74,8 @@ pub fn Search(props: &Props) -> Html {
                 aria-activedescendant={format!("hit-{marked}")} placeholder="A name, mangled or not" value={text} {onkeydown}
                 oninput={move |event: InputEvent| state.set((browser::value_of(&event), 0))} />
             <ul id="hits" class="hits" role="listbox">{for hits.iter().enumerate().map(hit)}</ul>
-            if hits.is_empty() && !found.loading { <p class="empty">{"No function or pass has that name."}</p> }
+            {failure(&found)}
+            if hits.is_empty() && !found.loading && found.problem.is_none() { <p class="empty">{"No function or pass has that name."}</p> }
         </Dialog>
     }
 }

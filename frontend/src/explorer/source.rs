@@ -10,7 +10,7 @@ use super::use_page;
 use crate::fetch::Call;
 use crate::prefetch::use_view;
 use crate::state::{Action, Store, use_store};
-use crate::ui::{VirtualList, button, highlighted, problem_box, prose};
+use crate::ui::{VirtualList, button, failure, highlighted, prose};
 
 const ROW_HEIGHT: usize = 20;
 
@@ -21,7 +21,7 @@ pub fn Source() -> Html {
     let fetched = use_view::<SourceView, _>(&store, move |state| {
         Call::overview(state, &Query::Source { place: state.place, page })
     });
-    let Some(source) = fetched.data else { return fetched.problem.as_ref().map(problem_box).unwrap_or_default() };
+    let Some(source) = fetched.data.clone() else { return failure(&fetched).unwrap_or_default() };
     let (count, reveal) = (source.total, source.focus);
     let row = move |index| match source.get(index) {
         Some(row) if row.number > 0 => text_row(&store, row),
@@ -42,7 +42,7 @@ fn text_row(store: &Store, row: &SourceRow) -> Html {
     };
     let links = row.links.iter().filter(|line| !store.concealed || line.tag == "loop");
     html! {
-        <div class={classes!("source-line", row.lit.then_some("lit"))} data-line={row.number.to_string()}>
+        <div class={classes!("source-line", row.lit.then_some("lit"))} data-line={row.number.to_string()} tabindex="0">
             <span class="number">{row.number}</span>
             <span class="text">{highlighted(&row.text, syntax, row.in_comment)}</span>
             <span class="links">{for links.map(link)}</span>

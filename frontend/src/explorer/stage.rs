@@ -5,6 +5,7 @@ use api::step_view::Detail;
 use yew::prelude::*;
 
 use super::Popup;
+use super::panes::{Maximised, Panes};
 use super::source::Source;
 use crate::browser;
 use crate::state::{Action, use_store};
@@ -26,12 +27,13 @@ pub struct Props {
     pub function: AttrValue,
     pub on_popup: Callback<Popup>,
     pub detail: Detail,
+    pub panes: Panes,
 }
 
 #[component]
 pub fn Stage(props: &Props) -> Html {
     let store = use_store();
-    let place = store.place;
+    let (place, panes) = (store.place, &props.panes);
     let current = TABS.iter().position(|(tab, _)| *tab == place.tab).unwrap_or(0);
     let tab = |(index, &(tab, name)): (usize, &(Tab, &'static str))| {
         html! {
@@ -69,6 +71,7 @@ pub fn Stage(props: &Props) -> Html {
     html! {
         <section class="stage" aria-label="Views of this step">
             <div class="bar">
+                if !store.concealed { {panes.toggle_button(&panes.steps, Icon::PaneLeft, "Show or hide the steps ([)")} }
                 <div role="tablist" aria-label="View" {onkeydown} onmousedown={|event: MouseEvent| event.prevent_default()}>
                     {for TABS.iter().enumerate().map(tab)}
                 </div>
@@ -80,6 +83,8 @@ pub fn Stage(props: &Props) -> Html {
                     {pin}
                     {icon_button(Icon::Download, "Export (x)", props.on_popup.reform(|_| Popup::Export))}
                 }
+                {panes.maximise_button(Maximised::Stage)}
+                {panes.toggle_button(&panes.inspector, Icon::PaneRight, "Show or hide the inspector (])")}
             </div>
             <div class="view" role="tabpanel" aria-labelledby={format!("tab-{}", TABS[current].1)}>
                 if place.tab == Tab::Source {

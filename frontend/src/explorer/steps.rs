@@ -10,27 +10,32 @@ use crate::browser;
 use crate::fetch::Call;
 use crate::prefetch::use_view;
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Icon, VirtualList, fate_icon, icon, icon_button, number, setting};
+use crate::ui::{Edge, Icon, Pane, VirtualList, failure, fate_icon, icon, icon_button, number, setting};
 
 const ROW_HEIGHT: usize = 24;
 
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub pane: Pane,
+}
+
 #[component]
-pub fn Steps() -> Html {
+pub fn Steps(props: &Props) -> Html {
     let store = use_store();
-    let (all, text) = (use_state(|| false), use_state(String::new));
+    let all = use_state(|| false);
     let (page, on_range) = use_page();
-    let filter = StepsQuery { all: *all, text: (*text).clone(), page, ..StepsQuery::default() };
-    let list = use_view::<StepList, _>(&store, move |state| {
+    let filter = StepsQuery { all: *all, text: store.step_filter.clone(), page, ..StepsQuery::default() };
+    let fetched = use_view::<StepList, _>(&store, move |state| {
         let (scope, current, selection) = (state.scope(), state.place.step, state.place.selection);
         Call::overview(state, &Query::Steps(StepsQuery { scope, current, selection, ..filter.clone() }))
-    })
-    .data;
+    });
+    let list = fetched.data.clone();
     let (count, reveal) = list.as_ref().map_or((0, None), |list| (list.total, list.focus));
     let row = {
         let store = store.clone();
         move |index| list.as_ref().and_then(|list| list.get(index)).map_or(html! { <div /> }, |step| row(&store, step))
     };
-    let (setter, is_all) = (text.setter(), *all);
+    let (filtered, is_all) = (store.clone(), *all);
     let motion = |forwards| {
         store.on(move || Action::Move(if is_all { Motion::Step(forwards) } else { Motion::Change(forwards) }))
     };
@@ -46,12 +51,22 @@ pub fn Steps() -> Html {
             </div>
             <div class="bar filter">
                 <input type="search" class="small spacer" placeholder="Filter" aria-label="Filter steps by pass or function"
-                    value={(*text).clone()} oninput={move |event: InputEvent| setter.set(browser::value_of(&event))} />
+                    value={store.step_filter.clone()} onkeydown={leave_on_enter}
+                    oninput={move |event: InputEvent| filtered.dispatch(Action::FilterSteps(browser::value_of(&event)))} />
                 <button class="small quiet all" aria-pressed={is_all.to_string()} title="Also list the steps that changed nothing"
                     onclick={setting(&all, !is_all)}>{"Unchanged"}</button>
             </div>
+            {failure(&fetched)}
             <VirtualList label="List of steps" {count} row_height={ROW_HEIGHT} {row} {reveal} {on_range} />
+            {props.pane.splitter("Width of the steps", ".steps", Edge::Right)}
         </nav>
+    }
+}
+
+/// The keys that move by step do not work in a field, and Escape would empty this one.
+fn leave_on_enter(event: KeyboardEvent) {
+    if event.key() == "Enter" {
+        event.target_unchecked_into::<web_sys::HtmlElement>().blur().ok();
     }
 }
 
@@ -77,7 +92,7 @@ fn row(store: &Store, row: &StepRow) -> Html {
     );
     html! {
         <button class={classes!("step-row", format!("is-{}", row.state), row.tone.as_str(), row.lit.then_some("lit"))}
-            aria-current={is_current.then_some("step")} tabindex={if is_current { "0" } else { "-1" }} {title} {onclick}
+            aria-current={is_current.then_some("step")} {title} {onclick}
             onpointerdown={store.expect(Motion::To(step))}>
             <span class="number">{step.0}</span>
             <span class="ellipsis spacer"><span class="pass">{&row.pass}</span><span class="unit">{&row.unit}</span></span>

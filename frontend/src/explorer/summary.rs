@@ -6,19 +6,21 @@ use model::{Fate, NoteKind};
 use yew::prelude::*;
 
 use super::lines::{cure_button, jump, plain, tag_chip};
+use crate::browser;
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Icon, button, counted, fate_icon, icon, number, prose, setting};
+use crate::ui::{Icon, Pane, button, counted, fate_icon, icon, number, prose};
 
-const HEADLINES_IN_VIEW: usize = 3;
-const NOTES_IN_VIEW: usize = 2;
+/// A shorter window shows two lines, to leave room for the graph.
+const HEIGHT_FOR_THREE_LINES: f64 = 800.0;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub has_editor: bool,
+    pub pane: Pane,
 }
 
 #[component]
-pub fn Summary(&Props { has_editor }: &Props) -> Html {
+pub fn Summary(Props { has_editor, pane }: &Props) -> Html {
     let store = use_store();
     let expanded = use_state(|| false);
     let Some(head) = &store.head else { return html! {} };
@@ -27,31 +29,47 @@ pub fn Summary(&Props { has_editor }: &Props) -> Html {
         store.on(move || Action::Edit(head.run.request.clone()))
     });
     let is_calm = !head.headlines.iter().any(|line| line.tone.is_alarming());
-    let (mut lines, mut notes) = match is_calm {
-        true => (HEADLINES_IN_VIEW - 1 - usize::from(!head.run.notes.is_empty()), NOTES_IN_VIEW),
-        false => (
-            head.headlines.iter().take(HEADLINES_IN_VIEW).take_while(|line| line.tone != Tone::Plain).count(),
-            NOTES_IN_VIEW,
-        ),
+    let is_expanded = *expanded && !pane.is_folded();
+    let room = match browser::size().1 {
+        _ if pane.is_folded() => 1,
+        ..HEIGHT_FOR_THREE_LINES => 2,
+        _ => 3,
+    };
+    // A note can say that the input was not read as meant, so only folding hides the first two.
+    let mut notes = if pane.is_folded() { 0 } else { 2 };
+    let mut lines = match is_calm {
+        true => (room - 1_usize).saturating_sub(usize::from(!head.run.notes.is_empty())),
+        false => head.headlines.iter().take(room).take_while(|line| line.tone != Tone::Plain).count(),
     };
     let hidden =
         head.headlines.len().saturating_sub(lines) + head.run.notes.len().saturating_sub(notes) + head.more as usize;
     let warnings = head.headlines.iter().skip(lines).filter(|line| line.tone.is_alarming()).count();
-    let (glyph, label) = match (*expanded, hidden, warnings) {
+    let (glyph, label) = match (is_expanded, hidden, warnings) {
         (true, ..) => (Icon::Up, "Less".into()),
         (_, 0, _) => (Icon::Down, "In full".into()),
         (_, _, 0) => (Icon::Down, format!("{} more", number(hidden))),
         _ => (Icon::Down, format!("{} more, {}", number(hidden), counted(warnings, "warning"))),
     };
-    if *expanded {
+    if is_expanded {
         (lines, notes) = (usize::MAX, usize::MAX);
     }
+    let unfolded = pane.clone();
+    let on_more = Callback::from(move |_| {
+        if unfolded.is_folded() {
+            unfolded.toggle();
+        }
+        expanded.set(!is_expanded);
+    });
     html! {
-        <section class={classes!("summary", expanded.then_some("expanded"))} aria-label="Summary">
+        <section class={classes!("summary", is_expanded.then_some("expanded"), format!("lines-{room}"))} aria-label="Summary">
+            <button class="quiet square fold" aria-expanded={(!pane.is_folded()).to_string()} aria-label="Fold or unfold the summary (s)"
+                title="Fold or unfold the summary (s)" onclick={pane.on_toggle()}>
+                {icon(if pane.is_folded() { Icon::Right } else { Icon::Down })}
+            </button>
             <ul class="headlines">
                 if is_calm { <li class="headline calm">{icon(Icon::Check)}<strong>{calm_words(head)}</strong></li> }
                 {for head.headlines.iter().take(lines).map(|line| headline(&store, line))}
-                if *expanded && head.more > 0 {
+                if is_expanded && head.more > 0 {
                     <li class="note">{format!("{} more are in the trail.", number(head.more as usize))}</li>
                 }
                 {for head.run.notes.iter().take(notes).map(|each| note(each, choose_target.as_ref()))}
@@ -59,7 +77,7 @@ pub fn Summary(&Props { has_editor }: &Props) -> Html {
             <div class="tally">
                 {for head.tally.iter().map(|count| tally(&store, count))}
                 if !head.headlines.is_empty() || !head.run.notes.is_empty() {
-                    {button("quiet small more", Some(glyph), &label, setting(&expanded, !*expanded))}
+                    {button("quiet small more", Some(glyph), &label, on_more)}
                 }
             </div>
         </section>

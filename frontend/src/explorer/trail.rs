@@ -10,11 +10,12 @@ use yew::prelude::*;
 use super::chart::LiveChart;
 use super::columns::{CurrentColumn, Cursor, column};
 use super::lines::{tone_icon, visit};
+use super::panes::{Maximised, Panes};
 use super::use_page;
 use crate::browser;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Icon, VirtualList, fate_icon, icon, picker, problem_box, use_resize};
+use crate::ui::{Edge, Icon, VirtualList, failure, fate_icon, icon, picker, use_resize};
 
 const GROUPINGS: [(Grouping, &str); 4] = [
     (Grouping::Key, "By key"),
@@ -29,8 +30,7 @@ const SCROLL_BAR: u32 = 12;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
-    pub open: bool,
-    pub on_toggle: Callback<()>,
+    pub panes: Panes,
 }
 
 /// Changes the part of the query that the user sets.
@@ -39,7 +39,9 @@ type Edit = Callback<Box<dyn FnOnce(&mut TrailQuery)>>;
 #[component]
 pub fn Trail(props: &Props) -> Html {
     let store = use_store();
-    let (node, width, height) = (use_node_ref(), use_state_eq(|| 0), use_state(|| None::<i32>));
+    let (node, width, panes) = (use_node_ref(), use_state_eq(|| 0), &props.panes);
+    let is_maximised = panes.maximised() == Some(Maximised::Trail);
+    let is_open = is_maximised || !panes.trail.is_folded();
     use_resize(node.clone(), {
         let (node, width) = (node.clone(), width.setter());
         (move |()| width.set(node.cast::<Element>().map_or(0, |node| node.client_width() as u32 / 8 * 8))).into()
@@ -59,7 +61,7 @@ pub fn Trail(props: &Props) -> Html {
         (store.scope(), store.place.selection, width.saturating_sub(label_width + SCROLL_BAR));
     let query = TrailQuery { scope, selection, width: room, page, ..(*filter).clone() };
     let fetched =
-        use_fetch::<TrailView>(Call::overview(&store, &Query::Trail(query)).filter(|_| props.open && *width > 0));
+        use_fetch::<TrailView>(Call::overview(&store, &Query::Trail(query)).filter(|_| is_open && *width > 0));
 
     // The rows are the same at every step, and too many to draw again for each.
     let tracks = use_memo((fetched.data.as_ref().map(Rc::as_ptr), store.place.tab, label_width), |_| {
@@ -77,8 +79,8 @@ pub fn Trail(props: &Props) -> Html {
             <VirtualList label="Annotations" row_height={TRAIL_ROW_HEIGHT as usize} {count} {row} {reveal} {on_range} {header} {backdrop} />
         })
     });
-    let body = match (&fetched.data, &fetched.problem) {
-        (_, Some(problem)) => problem_box(problem),
+    let body = match (&fetched.data, failure(&fetched)) {
+        (_, Some(failure)) => failure,
         (Some(view), _) if view.rows.total == 0 => {
             let is_filtered = !filter.text.is_empty() || filter.fate.is_some();
             html! { <p class="empty">{if is_filtered { "No annotation fits the filter." } else { "No annotations here." }}</p> }
@@ -89,17 +91,18 @@ pub fn Trail(props: &Props) -> Html {
         "--labels:{label_width}px;--track:{}px;--rows:{};{}",
         fetched.data.as_ref().map_or(0, |view| view.width),
         store.head.as_ref().map_or(0, |head| head.annotations),
-        height.map(|height| format!("--height:{height}px")).unwrap_or_default(),
+        panes.trail.style("--height"),
     );
     html! {
-        <section class={classes!("trail", props.open.then_some("open"))} aria-label="Trail" {style}>
-            <div ref={node.clone()} class="tracks">{toolbar(&store, props, &filter, &edit)}{props.open.then_some(body)}</div>
-            if props.open { <LiveChart />{splitter(node, height.setter())} }
+        <section class={classes!("trail", is_open.then_some("open"), is_maximised.then_some("maximised"))} aria-label="Trail" {style}>
+            <div ref={node} class="tracks">{toolbar(&store, panes, is_open, &filter, &edit)}{is_open.then_some(body)}</div>
+            if is_open { <LiveChart /> }
+            if is_open && !is_maximised { {panes.trail.splitter("Height of the trail", ".trail", Edge::Bottom)} }
         </section>
     }
 }
 
-fn toolbar(store: &Store, props: &Props, filter: &TrailQuery, edit: &Edit) -> Html {
+fn toolbar(store: &Store, panes: &Panes, is_open: bool, filter: &TrailQuery, edit: &Edit) -> Html {
     let scope = |label: &'static str, whole: bool| {
         html! {
             <button aria-pressed={(store.whole_module == whole).to_string()} title="What the trail and the steps cover (m)"
@@ -112,21 +115,23 @@ fn toolbar(store: &Store, props: &Props, filter: &TrailQuery, edit: &Edit) -> Ht
     let fate = Fate::ALL.iter().position(|&fate| Some(fate) == filter.fate).map_or(0, |index| index + 1);
     let on_fate = edit
         .reform(|index: usize| Box::new(move |query| query.fate = index.checked_sub(1).map(|index| Fate::ALL[index])));
+    let folded = panes.clone();
     let oninput = edit.reform(|event: InputEvent| Box::new(move |query| query.text = browser::value_of(&event)));
     html! {
         <div class="bar">
-            <button class="quiet small fold" aria-expanded={props.open.to_string()} title="Show or hide the trail (t)"
-                onclick={props.on_toggle.reform(drop)}>
-                {icon(if props.open { Icon::Down } else { Icon::Right })}<span class="caption">{"Trail"}</span>
+            <button class="quiet small fold" aria-expanded={is_open.to_string()} title="Show or hide the trail (t)"
+                onclick={move |_| folded.toggle(&folded.trail)}>
+                {icon(if is_open { Icon::Down } else { Icon::Right })}<span class="caption">{"Trail"}</span>
             </button>
             <span class="spacer" />
-            if props.open {
+            if is_open {
                 <input type="search" class="small" placeholder="Key, function or loop" aria-label="Filter the trail"
                     value={filter.text.clone()} {oninput} />
                 {picker("Fate", fates, fate, on_fate)}
                 {picker("Grouping", GROUPINGS.iter().map(|(_, name)| (*name).to_owned()).collect(), grouping, on_grouping)}
             }
             <div class="segmented scope" role="group" aria-label="Scope">{scope("Function", false)}{scope("Module", true)}</div>
+            {panes.maximise_button(Maximised::Trail)}
         </div>
     }
 }
@@ -164,32 +169,5 @@ fn mark(store: &Store, mark: &Mark) -> Html {
         <button class={classes!("mark", mark.fate.map(|fate| format!("fate-{fate}")), mark.tone.as_str())} tabindex="-1"
             style={format!("left:{}px;top:{}px", mark.x, mark.y)} title={mark.title.clone()} aria-label={mark.title.clone()}
             data-count={(!mark.count.is_empty()).then(|| mark.count.clone())} onclick={visit(store, mark.place)}>{glyph}</button>
-    }
-}
-
-/// The lower edge, which can be dragged, or moved with the arrow keys.
-fn splitter(tracks: NodeRef, height: UseStateSetter<Option<i32>>) -> Html {
-    let resize = Callback::from(move |(bottom, change): (Option<i32>, i32)| {
-        let Some(area) = tracks.cast::<Element>().map(|tracks| tracks.get_bounding_client_rect()) else { return };
-        height.set(Some(bottom.unwrap_or(area.bottom() as i32) + change - area.top() as i32));
-    });
-    let onpointerdown = |event: PointerEvent| {
-        event.prevent_default();
-        event.target_unchecked_into::<Element>().set_pointer_capture(event.pointer_id()).ok();
-    };
-    let drag = resize.clone();
-    let onpointermove = move |event: PointerEvent| {
-        if event.target_unchecked_into::<Element>().has_pointer_capture(event.pointer_id()) {
-            drag.emit((Some(event.client_y()), 0));
-        }
-    };
-    let onkeydown = move |event: KeyboardEvent| match event.key().as_str() {
-        "ArrowDown" => resize.emit((None, TRAIL_ROW_HEIGHT as i32)),
-        "ArrowUp" => resize.emit((None, -(TRAIL_ROW_HEIGHT as i32))),
-        _ => {}
-    };
-    html! {
-        <div class="splitter" role="separator" aria-label="Height of the trail" tabindex="0"
-            {onpointerdown} {onpointermove} {onkeydown} />
     }
 }

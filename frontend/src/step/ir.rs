@@ -6,7 +6,7 @@ use api::step_view::{Body, Ir};
 use yew::prelude::*;
 
 use super::{Options, ViewProps, lines, toolbar};
-use crate::ui::{Icon, VirtualList, icon_button, use_shortcuts};
+use crate::ui::{Icon, VirtualList, icon_button, number, use_shortcuts};
 
 const ROW_HEIGHT: usize = 19;
 
@@ -24,9 +24,9 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let ir = if let Body::Ir(ir) = &answer.body { ir } else { &empty };
     let current = visited.filter(|(at, _)| *at == place).map(|(_, index): (_, usize)| index);
 
+    let in_view = ir.changes.partition_point(|&row| row <= ir.focus).saturating_sub(1);
     let visit = {
         let (count, visited) = (ir.changes.len(), visited.setter());
-        let in_view = ir.changes.partition_point(|&row| row <= ir.focus).saturating_sub(1);
         Callback::from(move |forwards: bool| {
             let next = current.unwrap_or(in_view) + if forwards { 1 } else { count.saturating_sub(1) };
             visited.set(next.checked_rem(count).map(|index| (place, index)));
@@ -55,7 +55,7 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
             let Body::Ir(ir) = &answer.body else { return Html::default() };
             let cells = index.checked_sub(ir.first as usize).and_then(|index| ir.rows.get(index));
             let class = if target == Some(index as u32) { "ir-row visited" } else { "ir-row" };
-            html! { <div key={index} {class} data-row={index.to_string()}>{lines::lines(cells.map_or(&[], Vec::as_slice))}</div> }
+            html! { <div {class} data-row={index.to_string()}>{lines::lines(cells.map_or(&[], Vec::as_slice))}</div> }
         })
     };
 
@@ -70,6 +70,7 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     </> };
     let end = html! {
         if ir.changes.len() > 1 {
+            <span class="change-count" role="status">{format!("{} of {}", number(current.unwrap_or(in_view) + 1), number(ir.changes.len()))}</span>
             {icon_button(Icon::Up, "Previous change (C)", visit.reform(|_| false))}
             {icon_button(Icon::Down, "Next change (c)", visit.reform(|_| true))}
         }

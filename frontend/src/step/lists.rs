@@ -1,6 +1,8 @@
 //! The views that are plain lists: loops and remarks.
 
+use api::place::Selection;
 use api::step_view::{Answer, Line, Loops, Mark, Section};
+use model::{GlobalId, StepId};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
@@ -83,29 +85,34 @@ pub fn captions(answer: &Answer, sides: usize) -> Vec<String> {
 }
 
 pub fn scroller(answer: &Answer, class: &'static str, onscroll: Callback<Event>, children: Html) -> Html {
-    let showing = format!("{:?}", (answer.function, answer.step, answer.selection));
-    html! { <Scroller {class} {showing} {onscroll}>{children}</Scroller> }
+    let diff = (answer.function, answer.base, answer.step);
+    html! { <Scroller {class} {diff} selection={answer.selection} {onscroll}>{children}</Scroller> }
 }
 
 #[derive(PartialEq, Properties)]
 struct ScrollerProps {
     class: &'static str,
-    showing: String,
+    diff: (Option<GlobalId>, StepId, StepId),
+    selection: Option<Selection>,
     onscroll: Callback<Event>,
     children: Html,
 }
 
-/// Brings its first lit line into view whenever `showing` changes.
+/// Brings a new selection into view, and for a new diff the loop that changed.
 #[component]
 fn Scroller(props: &ScrollerProps) -> Html {
     let node = use_node_ref();
-    use_effect_with((props.showing.clone(), node.clone()), |(_, node)| {
+    let shown = use_mut_ref(|| None);
+    use_effect_with((props.diff, props.selection, node.clone()), move |(diff, _, node)| {
+        let is_new_diff = shown.replace(Some(*diff)) != Some(*diff);
         let Some(list) = node.cast::<Element>() else { return };
         let find = |selector| list.query_selector(selector).ok().flatten();
         let options = ScrollIntoViewOptions::new();
         options.set_block(ScrollLogicalPosition::Nearest);
-        match find(".lit:hover").or_else(|| find(".lit")) {
-            Some(lit) => lit.scroll_into_view_with_scroll_into_view_options(&options),
+        let changed = || find(".loop-nest > .lit:not(.same)").or_else(|| find(".loop-nest > :not(.same)"));
+        let selected = || find(".lit:hover").or_else(|| find(".lit"));
+        match if is_new_diff { changed().or_else(selected) } else { selected().or_else(changed) } {
+            Some(line) => line.scroll_into_view_with_scroll_into_view_options(&options),
             None => list.set_scroll_top(0),
         }
     });

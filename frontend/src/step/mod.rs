@@ -8,15 +8,15 @@ mod metadata;
 
 use std::rc::Rc;
 
-use api::place::{Place, Tab};
-use api::step_view::{Answer, Body, Detail, IrOptions, Query, View};
-use model::{GlobalId, LoopId, StepId};
+use api::place::{Place, Selection, Tab};
+use api::step_view::{Answer, Body, CfgOptions, Detail, IrOptions, Query, View};
+use model::{BlockId, GlobalId, LoopId, StepId};
 use yew::prelude::*;
 
 use crate::fetch::Call;
 use crate::prefetch::use_view;
-use crate::state::{Action, TraceId, use_store};
-use crate::ui::{problem_box, use_size};
+use crate::state::{Action, Store, TraceId, use_store};
+use crate::ui::{failure, use_size};
 use crate::whatif::ScalarsView;
 
 /// Below this width two graphs do not fit side by side.
@@ -32,6 +32,7 @@ struct Options {
     all_steps: bool,
     split: bool,
     whole: bool,
+    whole_graph: bool,
     /// Ids mean something only within their trace.
     collapsed: (Option<TraceId>, Vec<LoopId>),
     browsing: Browsing,
@@ -45,6 +46,9 @@ struct Browsing {
     unfolded: Vec<u32>,
     around: Option<u32>,
     further_pages: u32,
+    /// In the graph: the block whose change is visited, and those that were taken out of their boxes.
+    block: Option<BlockId>,
+    unfolded_blocks: Vec<BlockId>,
 }
 
 /// The options, and the way to change them.
@@ -78,7 +82,7 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
     let stored = use_state(|| Options { detail, ..Options::default() });
     let options = Options::clone(&stored).at(&store.trace, store.place);
 
-    let Place { function, step, base, selection, tab } = store.place;
+    let Place { function, step, selection, tab, .. } = store.place;
     let fetched = use_view::<Answer, _>(&store, {
         let options = options.clone();
         move |state| {
@@ -90,6 +94,7 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
     });
 
     let controls = Controls { options, set: stored.setter() };
+    let shown_block = fetched.data.as_deref().and_then(|answer| cfg::graph_of(answer).around);
     let onclick = {
         let (store, controls) = (store.clone(), controls.clone());
         move |event: MouseEvent| {
@@ -102,20 +107,17 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
                 });
             } else if click.step.is_some() || click.function.is_some() {
                 let function = click.function.map(GlobalId).or(function);
-                let (step, base) = click.step.map_or((step, base), |step| (StepId(step), None));
-                store.dispatch(Action::Go(Place { function, step, base, ..place }));
+                store.dispatch(Action::Go(Place { function, step: click.step.map_or(step, StepId), ..place }));
             } else {
-                // What was clicked is in view, so the list must not scroll to it.
-                controls.change(|options| (options.browsing.place, options.browsing.around) = (place, click.row));
-                store.dispatch(Action::Select(place.selection));
+                controls.select_in_view(&store, place.selection, click.row, shown_block);
             }
         }
     };
 
-    let answer = fetched.data.filter(|answer| tab_of(&answer.body) == tab);
-    let body = match (&fetched.problem, answer.clone()) {
+    let answer = fetched.data.clone().filter(|answer| tab_of(&answer.body) == tab);
+    let body = match (failure(&fetched), answer.clone()) {
         _ if tab == Tab::Scalars => html! { <ScalarsView /> },
-        (Some(problem), _) => html! { <div class="empty">{problem_box(problem)}</div> },
+        (Some(failure), _) => html! { <div class="empty">{failure}</div> },
         (_, None) => html! { <p class="empty waiting">{"Loading…"}</p> },
         (_, Some(answer)) => match &answer.body {
             Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
@@ -166,19 +168,22 @@ impl Options {
         if self.browsing.trace != *trace || old != (Place { selection: old.selection, ..place }) {
             self.browsing = Browsing { trace: trace.clone(), place, ..Browsing::default() };
         } else if old.selection != place.selection {
-            (self.browsing.place, self.browsing.around) = (place, None);
+            (self.browsing.place, self.browsing.around, self.browsing.block) = (place, None, None);
         }
         self
     }
 
     fn view(&self, tab: Tab, width: f64) -> Option<View> {
-        let Browsing { unfolded, around, further_pages, .. } = self.browsing.clone();
+        let Browsing { unfolded, around, further_pages, block, unfolded_blocks, .. } = self.browsing.clone();
         Some(match tab {
-            Tab::Cfg => View::Cfg {
+            Tab::Cfg => View::Cfg(CfgOptions {
                 detail: self.detail,
                 overlay: self.overlay.unwrap_or(width < NARROW),
                 collapsed: self.collapsed.1.clone(),
-            },
+                whole: self.whole_graph,
+                around: block,
+                unfolded: unfolded_blocks,
+            }),
             Tab::Loops => View::Loops,
             Tab::Metadata => View::Metadata { unchanged: self.unchanged, limit: METADATA_PAGE * (1 + further_pages) },
             Tab::Ir => {
@@ -196,6 +201,15 @@ impl Controls {
         let mut options = self.options.clone();
         change(&mut options);
         self.set.set(options);
+    }
+
+    /// Selects what is in view, so the list must not scroll from this row, nor the graph leave this block.
+    fn select_in_view(&self, store: &Store, selection: Option<Selection>, row: Option<u32>, block: Option<BlockId>) {
+        self.change(|options| {
+            let browsing = &mut options.browsing;
+            (browsing.place, browsing.around, browsing.block) = (Place { selection, ..store.place }, row, block);
+        });
+        store.dispatch(Action::Select(selection));
     }
 
     /// Buttons of which one is pressed. `pick` is given the index of the one that is clicked.

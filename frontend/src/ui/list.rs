@@ -7,6 +7,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::use_resize;
+use crate::browser;
 
 /// Rows drawn beyond each edge. The range also moves in strides of this many, to spare redraws.
 const MARGIN: usize = 6;
@@ -81,15 +82,36 @@ pub fn VirtualList(props: &Props) -> Html {
     use_effect_with(drawn.clone(), move |range| on_range.emit(range.clone()));
 
     let rows = drawn.start.min(props.count)..drawn.end.min(props.count);
+    // With keys, a row keeps its element, and so the focus, while the list scrolls.
+    let row = |index: usize| html! { <key={index}>{props.row.emit(index)}</> };
+    let on_focus = measure.clone();
     let style = format!("--row:{height}px;height:{}px;padding-top:{}px", props.count * height, rows.start * height);
     html! {
         <div ref={node} class={classes!("virtual", props.class.clone())} role="group" aria-label={&props.label}
-            tabindex="0" onscroll={move |_| measure()}>
+            tabindex="0" onscroll={move |_| measure()} onfocusin={move |event| {
+                reveal_focused(&event);
+                on_focus();
+            }}>
             <div class="virtual-header">{props.header.clone()}</div>
             {props.backdrop.clone()}
-            <div class="virtual-rows" {style}>{for rows.map(|index| props.row.emit(index))}</div>
+            <div class="virtual-rows" {style}>{for rows.map(row)}</div>
         </div>
     }
+}
+
+/// The browser scrolls to what takes the focus only later, and not at all if a part of it shows.
+fn reveal_focused(event: &FocusEvent) {
+    if browser::closest(event, ":focus-visible").is_none() {
+        return;
+    }
+    let (Some(row), Some(list)) = (browser::closest(event, ".virtual-rows > *"), browser::closest(event, ".virtual"))
+    else {
+        return;
+    };
+    let (viewport, bounds) = (Viewport::of(&list), row.get_bounding_client_rect());
+    let top = (bounds.top() - list.get_bounding_client_rect().top()) as i32;
+    let below = (top + bounds.height() as i32 - viewport.height).max(0);
+    list.set_scroll_top(viewport.top + below + (top - viewport.header).min(0));
 }
 
 impl Viewport {

@@ -4,6 +4,7 @@ mod completer;
 mod dialog;
 mod icons;
 mod list;
+mod pane;
 mod size;
 
 pub use api::text::{counted, number};
@@ -13,12 +14,13 @@ pub use icons::{Icon, fate_icon, fate_path, icon};
 pub use list::VirtualList;
 use model::Fate;
 use model::language::Syntax;
+pub use pane::{Edge, Pane, use_pane};
 pub use size::{use_resize, use_size};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
 use crate::browser;
-use crate::fetch::{Call, Problem};
+use crate::fetch::{Call, Fetched, Problem};
 
 /// A sentence in which backticks enclose code.
 pub fn prose(text: &str) -> Html {
@@ -71,6 +73,12 @@ pub fn problem_box(problem: &Problem) -> Html {
             {icon(Icon::Warning)}<div>{prose(cause)}if !quotation.is_empty() { <pre>{quotation}</pre> }</div>
         </div>
     }
+}
+
+/// Why a request failed, if it did, and a way to make it again.
+pub fn failure<T>(fetched: &Fetched<T>) -> Option<Html> {
+    let retry = button("small retry", None, "Try again", fetched.retry.reform(drop));
+    Some(html! { <div class="failure">{problem_box(fetched.problem.as_ref()?)}{retry}</div> })
 }
 
 /// A button that shows only an icon.

@@ -1,16 +1,19 @@
 //! What can be tried on one event, or on one step.
 
-use api::whatif::{Difference, EventRef, Policy, Reduction, Restoration, Resumption, UNSOUND_CAUTION, policies};
+use api::whatif::{
+    Difference, EventRef, Policy, Reduction, Restoration, Resumption, UNSOUND_CAUTION, policies, restores,
+};
 use model::ledger::Event;
 use model::run::{Run, TraceRequest};
 use model::{Fate, Trigger, catalog};
 use yew::prelude::*;
 
+use super::policies::PoliciesDialog;
 use super::{OnDemand, notice, use_on_demand};
 use crate::browser;
 use crate::fetch::Call;
 use crate::state::{Action, Store, TraceId, use_store};
-use crate::ui::{CopyButton, Dialog, Icon, icon, problem_box, prose};
+use crate::ui::{CopyButton, Dialog, Icon, button, icon, problem_box, prose, setting};
 
 #[derive(PartialEq, Properties)]
 pub struct EventProps {
@@ -25,11 +28,22 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
     let call = |route| store.route(route).map(|url| Call::post(url, &about));
     let restoration = use_on_demand::<Restoration>(call("restore"));
     let reduction = use_on_demand::<Reduction>(call("reduce"));
-    let is_drop = event.fate == Fate::Dropped;
+    let shows_policies = use_state(|| false);
+    let request = store.run().map(|run| &run.request);
+    // A rule adds steps, so the number of a step that is turned off would then mean another.
+    let can_restore = event.fate == Fate::Dropped && request.is_some_and(|request| request.skip.is_empty());
+    let restore_label = match request.is_some_and(|request| request.rules.iter().any(|rule| restores(rule, key_name))) {
+        _ if restoration.fetched.loading => "Running…",
+        true => "Compare with leaving it dropped",
+        false => "Restore it and compare",
+    };
     let offered = event.trigger.filter(|&when| when != Trigger::Dropped && can_rerun(&store)).map(|when| {
-        let list = policy_list(&store, policies(when, key_name), key_name);
+        let list = html! { <>
+            <div>{button("small primary all-policies", None, "Compare all policies", setting(&shows_policies, true))}</div>
+            {policy_list(&store, policies(when, key_name), key_name)}
+        </> };
         match when {
-            Trigger::Split => html! { <><h4>{"What should the pass have done?"}</h4>{list}</> },
+            Trigger::Split => html! { <><h3>{"What should the pass have done?"}</h3>{list}</> },
             _ => html! { <details><summary>{"What if a rule decided?"}</summary>{list}</details> },
         }
     });
@@ -37,10 +51,10 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
         <div class="whatif stack">
             {offered.unwrap_or_default()}
             <div class="row wrap">
-                if is_drop && restoration.fetched.data.is_none() {
+                if can_restore && restoration.fetched.data.is_none() {
                     <button type="button" class="small primary" onclick={&restoration.start} disabled={restoration.fetched.loading}
-                        title="Run again with the annotation put back, and see whether the final code changes">
-                        {icon(Icon::Flask)}{if restoration.fetched.loading { "Running…" } else { "Restore it and compare" }}
+                        title="See whether the final code changes when the annotation is put back">
+                        {icon(Icon::Flask)}{restore_label}
                     </button>
                 }
                 <button type="button" class="small" onclick={&reduction.start}
@@ -48,12 +62,21 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
             </div>
             {restored(&store, &restoration)}
             {reduced(&store, &reduction)}
+            if let Some(when) = event.trigger.filter(|_| *shows_policies) {
+                <PoliciesDialog event={about} {key_name} policies={policies(when, key_name)} on_close={setting(&shows_policies, false)} />
+            }
         </div>
     }
 }
 
+#[derive(PartialEq, Properties)]
+pub struct StepProps {
+    /// The step is a rule's edit, which is no pass run to turn off.
+    pub is_rule: bool,
+}
+
 #[component]
-pub fn StepActions() -> Html {
+pub fn StepActions(&StepProps { is_rule }: &StepProps) -> Html {
     let store = use_store();
     let step = store.place.step;
     let resumption = use_on_demand::<Resumption>(store.route(&format!("resume/{step}")).map(Call::get));
@@ -78,7 +101,7 @@ pub fn StepActions() -> Html {
     html! {
         <div class="whatif stack">
             <div class="row wrap">
-                if step.0 > 0 && can_rerun(&store) {
+                if step.0 > 0 && !is_rule && can_rerun(&store) {
                     <button type="button" class="small" onclick={switch}
                         title="Run again and compare. Pass runs that were turned off after this one come back on.">
                         {if is_off { "Turn this run back on" } else { "Turn off this run" }}
@@ -149,7 +172,7 @@ fn restored(store: &Store, restoration: &OnDemand<Restoration>) -> Html {
 
 fn reduced(store: &Store, reduction: &OnDemand<Reduction>) -> Html {
     let body = match (&reduction.fetched.problem, reduction.fetched.data.clone()) {
-        (Some(problem), _) => problem_box(problem),
+        (Some(_), _) => crate::ui::failure(&reduction.fetched).unwrap_or_default(),
         (_, Some(reduced)) => {
             let verdict = if reduced.minimal { "" } else { " Time ran out, so it could be smaller still." };
             let (before, after) = (reduced.lines_before, reduced.lines_after);

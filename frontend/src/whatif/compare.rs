@@ -13,7 +13,7 @@ use super::notice;
 use super::rerun::RerunForm;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Icon, counted, fate_icon, highlighted, icon, problem_box, prose};
+use crate::ui::{Icon, counted, failure, fate_icon, highlighted, icon, prose};
 
 /// The diffs of this many functions are open from the start.
 const OPEN_FUNCTIONS: usize = 3;
@@ -25,7 +25,7 @@ pub fn ComparePage() -> Html {
     let fetched =
         use_fetch::<Comparison>(traces.map(|(left, right)| Call::get(format!("/page/traces/{left}/compare/{right}"))));
     let form = html! { <RerunForm key={store.trace.as_deref().unwrap_or_default()} /> };
-    let body = match (&fetched.problem, &fetched.data) {
+    let body = match (failure(&fetched), &fetched.data) {
         _ if store.baseline.is_none() => html! {
             <section class="card">
                 <h2>{"Compare this run with another"}</h2>
@@ -33,7 +33,7 @@ pub fn ComparePage() -> Html {
                 {form}
             </section>
         },
-        (Some(problem), _) => html! { <>{problem_box(problem)}<section class="card">{form}</section></> },
+        (Some(failure), _) => html! { <>{failure}<section class="card">{form}</section></> },
         (_, Some(comparison)) if !fetched.loading => html! { <>
             {answer(&store, comparison)}
             <details class="card"><summary>{"Compare the run on the right with another"}</summary>{form}</details>
@@ -173,11 +173,7 @@ fn function(function: &AlignedFunction, runs: [&RunSummary; 2], is_early: bool) 
         Difference::Code => ("chip warning", "the code differs"),
     };
     let end = |(run, end): (&RunSummary, &Option<FinalFunction>)| {
-        let size = end.as_ref().map_or("deleted".to_owned(), |end| {
-            let parts =
-                [(end.loops.len(), "loop"), (end.blocks as usize, "block"), (end.instructions as usize, "instruction")];
-            parts.map(|(count, noun)| counted(count, noun)).join(", ")
-        });
+        let size = end.as_ref().map_or("deleted".to_owned(), size);
         html! {
             <div class="final-loops">
                 <div><b>{prose(&run.label)}</b><span class="muted">{format!(": {size}")}</span></div>
@@ -194,12 +190,17 @@ fn function(function: &AlignedFunction, runs: [&RunSummary; 2], is_early: bool) 
     }
 }
 
-fn final_loop(found: &FinalLoop) -> Html {
+fn size(end: &FinalFunction) -> String {
+    let parts = [(end.loops.len(), "loop"), (end.blocks as usize, "block"), (end.instructions as usize, "instruction")];
+    parts.map(|(count, noun)| counted(count, noun)).join(", ")
+}
+
+pub fn final_loop(found: &FinalLoop) -> Html {
     html! {
         <div style={format!("padding-left:{}px", 16 * found.depth.clamp(1, 20) - 16)}>
             {icon(Icon::Loop)}{" "}<code>{&found.header}</code>
             <span class="muted">{found.line.map_or(String::new(), |line| format!(" line {line}"))}</span>
-            {for found.properties.iter().map(|property| html! { <>{" "}<code class="t-metadata">{property}</code></> })}
+            {for found.properties.iter().map(|property| html! { <>{" "}<code class="t-metadata">{property.trim_start_matches("llvm.loop.")}</code></> })}
         </div>
     }
 }

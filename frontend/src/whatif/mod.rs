@@ -2,6 +2,7 @@
 
 mod actions;
 mod compare;
+mod policies;
 mod rerun;
 mod rules;
 mod scalars;
@@ -33,9 +34,13 @@ where
     let mut fetched = use_fetch(call.clone().filter(|_| *asked == call));
     fetched.data = fetched.data.filter(|_| !fetched.loading);
     let (starter, stopper) = (asked.setter(), asked.setter());
+    let retry = fetched.problem.is_some().then(|| fetched.retry.clone());
     OnDemand {
         fetched,
-        start: Callback::from(move |_| starter.set(call.clone())),
+        start: Callback::from(move |_| {
+            starter.set(call.clone());
+            retry.iter().for_each(|retry| retry.emit(()));
+        }),
         stop: Callback::from(move |()| stopper.set(None)),
     }
 }

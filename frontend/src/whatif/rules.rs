@@ -3,7 +3,8 @@
 use api::whatif::{UNSOUND_CAUTION, presets};
 use model::rule::{Rule, glob_matches};
 use model::{Action, catalog};
-use web_sys::HtmlSelectElement;
+use page_state::editor::with_typed_rule;
+use web_sys::{HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
 use super::notice;
@@ -13,34 +14,38 @@ use crate::ui::{Icon, icon_button, prose};
 #[derive(PartialEq, Properties)]
 pub struct Props {
     pub rules: Vec<Rule>,
-    pub on_change: Callback<Vec<Rule>>,
+    /// A rule that is still being typed. Whoever runs the request must take it too.
+    pub typed: String,
+    /// Given both.
+    pub on_change: Callback<(Vec<Rule>, String)>,
 }
 
 #[component]
-pub fn RulesField(Props { rules, on_change }: &Props) -> Html {
-    let typed = use_state(String::new);
-    let fault = use_state(|| None::<String>);
+pub fn RulesField(Props { rules, typed, on_change }: &Props) -> Html {
+    let (field, fault) = (use_node_ref(), use_state_eq(|| None));
     let add = {
-        let (rules, on_change, typed, fault) = (rules.clone(), on_change.clone(), typed.clone(), fault.setter());
-        Callback::from(move |()| match typed.parse::<Rule>() {
-            _ if typed.trim().is_empty() => fault.set(None),
-            Err(cause) => fault.set(Some(cause)),
-            Ok(rule) => {
-                typed.set(String::new());
-                fault.set(None);
-                on_change.emit(rules.iter().filter(|old| **old != rule).cloned().chain([rule.clone()]).collect());
+        let (rules, on_change, field, fault) = (rules.clone(), on_change.clone(), field.clone(), fault.setter());
+        Callback::from(move |()| {
+            // Enter can come before the last keys have been drawn, so the field itself is asked.
+            let typed = field.cast::<HtmlInputElement>().map(|field| field.value()).unwrap_or_default();
+            match with_typed_rule(&rules, &typed) {
+                _ if typed.is_empty() => {}
+                Ok(rules) => on_change.emit((rules, String::new())),
+                Err(_) => fault.set(typed.parse::<Rule>().err().map(|cause| (typed, cause))),
             }
         })
     };
+    let fault = fault.as_ref().filter(|(faulty, _)| faulty == typed).map(|(_, cause)| cause.clone());
     let on_enter = add.clone();
     let onkeydown = move |event: KeyboardEvent| {
-        if event.key() == "Enter" {
+        if event.key() == "Enter" && !event.ctrl_key() && !event.meta_key() {
             event.prevent_default();
             on_enter.emit(());
         }
     };
-    let setter = typed.setter();
-    let oninput = move |event: InputEvent| setter.set(value_of(&event));
+    let (kept, still_typed) = (rules.clone(), typed.clone());
+    let oninput = on_change.reform(move |event: InputEvent| (kept.clone(), value_of(&event)));
+    let on_change = on_change.reform(move |rules| (rules, still_typed.clone()));
     let old = rules.clone();
     let on_preset = on_change.reform(move |event: Event| {
         let preset = value_of(&event).parse().ok().and_then(|index: usize| presets().into_iter().nth(index));
@@ -63,11 +68,11 @@ pub fn RulesField(Props { rules, on_change }: &Props) -> Html {
                         <option value={index.to_string()} title={preset.description} selected=false>{preset.title}</option>
                     }
                 </select>
-                <input class="mono" aria-label="A rule of your own" placeholder="KEY-GLOB:WHEN=ACTION, as in tbaa:dropped=restore"
-                    spellcheck="false" value={(*typed).clone()} aria-invalid={fault.is_some().to_string()}
+                <input ref={field} class="mono" aria-label="A rule of your own" placeholder="KEY-GLOB:WHEN=ACTION, as in tbaa:dropped=restore"
+                    spellcheck="false" value={typed.clone()} aria-invalid={fault.is_some().to_string()}
                     {oninput} {onkeydown} onblur={add.reform(drop)} />
             </div>
-            if let Some(cause) = &*fault { <div class="notice error" role="alert"><span>{prose(cause)}</span></div> }
+            if let Some(cause) = &fault { <div class="notice error" role="alert"><span>{prose(cause)}</span></div> }
             if rules.iter().any(may_be_unsound) { {notice("warning", UNSOUND_CAUTION)} }
         </div>
     }

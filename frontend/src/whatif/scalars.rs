@@ -10,7 +10,7 @@ use crate::browser::value_of;
 use crate::fetch::{Call, use_fetch};
 use crate::state::use_store;
 use crate::step::lines::{line, lines};
-use crate::ui::{counted, number, problem_box};
+use crate::ui::{counted, failure, number};
 
 const PAGE: usize = 30;
 
@@ -48,8 +48,8 @@ pub fn ScalarsView() -> Html {
         summary.push_str(&format!("; {} changed since step {base}", number(changed)));
     }
     let (typed, more) = (filter.setter(), limit.clone());
-    let body = match &fetched.problem {
-        Some(problem) => html! { <div class="empty">{problem_box(problem)}</div> },
+    let body = match failure(&fetched) {
+        Some(failure) => html! { <div class="empty">{failure}</div> },
         None if fetched.loading && blocks.is_empty() => html! { <p class="empty waiting">{"Asking LLVM…"}</p> },
         None if blocks.is_empty() => html! { <p class="empty">{"There is no function body at this step."}</p> },
         None if shown.is_empty() => html! { <p class="empty">{"No block or value has that in its name."}</p> },

@@ -173,6 +173,9 @@ fn a_large_function_is_drawn_only_where_it_is_in_view() {
     browser.open(&page.server.url(&format!("/t/{trace}?step={step}&function={id}")));
     browser.wait_for(".graph .block");
     assert!(browser.count(".graph .block") < 100);
+    browser.press("a");
+    browser.wait_for(".whole-graph[aria-pressed=true]");
+    browser.settle();
     browser.press("0");
     browser.wait_for(".graph .map");
     assert_eq!(browser.count(".graph .block"), 0);

@@ -21,8 +21,8 @@ pub const TRAIL_ROW_HEIGHT: u32 = 26;
 pub enum Query {
     /// Gives a [`Head`].
     Head,
-    /// Gives the [`Place`] that a motion leads to.
-    Seek { place: Place, motion: Motion, scope: Option<GlobalId> },
+    /// Gives the [`Place`] that a motion leads to. It passes over the steps that `filter` would not list.
+    Seek { place: Place, motion: Motion, scope: Option<GlobalId>, filter: String },
     /// Gives a [`StepList`].
     Steps(StepsQuery),
     /// Gives a [`TrailView`].

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Mark, is_default};
 use crate::place::Selection;
-use model::Fate;
+use model::{BlockId, Fate};
 
 /// The strip at the top of a block that holds its name.
 pub const TITLE_HEIGHT: i32 = 22;
@@ -23,6 +23,14 @@ pub struct Cfg {
     pub arrows: Vec<Arrow>,
     /// `2 blocks added, 1 changed`.
     pub summary: String,
+    /// A block of each change, in the program's order. A change is a few changed blocks that lie together.
+    pub changes: Vec<BlockId>,
+    /// The index of the change that is shown.
+    pub visited: Option<usize>,
+    /// Asking for this block again shows the same part of the function.
+    pub around: Option<BlockId>,
+    /// The function is large enough to be folded.
+    pub is_large: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,8 +43,11 @@ pub struct Pane {
     /// Back to front: loops, and then each block with what it holds.
     pub shapes: Vec<Shape>,
     pub wires: Vec<Wire>,
-    /// The index of the shape to look at: the selection, or else the worst news or the first change.
+    /// The index of the shape to look at. Within the visited change, that is the selection, or else the worst news.
     pub focus: Option<usize>,
+    /// The bounds of the visited change, and of that with its neighbours.
+    pub change: Option<Rect>,
+    pub neighbourhood: Option<Rect>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +72,12 @@ pub struct Shape {
     pub fate: Option<Fate>,
     #[serde(skip_serializing_if = "is_default")]
     pub lit: bool,
+    /// It is a block of the visited change, which is one of several.
+    #[serde(skip_serializing_if = "is_default")]
+    pub visited: bool,
+    /// For a folded box, the blocks that opening it shows.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unfolds: Vec<BlockId>,
     pub target: Option<Selection>,
 }
 
@@ -104,6 +121,8 @@ pub enum Detail {
 pub enum ShapeKind {
     Loop,
     Collapsed,
+    /// Stands for blocks that are away from the visited change.
+    Folded,
     #[default]
     Block,
     Row,
@@ -113,9 +132,9 @@ pub enum ShapeKind {
 }
 
 impl Shape {
-    /// A block, or a collapsed loop, which stands among blocks.
+    /// A block, or what stands among blocks.
     pub fn is_box(&self) -> bool {
-        matches!(self.kind, ShapeKind::Block | ShapeKind::Collapsed)
+        matches!(self.kind, ShapeKind::Block | ShapeKind::Collapsed | ShapeKind::Folded)
     }
 }
 

@@ -9,7 +9,7 @@ pub use graph::*;
 use serde::{Deserialize, Serialize};
 
 use crate::place::Selection;
-use model::{Fate, GlobalId, LoopId, StepId};
+use model::{BlockId, Fate, GlobalId, LoopId, StepId};
 
 /// The body of `POST /page/traces/{id}/step`, which gives an [`Answer`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,11 +28,24 @@ pub struct Query {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum View {
-    Cfg { detail: Detail, overlay: bool, collapsed: Vec<LoopId> },
+    Cfg(CfgOptions),
     Loops,
     Metadata { unchanged: bool, limit: u32 },
     Ir(IrOptions),
     Remarks { all_steps: bool },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CfgOptions {
+    pub detail: Detail,
+    pub overlay: bool,
+    pub collapsed: Vec<LoopId>,
+    /// Fold nothing.
+    pub whole: bool,
+    /// The block whose change, or else whose neighbourhood, is shown. Defaults to the most telling change.
+    pub around: Option<BlockId>,
+    /// Further blocks to show, from [`Shape::unfolds`].
+    pub unfolded: Vec<BlockId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -5,11 +5,12 @@
 //! | `GET /page/traces/{left}/compare/{right}` | | [`Comparison`] |
 //! | `GET /page/traces/{id}/resume/{step}` | | [`Resumption`] |
 //! | `POST /page/traces/{id}/restore` | [`EventRef`] of a drop | [`Restoration`] |
+//! | `POST /page/traces/{id}/policy` | [`PolicyQuery`] | [`PolicyOutcome`] |
 //! | `POST /page/traces/{id}/reduce` | [`EventRef`] | [`Reduction`] |
 //! | `POST /page/traces/{id}/scalars` | [`ScalarsQuery`] | [`Scalars`] |
 //!
 //! The `POST` routes run LLVM, and answer when it is done; leaving cancels them. If the server lacks
-//! the trace's LLVM they give a 422 that says so. Trying a policy or turning off a pass run needs no
+//! the trace's LLVM they give a 422 that says so. Going to a policy's run or turning off a pass run needs no
 //! route: it is a new run, with more `rules` or `skip` in its request.
 
 mod comparison;
@@ -31,7 +32,7 @@ pub struct EventRef {
     pub fate: Fate,
 }
 
-/// The same run again, with a dropped annotation put back.
+/// The same run again, with a dropped annotation put back, or left dropped if a rule had put it back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Restoration {
     /// The new trace, to open or to compare with the old.

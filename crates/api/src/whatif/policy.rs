@@ -1,13 +1,48 @@
 //! The classic answers to "what should the pass have done?", as rules.
 
 use model::rule::Rule;
-use model::{Action, Trigger};
+use model::{Action, Severity, Trigger};
+use serde::{Deserialize, Serialize};
+
+use super::{EventRef, FinalFunction, FinalLoop, StepRef};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Policy {
     pub title: &'static str,
     pub description: &'static str,
     pub rules: Vec<Rule>,
+}
+
+/// Asks for the run in which one of an event's [`policies`] decides.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PolicyQuery {
+    pub event: EventRef,
+    pub policy: usize,
+}
+
+/// What came of a policy. Its ids are those of the new trace, and its loops only those that come from the event's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PolicyOutcome {
+    pub trace: String,
+    /// The event's step, or the rule's that follows it.
+    pub decided_at: StepRef,
+    /// The loop tree after that step, and for each loop whether it has the annotation.
+    pub loops: Vec<(FinalLoop, bool)>,
+    /// What later passes did to those loops and to the annotation, in order.
+    pub later: Vec<Consequence>,
+    pub later_omitted: u32,
+    /// `None` if the function was deleted.
+    pub end: Option<FinalFunction>,
+    /// Why LLVM did not finish.
+    pub failure: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Consequence {
+    pub at: StepRef,
+    pub severity: Severity,
+    /// Backticks enclose code.
+    pub text: String,
 }
 
 /// For whoever keeps or restores an annotation that LLVM trusts for correctness.
@@ -33,6 +68,11 @@ pub fn policies(when: Trigger, key: &str) -> Vec<Policy> {
         policies.push(split_by_key());
     }
     policies
+}
+
+/// Whether a rule puts this key back where it is dropped.
+pub fn restores(rule: &Rule, key: &str) -> bool {
+    rule.action == Action::Restore && model::rule::glob_matches(&rule.keys, key)
 }
 
 impl Policy {

@@ -12,12 +12,14 @@
 mod align;
 mod collapse;
 mod columns;
+mod fold;
 mod frame;
 mod nest;
 mod rows;
 mod wires;
 
 pub use align::{Aligned, align};
+pub use fold::{Folding, Group, fold};
 
 /// Indices must be in range, and a region must come after its parent. Any edge is allowed.
 #[derive(Clone, Debug, Default)]

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::copy_counts::CopyCounts;
 use super::source::SourceIndex;
-use crate::rank::{Interest, interest};
+use crate::rank::{Interest, interest, judged};
 use trail::recent::Recent;
 use trail::{Result, Trail, demangle};
 
@@ -200,10 +200,11 @@ impl Index {
                 index.update(*function, |global| global.steps.push(StepId::after(id)));
             }
         }
+        let judged = judged(trail.verdicts());
         for (id, annotation) in ledger.annotations.iter().enumerate() {
             index.annotations.push(AnnotationIndex {
                 events: Vec::new(),
-                interest: interest(AnnotationId::after(id), annotation, trail.verdicts()),
+                interest: interest(annotation, judged.contains(&AnnotationId::after(id))),
                 warned: false,
             });
             index.update(annotation.function, |global| global.annotations.push(AnnotationId::after(id)));

@@ -46,7 +46,9 @@ impl Overview {
         let view = &View::new(&self.trail, &self.cache)?;
         Ok(match query {
             Query::Head => to_value(summary::head(view)?),
-            Query::Seek { place, motion, scope } => to_value(seek::seek(view, *place, *motion, *scope)?),
+            Query::Seek { place, motion, scope, filter } => {
+                to_value(seek::seek(view, *place, *motion, *scope, filter)?)
+            }
             Query::Steps(query) => to_value(steps::list(view, query)),
             Query::Trail(query) => to_value(trail_rows::trail(view, query)?),
             Query::Chart { scope } => to_value(chart::chart(view, *scope)?),

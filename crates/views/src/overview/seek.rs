@@ -4,21 +4,25 @@ use api::overview::Motion;
 use api::place::{Place, Selection};
 use model::{GlobalId, Severity, StepId};
 
-use super::{View, subject};
+use super::{View, steps, subject};
 use trail::Result;
 
-pub fn seek(view: &View, place: Place, motion: Motion, scope: Option<GlobalId>) -> Result<Place> {
+pub fn seek(view: &View, place: Place, motion: Motion, scope: Option<GlobalId>, filter: &str) -> Result<Place> {
     let function = place.function.filter(|&id| view.global(id).is_some());
     let place = Place { step: place.step.min(view.last_step()), function, ..place };
     let next = |steps: Vec<StepId>, forwards| next(steps.into_iter().map(|step| (step, None)), place.step, forwards);
     let target = match motion {
         Motion::Stay => Some((place.step, function)),
         Motion::To(step) => Some((step.min(view.last_step()), None)),
-        Motion::Step(forwards) => next(view.steps_in(scope, true), forwards),
-        Motion::Change(forwards) => next(view.steps_in(scope, false), forwards),
+        Motion::Step(forwards) => next(steps::filtered(view, scope, true, filter), forwards),
+        Motion::Change(forwards) => next(steps::filtered(view, scope, false, filter), forwards),
         Motion::End(true) => view.steps_in(scope, false).last().map(|&step| (step, None)),
         Motion::End(false) => Some((StepId(0), None)),
-        Motion::Event(forwards) => self::next(stops(view, place)?.into_iter(), place.step, forwards),
+        Motion::Event(forwards) => {
+            // There is nothing to see in a function at the step that deletes it.
+            let is_there = |&(step, function): &Stop| function.is_none_or(|id| !is_deleted(view, id, step));
+            self::next(stops(view, place)?.into_iter().filter(is_there), place.step, forwards)
+        }
     };
     let (step, chosen) = target.unwrap_or((place.step, function));
     let place = Place { step, base: place.base.map(|base| base.min(view.last_step())), ..place };
@@ -45,7 +49,15 @@ fn stops(view: &View, place: Place) -> Result<Vec<Stop>> {
     Ok(warnings.map(|(_, step, function)| (step, Some(function))).collect())
 }
 
+fn is_deleted(view: &View, function: GlobalId, step: StepId) -> bool {
+    view.outline.globals.get(function.index()).and_then(|entry| entry.ended).is_some_and(|ended| ended <= step)
+}
+
 fn function_for(view: &View, place: Place) -> Option<GlobalId> {
+    // A pinned diff is of one function.
+    if place.base.is_some() && place.function.is_some() {
+        return place.function;
+    }
     let step = view.step(place.step)?;
     let events = view.events_at(place.step);
     let of_selection = match place.selection {

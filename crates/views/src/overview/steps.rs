@@ -3,7 +3,7 @@
 use api::overview::{Rows, StepList, StepRow, StepsQuery, Tone};
 use api::place::Selection;
 use ir::Unit;
-use model::{StepId, StepState};
+use model::{GlobalId, StepId, StepState};
 
 use super::lines::{clipped, finding_tone};
 use super::{View, Words, page_range};
@@ -11,17 +11,23 @@ use super::{View, Words, page_range};
 const MAX_FATES_IN_ROW: usize = 3;
 
 pub fn list(view: &View, query: &StepsQuery) -> StepList {
-    let mut steps = view.steps_in(query.scope, query.all);
-    let words = Words::new(&query.text);
-    if !words.is_empty() {
-        let function = |id| view.step(id).and_then(|step| step.unit.function()).map_or("", |id| view.label(id));
-        steps.retain(|&id| words.found_in(&[view.pass(id), function(id)]));
-    } else if let Err(at) = steps.binary_search(&query.current) {
+    let mut steps = filtered(view, query.scope, query.all, &query.text);
+    if let (Err(at), "") = (steps.binary_search(&query.current), query.text.trim()) {
         steps.splice(at..at, view.step(query.current).map(|_| query.current));
     }
     let range = page_range(query.page, steps.len());
     let rows = steps[range.clone()].iter().filter_map(|&id| row(view, query, id)).collect();
     Rows { total: steps.len(), from: range.start, rows, focus: steps.binary_search(&query.current).ok() }
+}
+
+/// The steps whose pass or function holds the words of a text.
+pub fn filtered(view: &View, scope: Option<GlobalId>, all: bool, text: &str) -> Vec<StepId> {
+    let (mut steps, words) = (view.steps_in(scope, all), Words::new(text));
+    if !words.is_empty() {
+        let function = |id| view.step(id).and_then(|step| step.unit.function()).map_or("", |id| view.label(id));
+        steps.retain(|&id| words.found_in(&[view.pass(id), function(id)]));
+    }
+    steps
 }
 
 fn row(view: &View, query: &StepsQuery, id: StepId) -> Option<StepRow> {

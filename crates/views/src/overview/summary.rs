@@ -31,8 +31,8 @@ pub fn head(view: &View) -> Result<Head> {
     headlines.truncate(MAX_HEADLINES);
     let changed = view.outline.steps.iter().skip(1).filter(|step| step.state == StepState::Changed).count();
     let mut start = match headlines.first() {
-        Some(line) => seek::seek(view, line.place, Motion::Stay, None)?,
-        None => seek::seek(view, Place::default(), Motion::Change(true), None)?,
+        Some(line) => seek::seek(view, line.place, Motion::Stay, None, "")?,
+        None => seek::seek(view, Place::default(), Motion::Change(true), None, "")?,
     };
     if view.trail.verdicts().iter().any(|verdict| !verdict.is_routine()) && view.trail.run().failure.is_none() {
         start.tab = Tab::Source;

@@ -26,6 +26,7 @@ pub struct Change<'a> {
     pub revisions: Arc<[Revision]>,
     /// Those between the sides that touch this function. None if concealed.
     pub events: Vec<&'a Event>,
+    judged: FxHashSet<AnnotationId>,
     origins: FxHashMap<InstId, Origin>,
     /// The most telling event of each annotation on each carrier that it left, and on each that it reached.
     left: FxHashMap<(AnnotationId, Carrier), &'a Event>,
@@ -72,6 +73,7 @@ impl<'a> Change<'a> {
             after: side(step)?,
             revisions,
             events: Vec::new(),
+            judged: rank::judged(trail.verdicts()),
             origins: FxHashMap::default(),
             left: FxHashMap::default(),
             reached: FxHashMap::default(),
@@ -122,7 +124,7 @@ impl<'a> Change<'a> {
     }
 
     pub fn interest(&self, id: AnnotationId) -> Interest {
-        self.annotation(id).map_or(Interest::Background, |entry| rank::interest(id, entry, self.trail.verdicts()))
+        self.annotation(id).map_or(Interest::Background, |entry| rank::interest(entry, self.judged.contains(&id)))
     }
 
     pub fn is_loop_property(&self, id: AnnotationId) -> bool {

@@ -3,9 +3,10 @@
 use api::place::Selection;
 use api::step_view::{Line, Loops, Mark, Style, Token};
 use model::ledger::{Carrier, Content, LoopEvent};
-use model::{Evidence, LoopChange, LoopId};
+use model::{BlockId, Evidence, LoopChange, LoopId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cfg::block_mark;
 use super::change::Change;
 use super::side::DiffSide;
 use super::{code, counted, facts, nodes, shorten};
@@ -35,6 +36,16 @@ pub fn mark(change: &Change, side: &DiffSide, state: &LoopState) -> Mark {
         None if change.is_before(side) => Mark::Removed,
         None if parent(change, state.id).is_some() => Mark::Cloned,
         None => Mark::Added,
+    }
+}
+
+/// The nest shows no blocks, so there a loop is also marked for a change in its own.
+fn mark_in_nest(change: &Change, side: &DiffSide, state: &LoopState) -> Mark {
+    let is_own = |id: &&BlockId| side.state.loops_around(**id).next().is_some_and(|inner| inner.id == state.id);
+    let mut own = state.facts.blocks.iter().filter(is_own).filter_map(|&id| side.state.block(id));
+    match mark(change, side, state) {
+        Mark::Same if own.any(|block| block_mark(change, side, block).0 != Mark::Same) => Mark::Changed,
+        mark => mark,
     }
 }
 
@@ -79,7 +90,7 @@ fn in_order<'s>(side: &'s DiffSide) -> Vec<&'s LoopState> {
 
 fn nest(change: &Change, side: &DiffSide) -> Vec<Line> {
     let line = |state: &LoopState| {
-        let mark = mark(change, side, state);
+        let mark = mark_in_nest(change, side, state);
         let mut tokens = vec![Token::new(Style::Label, shorten(side.block_name(state.facts.header), 60))];
         tokens.extend(source_line(change, state.id));
         if !change.is_before(side) || mark == Mark::Removed {
@@ -112,7 +123,13 @@ fn subject<'c>(change: &'c Change) -> Option<(&'c DiffSide<'c>, &'c LoopState)> 
     all.into_iter().min_by_key(|(side, state)| {
         let is_selected = change.selection == Some(Selection::Loop(state.id));
         let is_lit = side.lit.loops.contains(&state.id);
-        (!is_selected, !is_lit, !holds_lit(side, state), mark(change, side, state) == Mark::Same)
+        (
+            !is_selected,
+            !is_lit,
+            !holds_lit(side, state),
+            mark(change, side, state) == Mark::Same,
+            mark_in_nest(change, side, state) == Mark::Same,
+        )
     })
 }
 

@@ -25,7 +25,7 @@ use trail::{Result, Trail, demangle};
 pub fn answer(trail: &Trail, query: &Query) -> Result<Answer> {
     let change = Change::new(trail, query)?;
     let body = match &query.view {
-        View::Cfg { detail, overlay, collapsed } => Body::Cfg(cfg::build(&change, *detail, *overlay, collapsed)),
+        View::Cfg(options) => Body::Cfg(cfg::build(&change, options)),
         View::Loops => Body::Loops(loops::build(&change)?),
         View::Metadata { unchanged, limit } => Body::Metadata(metadata::build(&change, *unchanged, *limit)),
         View::Ir(options) => Body::Ir(ir::build(&change, options)?),

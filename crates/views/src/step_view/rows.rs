@@ -91,7 +91,10 @@ pub fn wrap(mut line: Line, columns: usize) -> Vec<Line> {
     if used + line.tokens.iter().map(width).sum::<usize>() <= columns {
         return vec![line];
     }
-    let tokens = std::mem::take(&mut line.tokens);
+    // What is left of a line after its indent, and beside a fate's icon or a note's margin.
+    let longest = columns.saturating_sub(12).max(8);
+    let tokens: Vec<Token> =
+        std::mem::take(&mut line.tokens).into_iter().flat_map(|token| cut(token, longest)).collect();
     let mut lines = vec![line.clone()];
     for (index, token) in tokens.iter().enumerate() {
         // Punctuation stays with the word before it, and a type with the value after it.
@@ -99,7 +102,8 @@ pub fn wrap(mut line: Line, columns: usize) -> Vec<Line> {
         let is_bound = index > 1 && tokens[index - 2].style == Style::Type && tokens[index - 1].text == " ";
         let rest = tokens.get(index + 1..index + 3).filter(|_| token.style == Style::Type).unwrap_or_default();
         let needed = width(token) + rest.iter().map(width).sum::<usize>();
-        if is_word && !is_bound && used + needed > columns && used > 12 && token.text.trim().len() > 1 {
+        let is_good_place = is_word && !is_bound && used > 12 && token.text.trim().len() > 1;
+        if used + width(token) > columns || is_good_place && used + needed + 2 > columns {
             lines.push(Line { depth: 3, ..line.clone() });
             used = 6;
         }
@@ -107,6 +111,19 @@ pub fn wrap(mut line: Line, columns: usize) -> Vec<Line> {
         lines.last_mut().into_iter().for_each(|last| last.tokens.push(token.clone()));
     }
     lines
+}
+
+/// A token in pieces of at most `longest` characters, which end at a space where they can.
+fn cut(token: Token, longest: usize) -> Vec<Token> {
+    let (mut pieces, mut rest) = (Vec::new(), token.text.as_str());
+    while !rest.is_empty() {
+        let limit = rest.char_indices().nth(longest).map(|(limit, _)| limit);
+        let end = limit.map_or(rest.len(), |limit| rest[..limit].rfind(' ').map_or(limit, |space| space + 1));
+        let fate = token.fate.filter(|_| pieces.is_empty());
+        pieces.push(Token { text: rest[..end].to_owned(), fate, ..token.clone() });
+        rest = &rest[end..];
+    }
+    pieces
 }
 
 /// Joins neighbours that look and act the same, which leaves the page fewer elements to draw.

@@ -11,6 +11,7 @@ use model::ledger::{Annotation, Event, Outline, Pass};
 use model::{AnnotationId, Class, Fate, Severity};
 use trail::Trail;
 
+use super::holders::{self, Holders};
 use crate::Result;
 
 /// An annotation with what is known of it in its own run.
@@ -21,6 +22,9 @@ struct Entry<'a> {
     /// The text, which unlike the number survives an edit further up.
     source_line: &'a str,
     events: Vec<&'a Event>,
+    /// For a loop property, the loops that have it after each step of a rule, and at the end.
+    after_rules: Vec<Holders>,
+    at_end: Holders,
 }
 
 type Row<'e, 'a> = Sides<Option<&'e Entry<'a>>>;
@@ -66,11 +70,28 @@ fn entries(trail: &Trail) -> Result<Vec<Entry<'_>>> {
     let mut entries = Vec::new();
     for annotation in &ledger.annotations {
         let (id, source_line) = (AnnotationId::after(entries.len()), text_of(annotation.line).unwrap_or_default());
-        entries.push(Entry { id, annotation, outline, source_line, events: Vec::new() });
+        entries.push(Entry {
+            id,
+            annotation,
+            outline,
+            source_line,
+            events: Vec::new(),
+            after_rules: Vec::new(),
+            at_end: Holders::default(),
+        });
     }
     for event in &ledger.events {
         if let Some(entry) = entries.get_mut(event.annotation.index()) {
             entry.events.push(event);
+        }
+    }
+    for entry in entries.iter_mut().filter(|entry| entry.annotation.class == Class::LoopProperty) {
+        for event in entry.events.iter().filter(|event| outline.pass_name(event.step) == Pass::RULE) {
+            entry.after_rules.push(holders::at(trail, event.function, event.step, entry.id)?);
+        }
+        if entry.annotation.ended.is_none() {
+            let function = entry.events.last().map_or(entry.annotation.function, |event| event.function);
+            entry.at_end = holders::at(trail, function, trail.last_step()?, entry.id)?;
         }
     }
     Ok(entries)
@@ -107,9 +128,14 @@ fn histories(row: Row, most_events: usize) -> Sides<Option<History>> {
     {
         let stories = row.map(|entry| entry.map(Entry::story).unwrap_or_default());
         let shared = stories.left.iter().zip(&stories.right).take_while(|(left, right)| left == right).count();
-        for (history, story) in (Sides { left, right }).zip(stories).both() {
-            if let Some((pass, fate)) = story.get(shared) {
-                history.outcome += &format!(" and also {fate} by {pass}");
+        let is_same_story = stories.left == stories.right && differs(&row);
+        for ((history, story), entry) in (Sides { left, right }).zip(stories).zip(row).both() {
+            match (story.get(shared), entry.map(|entry| entry.at_end.words.as_str())) {
+                (Some((Pass::RULE, fate)), _) => history.outcome += &format!(" and also {fate} by a rule"),
+                (Some((pass, fate)), _) => history.outcome += &format!(" and also {fate} by {pass}"),
+                (None, Some("")) if is_same_story => history.outcome += ", and ends on no loop",
+                (None, Some(loops)) if is_same_story => history.outcome += &format!(", and ends on {loops}"),
+                (None, _) => {}
             }
         }
     }
@@ -118,7 +144,7 @@ fn histories(row: Row, most_events: usize) -> Sides<Option<History>> {
 
 fn differs(row: &Row) -> bool {
     match (row.left, row.right) {
-        (Some(left), Some(right)) => left.story() != right.story(),
+        (Some(left), Some(right)) => left.story() != right.story() || !left.depths().eq(right.depths()),
         _ => true,
     }
 }
@@ -141,6 +167,10 @@ impl<'a> Entry<'a> {
         let mut story: Vec<_> = self.events.iter().map(|event| (self.pass(event), event.fate)).collect();
         story.dedup();
         story
+    }
+
+    fn depths(&self) -> impl Iterator<Item = &Vec<u32>> {
+        self.after_rules.iter().chain([&self.at_end]).map(|holders| &holders.depths)
     }
 
     fn history(&self, most_events: usize) -> History {
@@ -170,8 +200,10 @@ impl<'a> Entry<'a> {
         let by_rule = self.events.iter().find(|event| self.pass(event) == Pass::RULE);
         let mut told: Vec<_> = telling.into_iter().chain(by_rule).collect();
         told.sort_by_key(|event| event.step);
+        let left_on = self.after_rules.first().filter(|holders| !holders.depths.is_empty());
         let tell = |event: &&&Event| match (self.pass(event), event.fate) {
             (Pass::RULE, Fate::Added) => "restored by a rule".to_owned(),
+            (Pass::RULE, _) if let Some(left_on) = left_on => format!("left on {} by a rule", left_on.words),
             (Pass::RULE, fate) => format!("{fate} by a rule"),
             (pass, fate) => format!("{fate} by {pass}"),
         };

@@ -103,7 +103,7 @@ fn final_states(trails: &Sides<&Trail>, pair: &Pair) -> trail::Result<Sides<Arc<
     })
 }
 
-fn describe(printer: &Printer, state: &GlobalState, ledger: &Ledger) -> Option<FinalFunction> {
+pub(crate) fn describe(printer: &Printer, state: &GlobalState, ledger: &Ledger) -> Option<FinalFunction> {
     state.header.as_ref().filter(|header| header.kind != GlobalKind::Declaration)?;
     let listing = Listing::new(printer, state);
     let loops = state.loops.iter().map(|each| FinalLoop {

@@ -11,6 +11,7 @@ use api::whatif::Difference;
 use ir::print::{Names, Printer};
 use ir::template::Piece;
 use ir::{Attachment, Attribute, GlobalKind, Instruction, Node, NodeOperand, Opcode, Operand, Position};
+use model::ledger::Carrier;
 use model::{BlockId, InstId, NodeId};
 use trail::GlobalState;
 
@@ -55,7 +56,7 @@ impl<'a> Listing<'a> {
             for instruction in self.global.instructions_of(block).filter(|it| !self.is_debug_call(it)) {
                 let mut text = "  ".to_owned();
                 self.printer.operation(instruction, &mut |piece| self.write(piece, &mut text));
-                self.write_attachments(&instruction.metadata, &mut text);
+                self.write_annotations(instruction, &mut text);
                 lines.extend(text.lines().map(|line| line.trim_end().to_owned()));
             }
         }
@@ -83,7 +84,7 @@ impl<'a> Listing<'a> {
             let is_code = places.contains_key(&instruction.id);
             self.operation_by_place(instruction, own, &places).hash(if is_code { &mut code } else { &mut metadata });
             text.clear();
-            self.write_attachments(&instruction.metadata, &mut text);
+            self.write_annotations(instruction, &mut text);
             text.hash(&mut metadata);
         }
         Digests { code: code.finish(), metadata: metadata.finish(), attributes: attributes.finish() }
@@ -179,6 +180,14 @@ impl<'a> Listing<'a> {
             Piece::Node(id) => self.write_node(id, 2, text.len() + LONGEST_NODE, text),
             Piece::AttributeGroup(_) => {}
             piece => self.names.write(piece, text),
+        }
+    }
+
+    /// Loop IDs with equal content are not the same to LLVM, which reads one only if every latch has that very node.
+    fn write_annotations(&self, instruction: &Instruction, text: &mut String) {
+        self.write_attachments(&instruction.metadata, text);
+        if self.global.placements_on(Carrier::Instruction(instruction.id)).iter().any(|placement| placement.inert) {
+            text.push_str(" ; inert: LLVM does not read it here");
         }
     }
 

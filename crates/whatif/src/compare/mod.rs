@@ -5,6 +5,7 @@
 
 mod annotations;
 mod finals;
+mod holders;
 mod listing;
 mod parting;
 
@@ -15,6 +16,8 @@ use model::run::Run;
 use model::{GlobalId, StepId};
 use trail::Trail;
 
+pub(crate) use self::finals::describe as describe_function;
+pub(crate) use self::holders::governs;
 use self::parting::Search;
 use crate::{Result, counted};
 
@@ -177,10 +180,10 @@ fn tell_annotations(rows: &[AlignedAnnotation], runs: &Sides<RunSummary>) -> Vec
         return vec!["Every annotation fares the same in both runs.".to_owned()];
     }
     let told = first.histories.as_ref().zip(runs.as_ref()).map(|(history, run)| {
-        format!("{} with {}", history.as_ref().map_or("absent", |history| &history.outcome), in_a_sentence(run, runs))
+        format!("With {}, it is {}.", in_a_sentence(run, runs), history.as_ref().map_or("absent", |it| &it.outcome))
     });
     let place = first.line.map_or_else(|| format!("in `{}`", first.function), |line| format!("line {line}"));
-    let mut sentences = vec![format!("`{}` ({place}) is {}, but {}.", first.key, told.left, told.right)];
+    let mut sentences = vec![format!("`{}` ({place}) fares differently. {} {}", first.key, told.left, told.right)];
     if differing > 1 {
         sentences.push(format!("In all, {differing} of {} fare differently.", counted(rows.len(), "annotation")));
     }

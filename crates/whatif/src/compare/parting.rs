@@ -162,22 +162,22 @@ impl FunctionPair<'_> {
         let change = match (&steps.left, &steps.right) {
             (Some(left), Some(right)) if left.pass == right.pass => {
                 let result = if self.started_equal { "gives different IR" } else { "gives different fates" };
-                format!("{} {result}", actor(&left.pass))
+                if left.pass == Pass::RULE {
+                    ": their rules make different edits.".to_owned()
+                } else {
+                    format!(": `{}` {result}.", left.pass)
+                }
             }
             _ => {
                 let next = steps.as_ref().zip(*labels).map(|(step, label)| match step {
-                    Some(step) if step.pass == Pass::RULE => "a rule".to_owned(),
-                    Some(step) => format!("`{}` with {label}", step.pass),
-                    None => format!("nothing with {label}"),
+                    Some(step) if step.pass == Pass::RULE => format!("With {label}, the next change is a rule's edit."),
+                    Some(step) => format!("With {label}, `{}` changes it next.", step.pass),
+                    None => format!("With {label}, nothing changes it any more."),
                 });
-                format!("what changes it next is {}, but {}", next.left, next.right)
+                format!(". {} {}", next.left, next.right)
             }
         };
         let start = if self.started_equal { "" } else { " The function differs from the start." };
-        Ok(Parting { message: format!("The runs part in `{function}`: {change}.{start}"), steps, function })
+        Ok(Parting { message: format!("The runs part in `{function}`{change}{start}"), steps, function })
     }
-}
-
-fn actor(pass: &str) -> String {
-    if pass == Pass::RULE { "a rule".to_owned() } else { format!("`{pass}`") }
 }

@@ -8,10 +8,13 @@ pub type Point = [f64; 2];
 /// The strip at the top that holds each pane's title.
 pub const TOP: f64 = 22.0;
 const MARGIN: f64 = 10.0;
-/// A graph that would need less than this to fit is shown in part, at [`READING_SCALE`].
+/// A graph that would need less than this to fit is shown in part, at no more than [`READING_SCALE`].
 const SMALLEST_READABLE: f64 = 0.74;
-const READING_SCALE: f64 = 0.86;
+const READING_SCALE: f64 = 0.9;
 const LARGEST_FIT: f64 = 1.3;
+
+/// A part of a pane.
+type Area = fn(&Pane) -> Option<Rect>;
 
 #[derive(Clone, Default)]
 pub struct Camera {
@@ -26,31 +29,28 @@ pub struct Camera {
 }
 
 impl Camera {
-    /// Shows the whole graph if it can then be read, and otherwise the part that matters.
+    /// Shows as much as can be read: the whole graph, or the visited change with its neighbours, or the change.
     pub fn frame(cfg: &Cfg, size: Point) -> Self {
         let mut camera = Camera::fit(cfg, size);
-        if camera.scale < SMALLEST_READABLE {
-            let across = cfg.panes.iter().enumerate().map(|(index, pane)| camera.room(index)[0] / extent(pane)[0]);
-            let across = across.fold(READING_SCALE, f64::min);
-            camera.scale = if across < SMALLEST_READABLE { READING_SCALE } else { across };
-            camera.find_focus(cfg);
+        if camera.scale >= SMALLEST_READABLE {
+            return camera;
         }
+        let readable = [neighbourhood, change].into_iter().find_map(|area| {
+            let sized = camera.divided_for(cfg, area);
+            (sized.scale_to_show(cfg, area) >= SMALLEST_READABLE).then_some((sized, area))
+        });
+        let area;
+        (camera, area) = readable.unwrap_or((camera.divided_for(cfg, change), change));
+        camera.scale = camera.scale_to_show(cfg, area).clamp(SMALLEST_READABLE, READING_SCALE);
+        camera.show_change(cfg);
         camera
     }
 
     pub fn fit(cfg: &Cfg, size: Point) -> Self {
+        let whole = |pane: &Pane| Some([0, 0, pane.width, pane.height]);
         let mut camera =
-            Camera { size, scale: LARGEST_FIT, origins: vec![[0.0; 2]; cfg.panes.len()], ..Camera::default() };
-        if let [before, after] = &cfg.panes[..] {
-            let widths = [before, after].map(|pane| extent(pane)[0] + 2.0 * MARGIN);
-            if widths[0].max(widths[1]) > size[0] / 2.0 {
-                camera.bias = (widths[0] / (widths[0] + widths[1]) - 0.5).clamp(-0.2, 0.2);
-            }
-        }
-        for (index, pane) in cfg.panes.iter().enumerate() {
-            let (extent, room) = (extent(pane), camera.room(index));
-            camera.scale = camera.scale.min(room[0] / extent[0]).min(room[1] / extent[1]).max(0.005);
-        }
+            Camera { size, origins: vec![[0.0; 2]; cfg.panes.len()], ..Camera::default() }.divided_for(cfg, whole);
+        camera.scale = camera.scale_to_show(cfg, whole).max(0.005);
         camera.confine(cfg);
         camera
     }
@@ -64,7 +64,10 @@ impl Camera {
         let seen = lit(old_pane).filter(|shape| same_selection && self.shows(old_last, shape.rect));
         let tracked = seen.zip(lit(new_pane).or_else(|| lit(&new.panes[0])));
         let rearranged = same_step && old_last != new_last;
-        if !self.steered && (rearranged || (same_selection && (same_step || tracked.is_none()))) {
+        // Opening a box or collapsing a loop must leave the rest where it is.
+        let is_elsewhere = same_step && old.around != new.around;
+        let is_moving_on = !same_step && tracked.is_none();
+        if is_elsewhere || !self.steered && (rearranged || is_moving_on) {
             return Camera::frame(new, self.size);
         }
         match tracked.zip(lit(new_pane)) {
@@ -80,38 +83,93 @@ impl Camera {
             pane.shapes.iter().any(|shape| shape.lit && camera.shows(index, shape.rect))
         };
         if (tracked.is_some() || !same_selection) && lit_panes().count() > 0 && !lit_panes().any(in_view) {
-            camera.find_focus(new);
+            camera.find_selection(new);
         }
-        if !self.steered && !same_step {
+        if !self.steered {
             camera.confine_loosely(new);
+        }
+        // Holding still matters less than showing what the step did.
+        let shows_change = |(index, pane): (usize, &Pane)| {
+            pane.change.is_none_or(|rect| {
+                if self.steered { camera.shows(index, rect) } else { camera.shows_whole(index, rect) }
+            })
+        };
+        let is_lost = |(index, pane): (usize, &Pane)| {
+            !pane.shapes.is_empty()
+                && !pane.shapes.iter().any(|shape| shape.is_box() && camera.shows(index, shape.rect))
+        };
+        let panes = || new.panes.iter().enumerate();
+        let is_redrawn =
+            same_step && same_selection && !self.steered && old.panes.len() == new.panes.len() && !is_opened(old, new);
+        if !same_step && new.visited.is_some() && !panes().all(shows_change) || panes().any(is_lost) || is_redrawn {
+            return Camera::frame(new, self.size);
         }
         camera
     }
 
-    /// Centres each pane on its focus.
-    pub fn find_focus(&mut self, cfg: &Cfg) {
-        let focus = |pane: &Pane| pane.shapes.get(pane.focus?).map(|shape| shape.rect);
-        let lead = (0..cfg.panes.len())
-            .max_by_key(|&index| (lit(&cfg.panes[index]).is_some(), focus(&cfg.panes[index]).is_some()));
-        let Some(lead) = lead else { return };
-        let entry = cfg.panes[lead].shapes.iter().find(|shape| shape.kind == ShapeKind::Block).map(|shape| shape.rect);
-        self.visit(cfg, lead, focus(&cfg.panes[lead]).or(entry).unwrap_or_default());
+    /// Centres each pane on the selection, or else shows the visited change.
+    pub fn find_selection(&mut self, cfg: &Cfg) {
+        let lead = cfg.panes.iter().enumerate().rev().find_map(|(index, pane)| Some((index, lit(pane)?)));
+        let Some((lead, shape)) = lead else {
+            *self = Camera::frame(cfg, self.size);
+            return;
+        };
+        self.scale = if self.scale < 0.5 { READING_SCALE } else { self.scale };
+        self.centre(lead, shape.rect);
+        if let [before, after] = &cfg.panes[..] {
+            self.follow(cfg, 1 - lead);
+            lit([before, after][1 - lead]).inspect(|twin| self.bring_in(1 - lead, twin.rect));
+        }
+        self.confine(cfg);
+    }
+
+    /// Gives the wider pane more than half of the width, if it needs that to show an area.
+    fn divided_for(&self, cfg: &Cfg, area: Area) -> Self {
+        let mut camera = Camera { bias: 0.0, ..self.clone() };
+        if let [before, after] = &cfg.panes[..] {
+            let widths = [before, after].map(|pane| f64::from(area(pane).unwrap_or_default()[2]) + 2.0 * MARGIN);
+            if widths[0].max(widths[1]) > self.size[0] / 2.0 {
+                camera.bias = (widths[0] / (widths[0] + widths[1]) - 0.5).clamp(-0.2, 0.2);
+            }
+        }
+        camera
+    }
+
+    fn scale_to_show(&self, cfg: &Cfg, area: Area) -> f64 {
+        let mut scale = LARGEST_FIT;
+        for (index, rect) in cfg.panes.iter().enumerate().filter_map(|(index, pane)| Some((index, area(pane)?))) {
+            for axis in [0, 1] {
+                scale = scale.min(self.room(index)[axis] / f64::from(rect[2 + axis].max(1)));
+            }
+        }
+        scale
+    }
+
+    /// Centres each pane on the neighbourhood, and moves it as far as it takes to show the change and then its focus.
+    fn show_change(&mut self, cfg: &Cfg) {
         for (index, pane) in cfg.panes.iter().enumerate() {
-            if let Some(shape) = lit(pane).filter(|shape| !self.shows(index, shape.rect)) {
-                self.centre(index, shape.rect);
+            self.centre(index, neighbourhood(pane).unwrap_or_default());
+            let focus = pane.focus.and_then(|focus| pane.shapes.get(focus)).map(|shape| shape.rect);
+            let block =
+                focus.and_then(|focus| pane.shapes.iter().find(|shape| shape.is_box() && holds(shape.rect, focus)));
+            for rect in [change(pane), block.map(|block| block.rect), focus].into_iter().flatten() {
+                self.bring_in(index, rect);
             }
         }
         self.confine(cfg);
     }
 
-    /// Centres one pane on a box, and brings the other to the same part of the function.
-    pub fn visit(&mut self, cfg: &Cfg, index: usize, rect: Rect) {
-        self.scale = if self.scale < 0.5 { READING_SCALE } else { self.scale };
-        self.centre(index, rect);
-        if cfg.panes.len() == 2 {
-            self.follow(cfg, 1 - index);
+    /// Of a box that is larger than the pane, the top left is brought in.
+    fn bring_in(&mut self, index: usize, rect: Rect) {
+        let (at, room) = (self.locate(index, rect), self.room(index));
+        for (axis, start) in [self.span(index).0 + MARGIN, TOP].into_iter().enumerate() {
+            let furthest = start + room[axis] - f64::from(rect[2 + axis]) * self.scale;
+            self.origins[index][axis] += at[axis].min(furthest).max(start) - at[axis];
         }
-        self.confine(cfg);
+    }
+
+    fn shows_whole(&self, index: usize, [x, y, width, height]: Rect) -> bool {
+        self.shows(index, [x, y, 0, 0]) && self.shows(index, [x + width, y + height, 0, 0])
     }
 
     pub fn pan(&mut self, [dx, dy]: Point) {
@@ -219,7 +277,8 @@ impl Camera {
             let [x, y] = self.locate(index, shape.rect);
             ((x - middle[0]).abs() + (y - middle[1]).abs()) as u32
         };
-        let mut blocks: Vec<&Shape> = pane.shapes.iter().filter(|shape| shape.is_box()).collect();
+        let mut blocks: Vec<&Shape> =
+            pane.shapes.iter().filter(|shape| shape.is_box() && shape.target.is_some()).collect();
         std::iter::from_fn(|| Some(blocks.swap_remove((0..blocks.len()).min_by_key(|&at| distance(blocks[at]))?)))
             .take(50)
             .find_map(|shape| Some((shape.rect, other.shapes.iter().find(|twin| twin.target == shape.target)?.rect)))
@@ -247,6 +306,27 @@ impl Camera {
     }
 }
 
+/// With room for the arrows into it.
+fn neighbourhood(pane: &Pane) -> Option<Rect> {
+    pane.neighbourhood.map(|[x, y, width, height]| [x, y - 6, width, height + 6])
+}
+
+/// Where the change has no block on this side, what it came from stands for it.
+fn change(pane: &Pane) -> Option<Rect> {
+    pane.change.or(pane.neighbourhood)
+}
+
+/// Whether the same part of a function has come to show more blocks, but not all.
+fn is_opened(old: &Cfg, new: &Cfg) -> bool {
+    let count =
+        |cfg: &Cfg, kind| cfg.panes.iter().flat_map(|pane| &pane.shapes).filter(|shape| shape.kind == kind).count();
+    count(new, ShapeKind::Block) > count(old, ShapeKind::Block) && count(new, ShapeKind::Folded) > 0
+}
+
+pub fn holds([x, y, width, height]: Rect, inner: Rect) -> bool {
+    (x..x + width).contains(&inner[0]) && (y..y + height).contains(&inner[1]) && inner[2] <= width && inner[3] <= height
+}
+
 fn extent(pane: &Pane) -> Point {
     [pane.width.max(1).into(), pane.height.max(1).into()]
 }
@@ -256,5 +336,8 @@ fn loops(pane: &Pane) -> impl Iterator<Item = &Shape> {
 }
 
 fn lit(pane: &Pane) -> Option<&Shape> {
-    pane.shapes.get(pane.focus?).filter(|shape| shape.lit)
+    let focus = pane.focus.and_then(|focus| pane.shapes.get(focus));
+    focus
+        .filter(|shape| shape.lit)
+        .or_else(|| pane.shapes.iter().find(|shape| shape.lit && shape.kind != ShapeKind::Folded))
 }

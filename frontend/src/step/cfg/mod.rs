@@ -5,23 +5,24 @@ mod export;
 mod svg;
 mod viewer;
 
-use api::step_view::Detail;
+use api::step_view::{Cfg, Detail, Shape, ShapeKind};
 use gloo_events::{EventListener, EventListenerOptions};
-use model::LoopId;
+use model::{BlockId, LoopId};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use self::camera::{Camera, Point};
-use self::viewer::{Viewer, graph_of};
+use self::viewer::Viewer;
+pub(super) use self::viewer::graph_of;
 use super::{Controls, ViewProps, toolbar};
 use crate::browser::{self, closest};
-use crate::state::{Action, use_store};
-use crate::ui::{Icon, icon_button, use_shortcuts, use_size};
+use crate::state::use_store;
+use crate::ui::{Icon, icon_button, number, use_shortcuts, use_size};
 
 const DETAILS: [Detail; 3] = [Detail::Names, Detail::Annotations, Detail::Code];
 const PAN_STEP: f64 = 60.0;
-const HELP: &str = "Control-flow graph. Arrow keys move between blocks, Enter goes through a block's contents, z collapses \
+const HELP: &str = "Control-flow graph. Arrow keys move between blocks and open boxes, Enter goes through a block's contents, z collapses \
                     a loop, and Shift with an arrow pans.";
 
 #[component]
@@ -36,13 +37,22 @@ pub(super) fn CfgView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
 
     let command = {
         let (viewer, redraw, controls) = (viewer.clone(), redraw.clone(), controls.clone());
+        let answer = answer.clone();
         Callback::from(move |key: String| {
-            if key == "o" {
-                controls.change(|options| options.overlay = Some(!overlay));
-                return true;
+            match key.as_str() {
+                "o" => controls.change(|options| options.overlay = Some(!overlay)),
+                "a" => controls.change(|options| options.whole_graph = !options.whole_graph),
+                "c" | "C" if graph_of(&answer).changes.len() > 1 => {
+                    visit_change(&controls, graph_of(&answer), key == "c")
+                }
+                "f" if let Some(folded) = folded_selection(graph_of(&answer)) => {
+                    viewer.borrow_mut().is_finding = true;
+                    unfold(&controls, folded.unfolds.clone());
+                }
+                _ if viewer.borrow_mut().command(&key) => redraw.force_update(),
+                _ => return false,
             }
-            let known = viewer.borrow_mut().command(&key);
-            known.then(|| redraw.force_update()).is_some()
+            true
         })
     };
     let on_key = command.clone();
@@ -75,36 +85,44 @@ pub(super) fn CfgView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let onclick = {
         let (viewer, controls) = (viewer.clone(), controls.clone());
         move |event: MouseEvent| {
+            let folded = closest(&event, "[data-unfold]").and_then(|folded| folded.get_attribute("data-unfold"));
             let toggled = closest(&event, "[data-collapse]")
                 .and_then(|toggle| toggle.get_attribute("data-collapse")?.parse().ok());
             let dragged = std::mem::take(&mut viewer.borrow_mut().dragged);
             if dragged || toggled.is_some() {
                 event.stop_propagation();
             }
+            if let Some(ids) = folded.filter(|_| !dragged) {
+                unfold(&controls, ids.split(' ').filter_map(|id| id.parse().ok()).map(BlockId).collect());
+            }
             toggled.filter(|_| !dragged).into_iter().for_each(|id| toggle(&controls, LoopId(id)));
         }
     };
     let onkeydown = {
-        let (viewer, controls) = (viewer.clone(), controls.clone());
+        let (viewer, controls, around) = (viewer.clone(), controls.clone(), cfg.around);
         move |event: KeyboardEvent| {
             let key = event.key();
             let directions =
                 [("ArrowLeft", [-1, 0]), ("ArrowRight", [1, 0]), ("ArrowUp", [0, -1]), ("ArrowDown", [0, 1])];
             let direction = directions.into_iter().find(|(name, _)| *name == key).map(|(_, direction)| direction);
-            let (mut selection, mut toggled) = (None, None);
+            let (mut next, mut selection, mut toggled) = (None, None, None);
             match (direction, &*key) {
                 _ if event.ctrl_key() || event.meta_key() || event.alt_key() => return,
                 (Some(direction), _) if event.shift_key() => {
                     viewer.borrow_mut().camera.pan(direction.map(|part| f64::from(-part) * PAN_STEP));
                     redraw.force_update();
                 }
-                (Some(direction), _) => selection = viewer.borrow().neighbour(direction),
+                (Some(direction), _) => next = viewer.borrow().neighbour(direction).cloned(),
                 (_, "Enter") => selection = viewer.borrow().next_within(),
                 (_, "z") => toggled = viewer.borrow().current_loop(),
                 _ => return,
             }
             event.prevent_default();
-            selection.into_iter().for_each(|selection| store.dispatch(Action::Select(Some(selection))));
+            match selection.or(next.as_ref().and_then(|shape| shape.target)) {
+                Some(selection) => controls.select_in_view(&store, Some(selection), None, around),
+                // Walking into a box opens it.
+                None => next.into_iter().for_each(|folded| unfold(&controls, folded.unfolds)),
+            }
             toggled.into_iter().for_each(|id| toggle(&controls, id));
         }
     };
@@ -123,7 +141,10 @@ pub(super) fn CfgView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
         {controls.segmented("Blocks show", &["Names", "Annotations", "Code"], detail, |options, index| options.detail = DETAILS[index])}
     </> };
     let end = html! { <>
-        if answer.notice.is_none() && answer.base != answer.step {
+        if !cfg.changes.is_empty() {
+            <span class="change-count" role="status" title="Changed blocks that lie together count as one change">
+                {format!("{} of {}", cfg.visited.map_or("–".into(), |index| number(index + 1)), number(cfg.changes.len()))}
+            </span>
             {icon_button(Icon::Up, "Previous change (C)", press("C"))}
             {icon_button(Icon::Down, "Next change (c)", press("c"))}
         }
@@ -139,13 +160,41 @@ pub(super) fn CfgView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
                 {drawing.unwrap_or_default()}
             </div>
             <div class="cfg-zoom">
+                if cfg.is_large {
+                    <button type="button" class="small whole-graph" aria-pressed={controls.options.whole_graph.to_string()}
+                        title="Show the whole function, with nothing folded (a)" onclick={press("a")}>{"All blocks"}</button>
+                }
                 {zoom_button("−", "Zoom out (-)", "-")}
                 {zoom_button("+", "Zoom in (+)", "+")}
-                {zoom_button("Fit", "Fit the whole graph (0)", "0")}
+                {zoom_button("Fit", "Fit the graph (0)", "0")}
                 {zoom_button("Find", "Find the selection, or what changed (f)", "f")}
             </div>
         </div>
     </> }
+}
+
+fn visit_change(controls: &Controls, cfg: &Cfg, forwards: bool) {
+    controls.change(|options| {
+        // The key may come again before the answer does.
+        let asked = options.browsing.block.and_then(|block| cfg.changes.iter().position(|&first| first == block));
+        let next = match asked.or(cfg.visited) {
+            Some(current) if forwards => current + 1,
+            Some(current) => current + cfg.changes.len() - 1,
+            None => 0,
+        };
+        (options.browsing.block, options.browsing.unfolded_blocks) =
+            (Some(cfg.changes[next % cfg.changes.len()]), Vec::new());
+    });
+}
+
+/// The box that holds the selection, if none of that is in the open.
+fn folded_selection(cfg: &Cfg) -> Option<&Shape> {
+    let lit = || cfg.panes.iter().rev().flat_map(|pane| &pane.shapes).filter(|shape| shape.lit);
+    lit().next().filter(|_| lit().all(|shape| shape.kind == ShapeKind::Folded))
+}
+
+fn unfold(controls: &Controls, blocks: Vec<BlockId>) {
+    controls.change(|options| options.browsing.unfolded_blocks.extend(blocks));
 }
 
 fn toggle(controls: &Controls, id: LoopId) {

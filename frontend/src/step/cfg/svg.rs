@@ -114,6 +114,7 @@ fn write_shape(out: &mut String, shape: &Shape) -> fmt::Result {
     let (kind, radius, line_height) = match shape.kind {
         ShapeKind::Loop => ("loop", 9, 20),
         ShapeKind::Collapsed => ("loop collapsed", 9, height),
+        ShapeKind::Folded => ("folded", 11, TITLE_HEIGHT),
         ShapeKind::Block => ("block", 4, TITLE_HEIGHT),
         ShapeKind::Row => ("instruction", 0, height.min(18)),
         ShapeKind::Badge => ("badge", 8, height),
@@ -126,7 +127,13 @@ fn write_shape(out: &mut String, shape: &Shape) -> fmt::Result {
     if let Some(target) = shape.target {
         write!(out, r#"" data-pick="{}"#, pick(target))?;
     }
+    for (index, id) in shape.unfolds.iter().enumerate() {
+        write!(out, "{}{id}", if index == 0 { r#"" data-unfold=""# } else { " " })?;
+    }
     out.push_str(r#"">"#);
+    if shape.visited {
+        write!(out, r#"<path class="visited" d="M{x} {y}h{width}v{height}h-{width}z"/>"#)?;
+    }
     if !shape.title.is_empty() {
         write!(out, "<title>{}</title>", Escaped(shape.title.trim()))?;
     }
@@ -145,7 +152,12 @@ fn write_shape(out: &mut String, shape: &Shape) -> fmt::Result {
         out.push_str("</g>");
         left += ICON_WIDTH + 2;
     }
+    if shape.kind == ShapeKind::Folded {
+        write_glyph(out, "M5 6l3-3 3 3M5 10l3 3 3-3", left, middle)?;
+        left += ICON_WIDTH;
+    }
     let glyph = match shape.mark {
+        _ if shape.kind == ShapeKind::Folded => None,
         _ if is_badge => shape.fate,
         Mark::Same => None,
         Mark::Added => Some(Fate::Added),

@@ -3,15 +3,23 @@
 use std::rc::Rc;
 
 use api::place::Selection;
-use api::step_view::{Answer, Body, Cfg, Mark, Rect, Shape};
+use api::step_view::{Answer, Body, Cfg, Shape};
 use model::LoopId;
 
-use super::camera::{Camera, Point};
+use super::camera::{Camera, Point, holds};
 use super::svg::MAP_SCALE;
 
 /// A press that moves less than this is a click.
 const DRAG_THRESHOLD: f64 = 4.0;
-const NO_GRAPH: &Cfg = &Cfg { panes: Vec::new(), arrows: Vec::new(), summary: String::new() };
+const NO_GRAPH: &Cfg = &Cfg {
+    panes: Vec::new(),
+    arrows: Vec::new(),
+    summary: String::new(),
+    changes: Vec::new(),
+    visited: None,
+    around: None,
+    is_large: false,
+};
 
 #[derive(Default)]
 pub struct Viewer {
@@ -21,7 +29,8 @@ pub struct Viewer {
     pointers: Vec<(i32, Point)>,
     /// The last press became a drag, so its click selects nothing.
     pub dragged: bool,
-    visited_change: Option<usize>,
+    /// The selection was in a box, and is to be shown when that has opened.
+    pub is_finding: bool,
 }
 
 pub fn graph_of(answer: &Answer) -> &Cfg {
@@ -36,10 +45,12 @@ impl Viewer {
             Some(old) if !Rc::ptr_eq(&old, answer) => {
                 let same_step = (old.base, old.step) == (answer.base, answer.step);
                 self.camera = self.camera.carry_over(graph_of(&old), cfg, same_step, old.selection == answer.selection);
-                self.visited_change = self.visited_change.filter(|_| same_step);
+                if std::mem::take(&mut self.is_finding) && same_step {
+                    self.camera.find_selection(cfg);
+                }
             }
             Some(_) => {}
-            None => (self.camera, self.visited_change) = (Camera::frame(cfg, size), None),
+            None => self.camera = Camera::frame(cfg, size),
         }
         if self.camera.size != size && !self.camera.steered {
             self.camera = Camera::frame(cfg, size);
@@ -60,8 +71,8 @@ impl Viewer {
                 let fitted = Camera::fit(cfg, camera.size);
                 *camera = Camera { steered: fitted.scale < Camera::frame(cfg, camera.size).scale, ..fitted };
             }),
-            "f" => self.steer(Camera::find_focus),
-            "c" | "C" => self.visit_change(key == "c"),
+            "f" => self.steer(Camera::find_selection),
+            "c" | "C" => self.steer(|camera, cfg| *camera = Camera::frame(cfg, camera.size)),
             _ => return false,
         }
         true
@@ -105,19 +116,19 @@ impl Viewer {
         self.dragged
     }
 
-    /// The nearest block in a direction from the selection, or the first in view if there is none.
-    pub fn neighbour(&self, [dx, dy]: [i32; 2]) -> Option<Selection> {
+    /// The nearest box in a direction from the selection, or the first in view if there is none.
+    pub fn neighbour(&self, [dx, dy]: [i32; 2]) -> Option<&Shape> {
         let (index, shapes) = self.last_pane()?;
         let mut boxes = shapes.iter().filter(|shape| shape.is_box());
         let Some(here) = self.current_box() else {
-            return boxes.find(|shape| self.camera.shows(index, shape.rect))?.target;
+            return boxes.find(|shape| shape.target.is_some() && self.camera.shows(index, shape.rect));
         };
         let cost = |shape: &Shape| {
             let (x, y) = (shape.rect[0] - here.rect[0], shape.rect[1] - here.rect[1]);
             let (along, across) = (x * dx + y * dy, (x * dy + y * dx).abs());
             (along > 0).then_some(if dx == 0 { 2 * along + across } else { along + 4 * across })
         };
-        boxes.filter_map(|shape| Some((cost(shape)?, shape))).min_by_key(|(cost, _)| *cost)?.1.target
+        Some(boxes.filter_map(|shape| Some((cost(shape)?, shape))).min_by_key(|(cost, _)| *cost)?.1)
     }
 
     /// The next instruction or badge in the selected block, and after the last the block itself.
@@ -161,30 +172,4 @@ impl Viewer {
         let here = self.current()?.rect;
         self.last_pane()?.1.iter().find(|shape| shape.is_box() && (holds(shape.rect, here) || holds(here, shape.rect)))
     }
-
-    /// Goes through the later side's marked blocks, and then those that only the earlier side has.
-    fn visit_change(&mut self, forwards: bool) {
-        let Some(answer) = self.answer.clone() else { return };
-        let cfg = graph_of(&answer);
-        let mut changes = Vec::new();
-        for (index, pane) in cfg.panes.iter().enumerate().rev() {
-            let is_news = |mark| mark == Mark::Removed || (mark != Mark::Same && index + 1 == cfg.panes.len());
-            let marked = pane.shapes.iter().filter(|shape| shape.is_box());
-            changes.extend(marked.filter(|shape| is_news(shape.mark)).map(|shape| (index, shape.rect)));
-        }
-        let back = changes.len().saturating_sub(1);
-        let next = if forwards {
-            self.visited_change.map_or(0, |last| last + 1)
-        } else {
-            self.visited_change.unwrap_or(0) + back
-        };
-        self.visited_change = next.checked_rem(changes.len());
-        if let Some((index, rect)) = self.visited_change.map(|visited| changes[visited]) {
-            self.camera.visit(cfg, index, rect);
-        }
-    }
-}
-
-fn holds([x, y, width, height]: Rect, inner: Rect) -> bool {
-    (x..x + width).contains(&inner[0]) && (y..y + height).contains(&inner[1]) && inner[2] <= width && inner[3] <= height
 }

@@ -8,6 +8,7 @@ mod stray;
 mod survey;
 mod target;
 mod tokens;
+mod versions;
 mod wrapped;
 
 use ir::lexer;
@@ -22,6 +23,7 @@ use survey::Survey;
 
 pub(super) fn repair(document: &mut Document, options: InputOptions) -> Result<()> {
     dump::choose(document)?;
+    versions::choose(document);
     wrapped::remove_comment_tails(document);
     stray::remove(document)?;
     let survey = Survey::of(document, options.llvm);

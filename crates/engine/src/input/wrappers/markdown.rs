@@ -66,7 +66,10 @@ fn blocks(document: &Document) -> Vec<Block> {
     let mut blocks = Vec::new();
     let mut open = None;
     let mut close = |lines: Range<usize>| {
-        let code = document.lines_in(lines.clone()).map(|line| line.trim_start().trim_matches('`'));
+        let opening = document.line(lines.start);
+        let opening = code_after_fence(&opening[fence_after_words(opening).unwrap_or(0)..]);
+        let code = opening.into_iter().chain(document.lines_in(lines.start + 1..lines.end));
+        let code = code.map(|line| &line[..closing_fence(line).unwrap_or(line.len())]);
         blocks.push(Block { signs: signs_beneath(code), lines });
     };
     for (index, line) in document.lines().enumerate() {
@@ -74,8 +77,8 @@ fn blocks(document: &Document) -> Vec<Block> {
             None if code_after_fence(line).is_some_and(|code| code.trim_end().ends_with("```")) => {
                 close(index..index + 1)
             }
-            None if code_after_fence(line).is_some() => open = Some(index),
-            Some(start) if code_after_fence(line).is_some() || line.trim_end().ends_with("```") => {
+            None if code_after_fence(line).is_some() || fence_after_words(line).is_some() => open = Some(index),
+            Some(start) if code_after_fence(line).is_some() || closing_fence(line).is_some() => {
                 close(start..index + 1);
                 open = None;
             }
@@ -97,7 +100,27 @@ fn code_after_fence(line: &str) -> Option<&str> {
         return None;
     }
     let rest = line.trim_start_matches(['`', '~']);
-    Some(if rest.trim().contains([' ', '#']) && !rest.contains("title=") { rest } else { "" })
+    let code = ["llvm ", "ll ", "c ", "cpp ", "c++ "].iter().find_map(|name| rest.strip_prefix(name)).unwrap_or(rest);
+    Some(if code.trim().contains([' ', '#']) && !rest.contains("title=") { code } else { "" })
+}
+
+/// Where a fence opens at the end of a sentence, as in "This is the IR: ```llvm". Chat programs take that for one.
+fn fence_after_words(line: &str) -> Option<usize> {
+    let start = closing_fence(line)?;
+    let is_sentence =
+        line.trim_start_matches("**").starts_with(char::is_alphabetic) && !line[..start].contains(['{', '}']);
+    let rest = line[start..].trim_start_matches('`');
+    // Words in backticks within a sentence are no block.
+    (is_sentence && rest.split_once("```").is_none()).then_some(start)
+}
+
+/// Where a line has a fence that is in no string or comment.
+fn closing_fence(line: &str) -> Option<usize> {
+    let start = line.find("```")?;
+    let before = &line[..start];
+    let is_quoted = before.matches('"').count() % 2 == 1
+        || before.trim_start().starts_with([';', '/', '*']) && !line.starts_with("**");
+    (!is_quoted || line.trim_end().ends_with("```")).then_some(start)
 }
 
 fn remove_fences(document: &mut Document, lines: Range<usize>) {
@@ -106,9 +129,14 @@ fn remove_fences(document: &mut Document, lines: Range<usize>) {
     let spaces = |line: &str| line.len() - line.trim_start_matches(' ').len();
     let indent = spaces(document.line(lines.start));
     lines.clone().for_each(|index| document.cut_start(index, indent.min(spaces(document.line(index)))));
+    document.cut_start(lines.start, fence_after_words(document.line(lines.start)).unwrap_or(0));
     let opening = document.line(lines.start);
     document.cut_start(lines.start, opening.len() - code_after_fence(opening).map_or(0, str::len));
     let closing = document.line(last);
-    let code = if code_after_fence(closing).is_some() { "" } else { closing.trim_end().trim_end_matches('`') };
+    let code = if code_after_fence(closing).is_some() {
+        ""
+    } else {
+        &closing[..closing_fence(closing).unwrap_or(closing.len())]
+    };
     document.set(last, code.into());
 }

@@ -79,10 +79,39 @@ pub fn mark(change: &Change, side: &DiffSide, block: &Block) -> (Mark, Option<St
     }
 }
 
+/// For a block that only one side has, the block of the other side that its code came from or went to.
+pub fn counterpart(change: &Change, id: BlockId) -> Option<BlockId> {
+    let (block, other) = match (change.before.state.block(id), change.after.state.block(id)) {
+        (Some(block), None) => (block, &change.after),
+        (None, Some(block)) => (block, &change.before),
+        _ => return None,
+    };
+    let elsewhere = |&id: &InstId| other.state.block_of(id).or_else(|| other.state.block_of(change.origin(id)?.from));
+    block.instructions.iter().rev().find_map(elsewhere)
+}
+
+/// How the instructions of a block that both sides have differ: `+2 −1 ~3 instructions`.
+fn edits(change: &Change, id: BlockId) -> Option<String> {
+    let (before, after) = (&change.before.state, &change.after.state);
+    let (old, new) = (&before.block(id)?.instructions, &after.block(id)?.instructions);
+    let (stayed, added): (Vec<InstId>, Vec<_>) = new.iter().partition(|&&new| before.block_of(new) == Some(id));
+    let changed = stayed.iter().filter(|&&id| before.instruction(id) != after.instruction(id)).count();
+    let counts = [('+', added.len()), ('−', old.len().saturating_sub(stayed.len())), ('~', changed)];
+    let parts: Vec<_> =
+        counts.iter().filter(|(_, count)| *count > 0).map(|(sign, count)| format!("{sign}{count}")).collect();
+    Some(match counts.iter().map(|(_, count)| count).sum() {
+        0_usize => "reordered".to_owned(),
+        1 => format!("{} instruction", parts.concat()),
+        _ => format!("{} instructions", parts.join(" ")),
+    })
+}
+
 pub fn draw<'c>(source: PaneSource<'c>, side: &'c DiffSide<'c>, id: BlockId) -> Drawing {
     let mut shape = Shape { target: Some(Selection::Block(id)), ..Shape::default() };
     let Some(block) = side.state.block(id) else { return Drawing { shapes: vec![shape], anchors: Vec::new() } };
     let (mark, note) = mark(source.change, side, block);
+    let tells_edits = mark == Mark::Changed && source.detail == Detail::Annotations && !source.change.is_before(side);
+    let note = if tells_edits { edits(source.change, id) } else { note };
     let name = side.block_name(id);
     (shape.text, shape.mark) = (shorten(name, 30), mark);
     if shape.text != name {
@@ -283,10 +312,14 @@ impl Badge<'_> {
 }
 
 impl Drawing {
+    pub fn of(shapes: Vec<Shape>) -> Self {
+        Drawing { shapes, anchors: Vec::new() }
+    }
+
     /// The shapes at their place, which may be wider than was asked for.
     pub fn put(mut self, [x, y, width, _]: Rect, anchors: &mut Anchors) -> Vec<Shape> {
         for shape in &mut self.shapes {
-            let spans = matches!(shape.kind, ShapeKind::Block | ShapeKind::Row);
+            let spans = matches!(shape.kind, ShapeKind::Block | ShapeKind::Folded | ShapeKind::Row);
             shape.rect =
                 [x + shape.rect[0], y + shape.rect[1], if spans { width } else { shape.rect[2] }, shape.rect[3]];
         }

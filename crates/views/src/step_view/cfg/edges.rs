@@ -7,6 +7,7 @@ use model::BlockId;
 use rustc_hash::FxHashMap;
 
 use super::{PaneSource, text_width};
+use crate::layout::Edge;
 use crate::step_view::shorten;
 use crate::step_view::side::DiffSide;
 
@@ -28,14 +29,46 @@ pub fn build(source: PaneSource, nodes: &FxHashMap<BlockId, usize>, graph: &mut 
                     (false, true) => Mark::Removed,
                     (false, false) => Mark::Added,
                 };
-                let label_width = if label.is_empty() { 0 } else { text_width(&label, 10) + 4 };
-                graph.edges.push(crate::layout::Edge { from, to, label_width, weak: is_under });
+                graph.edges.push(Edge { from, to, label_width: label_width(&label), weak: is_under });
                 let lit = side.lit.blocks.contains(&block.id) || side.lit.blocks.contains(&target);
                 wires.push(Wire { label, mark, lit, ..Wire::default() });
             }
         }
     }
     wires
+}
+
+/// Leads the edges to the nodes that stand for their ends, and makes one of those that then run together.
+pub fn bundle(edges: &[Edge], wires: Vec<Wire>, drawn_as: &[usize], is_box: &[bool]) -> (Vec<Edge>, Vec<Wire>) {
+    let mut bundles: Vec<(Edge, Wire, usize)> = Vec::new();
+    let mut indexes = FxHashMap::default();
+    for (edge, wire) in edges.iter().zip(wires) {
+        let (from, to) = (drawn_as[edge.from], drawn_as[edge.to]);
+        if from == to && is_box[from] {
+            continue;
+        }
+        let index = *indexes.entry((from, to)).or_insert_with(|| {
+            bundles.push((Edge { from, to, ..*edge }, wire.clone(), 0));
+            bundles.len() - 1
+        });
+        let (bundle, shared, count) = &mut bundles[index];
+        (bundle.weak, shared.lit, *count) = (bundle.weak && edge.weak, shared.lit || wire.lit, *count + 1);
+        if shared.mark != wire.mark {
+            shared.mark = Mark::Same;
+        }
+    }
+    let labelled = bundles.into_iter().map(|(edge, mut wire, count)| {
+        // A branch's `T` or a switch's case means nothing beside a box.
+        if count > 1 || is_box[edge.from] {
+            wire.label = if count > 1 { format!("×{count}") } else { String::new() };
+        }
+        (Edge { label_width: label_width(&wire.label), ..edge }, wire)
+    });
+    labelled.unzip()
+}
+
+fn label_width(label: &str) -> i32 {
+    if label.is_empty() { 0 } else { text_width(label, 10) + 4 }
 }
 
 /// Gives each wire its path, and drops those that are hidden.

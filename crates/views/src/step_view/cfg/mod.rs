@@ -3,16 +3,19 @@
 mod arrows;
 mod blocks;
 mod edges;
+mod excerpt;
+mod folds;
 
 use crate::layout::{Aligned, align};
 use api::place::Selection;
-use api::step_view::{Cfg, Detail, ICON_WIDTH, Mark, Pane, Rect, Shape, ShapeKind, TEXT_INSET};
+use api::step_view::{Cfg, CfgOptions, Detail, ICON_WIDTH, Mark, Pane, Rect, Shape, ShapeKind, TEXT_INSET};
 use model::{BlockId, LoopId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::arrows::Anchors;
-use self::blocks::Drawing;
 pub use self::blocks::mark as block_mark;
+use self::excerpt::Excerpt;
+use self::folds::Drawn;
 use super::change::Change;
 use super::side::DiffSide;
 use super::{counted, loops, shorten, tally};
@@ -31,18 +34,28 @@ struct PaneSource<'c> {
     detail: Detail,
 }
 
-pub fn build(change: &Change, detail: Detail, overlay: bool, collapsed: &[LoopId]) -> Cfg {
+pub fn build(change: &Change, options: &CfgOptions) -> Cfg {
+    let (detail, overlay, excerpt) = (options.detail, options.overlay, Excerpt::new(change, options));
     let source = |side, under| PaneSource { change, side, under, detail };
     let sources = match change.sides()[..] {
         [before, after] if overlay => vec![source(after, Some(before))],
         ref sides => sides.iter().map(|side| source(*side, None)).collect(),
     };
-    let (panes, anchors): (Vec<Pane>, Vec<Anchors>) = sources.into_iter().map(|source| pane(source, collapsed)).unzip();
+    let (panes, anchors): (Vec<Pane>, Vec<Anchors>) =
+        sources.into_iter().map(|source| pane(source, &excerpt, &options.collapsed)).unzip();
     let arrows = anchors.first().zip(anchors.last()).map(|(from, to)| arrows::build(change, from, to));
-    Cfg { panes, arrows: arrows.unwrap_or_default(), summary: summary(change) }
+    Cfg {
+        panes,
+        arrows: arrows.unwrap_or_default(),
+        summary: summary(change, &excerpt),
+        changes: excerpt.changes.iter().map(|blocks| blocks[0]).collect(),
+        visited: excerpt.visited,
+        around: excerpt.around,
+        is_large: excerpt.is_large,
+    }
 }
 
-fn pane(source: PaneSource, collapsed: &[LoopId]) -> (Pane, Anchors) {
+fn pane(source: PaneSource, excerpt: &Excerpt, collapsed: &[LoopId]) -> (Pane, Anchors) {
     let blocks = source.blocks();
     let regions = source.loops();
     let nodes: FxHashMap<BlockId, usize> = blocks.iter().map(|(_, id)| *id).zip(0..).collect();
@@ -64,12 +77,15 @@ fn pane(source: PaneSource, collapsed: &[LoopId]) -> (Pane, Anchors) {
         });
         shapes.push(shape);
     }
-    let drawings: Vec<Drawing> = blocks.iter().map(|&(side, id)| blocks::draw(source, side, id)).collect();
-    for ((side, id), drawing) in blocks.iter().zip(&drawings) {
-        let [_, _, width, height] = drawing.shapes[0].rect;
-        graph.nodes.push(crate::layout::Node { width, height, region: region_of(&mut side.state.loops_around(*id)) });
+    for (side, id) in &blocks {
+        graph.nodes.push(crate::layout::Node {
+            width: 0,
+            height: 0,
+            region: region_of(&mut side.state.loops_around(*id)),
+        });
     }
-    let mut wires = edges::build(source, &nodes, &mut graph);
+    let wires = edges::build(source, &nodes, &mut graph);
+    let Drawn { graph, drawings, mut wires } = folds::draw(source, excerpt, &graph, &blocks, wires);
     let placed = crate::layout::layout(&graph);
 
     let mut anchors = Anchors::default();
@@ -102,7 +118,18 @@ fn pane(source: PaneSource, collapsed: &[LoopId]) -> (Pane, Anchors) {
     shapes.extend(contents);
     edges::route(&mut wires, placed.edges);
 
-    let focus = focus(&shapes);
+    let block_of = |shape: &Shape| if let Some(Selection::Block(id)) = shape.target { Some(id) } else { None };
+    let is_one_of = |shape: &Shape, blocks: &FxHashSet<BlockId>| block_of(shape).is_some_and(|id| blocks.contains(&id));
+    for shape in shapes.iter_mut().filter(|_| excerpt.visited.is_some() && excerpt.changes.len() > 1) {
+        shape.visited = is_one_of(shape, &excerpt.centre);
+    }
+    let [change, neighbourhood] = [&excerpt.centre, &excerpt.neighbourhood]
+        .map(|blocks| shapes.iter().filter(|shape| is_one_of(shape, blocks)).map(|shape| shape.rect).reduce(union));
+    let central = shapes.iter().filter(|shape| excerpt.visited.is_some() && is_one_of(shape, &excerpt.centre));
+    let central: Vec<Rect> = central.map(|shape| shape.rect).collect();
+    let focus = focus(&shapes, |shape| {
+        excerpt.visited.is_none() || central.iter().any(|&block| union(block, shape.rect) == block)
+    });
     let (width, height) = (placed.width, placed.height);
     (
         Pane {
@@ -113,6 +140,8 @@ fn pane(source: PaneSource, collapsed: &[LoopId]) -> (Pane, Anchors) {
             shapes,
             wires,
             focus,
+            change,
+            neighbourhood,
         },
         anchors,
     )
@@ -199,7 +228,7 @@ fn loop_shape(source: PaneSource, side: &DiffSide, state: &LoopState, collapsed:
     }
 }
 
-fn focus(shapes: &[Shape]) -> Option<usize> {
+fn focus(shapes: &[Shape], is_within: impl Fn(&Shape) -> bool) -> Option<usize> {
     let rank = |shape: &Shape| match shape.kind {
         ShapeKind::Badge | ShapeKind::Inert if shape.lit => Some(u8::from(shape.fate.is_none())),
         _ if shape.lit => Some(2),
@@ -208,22 +237,32 @@ fn focus(shapes: &[Shape]) -> Option<usize> {
         ShapeKind::Block | ShapeKind::Collapsed if shape.mark != Mark::Same => Some(5),
         _ => None,
     };
-    let ranked = shapes.iter().enumerate().filter_map(|(index, shape)| Some((rank(shape)?, shape.rect[1], index)));
+    let ranked = shapes
+        .iter()
+        .enumerate()
+        .filter(|(_, shape)| is_within(shape))
+        .filter_map(|(index, shape)| Some((rank(shape)?, shape.rect[1], index)));
     ranked.min().map(|(_, _, index)| index)
 }
 
-fn summary(change: &Change) -> String {
-    let marks =
-        |side: &DiffSide| side.state.blocks.iter().map(|block| blocks::mark(change, side, block).0).collect::<Vec<_>>();
-    let (before, after) = (marks(&change.before), marks(&change.after));
-    let count = |marks: &[Mark], wanted| marks.iter().filter(|&&mark| mark == wanted).count();
+fn summary(change: &Change, excerpt: &Excerpt) -> String {
+    let [before, after] = &excerpt.marks;
+    let count = |marks: &FxHashMap<BlockId, Mark>, wanted| marks.values().filter(|&&mark| mark == wanted).count();
     let counts = [
-        (count(&after, Mark::Added), "added"),
-        (count(&after, Mark::Cloned), "cloned"),
-        (count(&before, Mark::Removed), "removed"),
-        (count(&after, Mark::Changed), "changed"),
+        (count(after, Mark::Added), "added"),
+        (count(after, Mark::Cloned), "cloned"),
+        (count(before, Mark::Removed), "removed"),
+        (count(after, Mark::Changed), "changed"),
     ];
-    Some(tally("block", &counts)).filter(|text| !text.is_empty()).unwrap_or_else(|| counted(after.len(), "block"))
+    Some(tally("block", &counts))
+        .filter(|text| !text.is_empty())
+        .unwrap_or_else(|| counted(change.after.state.blocks.len(), "block"))
+}
+
+fn union(one: Rect, other: Rect) -> Rect {
+    let [x, y] = [0, 1].map(|axis| one[axis].min(other[axis]));
+    let [right, bottom] = [0, 1].map(|axis| (one[axis] + one[axis + 2]).max(other[axis] + other[axis + 2]));
+    [x, y, right - x, bottom - y]
 }
 
 fn text_width(text: &str, font_size: usize) -> i32 {
