@@ -155,6 +155,17 @@ fn a_whole_build_has_each_hint_once_and_is_left_as_it_was() {
 }
 
 #[test]
+fn the_ignored_restricts_of_a_file_take_one_line() {
+    let folder = tempfile::tempdir().unwrap();
+    let source =
+        "void f(int *p, int *restrict q) {\nint *restrict a = p;\nint *restrict b = p + 1;\n*a = *b + *q;\n}\n";
+    fs::write(folder.path().join("a.c"), source).unwrap();
+    let (code, stdout, _) = outcome(passtrail().current_dir(folder.path()).args(["check", "--hints", "a.c"]));
+    assert!(code == 1 && stdout.starts_with("a.c:2: warning: ignored `restrict a`"), "{stdout}");
+    assert!(stdout.ends_with("Likewise in line 3.\nChecked 1 file: 2 warnings.\n"), "{stdout}");
+}
+
+#[test]
 fn a_folder_is_checked_on_all_its_run_lines() {
     let project = project();
     let lossy = project.path().join("lossy.ll");

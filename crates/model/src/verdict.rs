@@ -110,8 +110,6 @@ impl Verdict {
 }
 
 impl Outcome {
-    pub const FAILURES: [Outcome; 3] = [Outcome::Lost, Outcome::Refused, Outcome::Ignored];
-
     /// Less is more telling. A hint that went with its code is the least.
     pub fn rank(self) -> (bool, Outcome) {
         (self == Outcome::Removed, self)

@@ -41,7 +41,7 @@ fn elided(name: &str, deepest: usize, with_parameters: bool) -> String {
         let is_operator = name[..at].trim_end_matches(['<', '>', '-', '=']).ends_with("operator");
         match c {
             '>' if !is_operator => angles = angles.saturating_sub(1),
-            ')' => parentheses = parentheses.saturating_sub(1),
+            ')' if angles == 0 => parentheses = parentheses.saturating_sub(1),
             _ => {}
         }
         if angles <= deepest && (with_parameters || parentheses == 0) {
@@ -50,7 +50,7 @@ fn elided(name: &str, deepest: usize, with_parameters: bool) -> String {
             short.push('…');
         }
         angles += usize::from(c == '<' && !is_operator);
-        parentheses += usize::from(c == '(');
+        parentheses += usize::from(c == '(' && angles == 0);
     }
     short
 }

@@ -3,12 +3,14 @@
 mod traces;
 mod units;
 
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use whatif::check::{Baseline, CheckedFile, Scope};
+use model::verdict::HintKind;
+use whatif::check::{Baseline, CheckedFile, Scope, Warning};
 use whatif::counted;
 
 use super::trace::{RunArgs, printable};
@@ -102,9 +104,11 @@ pub fn run(mut args: Args) -> Outcome {
 }
 
 fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usize) -> io::Result<()> {
-    let (mut new, mut in_headers) = (0, std::collections::HashSet::new());
+    let (mut new, mut in_headers) = (0, HashSet::new());
     for file in checked {
-        for warning in file.new_warnings() {
+        // Code that puts `restrict` on locals does so all over, and the remedy is one, so a file's are told together.
+        let is_restrict = |warning: &&Warning| warning.hint_kind == Some(HintKind::Restrict);
+        for warning in file.new_warnings().filter(|warning| !is_restrict(warning)) {
             let (path, line) = warning.place(&file.file);
             // Every file that includes a header can have its warning.
             if warning.in_header
@@ -115,6 +119,22 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
             writeln!(out, "{}", printable(&format!("{path}{line}: warning: {warning}")))?;
             new += 1;
+        }
+        let mut alike = BTreeMap::<_, Vec<_>>::new();
+        file.new_warnings()
+            .filter(is_restrict)
+            .for_each(|warning| alike.entry(&warning.message).or_default().push(warning));
+        for group in alike.values() {
+            let lines: Vec<_> =
+                group.iter().map(|warning| warning.place(&file.file).1.unwrap_or(0).to_string()).collect();
+            let others =
+                if lines.len() > 1 { format!(" Likewise in line {}.", lines[1..].join(", ")) } else { String::new() };
+            writeln!(
+                out,
+                "{}",
+                printable(&format!("{}:{}: warning: {}{others}", group[0].place(&file.file).0, lines[0], group[0]))
+            )?;
+            new += group.len();
         }
     }
     let failed = checked.iter().filter(|file| file.error.is_some()).count();

@@ -56,6 +56,7 @@ impl Evidence<'_> {
         let copies: Vec<_> = loops.iter().flat_map(|&root| self.families.copies(root)).collect();
         // The vector loop goes on with a scalar loop's story.
         let has_vector_loop = |copy: &LoopCopy| {
+            model::interrupt::checkpoint();
             copy.remainder_since.is_some_and(|step| {
                 copies.iter().any(|other| other.entry.parent == Some(copy.id) && other.entry.born == step)
             })

@@ -165,7 +165,10 @@ impl Evidence<'_> {
         let why = why.or_else(|| {
             self.obstacle(request, copy).map(|reading| format!("LLVM does not say why. Our reading: {reading}"))
         });
-        let message = why.map_or(shortfall.clone(), |why| format!("{shortfall} {}", capitalized(&why)));
+        let mut message = why.map_or(shortfall.clone(), |why| format!("{shortfall} {}", capitalized(&why)));
+        if change == Change::Interleave && amount.is_none() {
+            message += " `interleave(enable)` leaves the count to LLVM; `interleave_count` sets it.";
+        }
         Decision {
             cure: said.into_iter().find_map(remarks::cure),
             ..Decision::new(Outcome::Refused, Some(step), message)

@@ -16,6 +16,7 @@ pub(crate) mod source;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use model::interrupt::checkpoint;
 use model::ledger::{Annotation, Conclusions, Event};
 use model::location::{Location, SourceLine, plain_path};
 use model::passes::Transform;
@@ -115,12 +116,18 @@ impl<'a> Evidence<'a> {
             found.extend(self.verdict(hint).map(|verdict| (hint, verdict)));
         }
         // A clause that fares as its pragma does needs no verdict of its own.
+        let vectorizing = found.iter().filter(|(hint, _)| matches!(hint.ask, Ask::Loop(Change::Vectorize, _)));
+        let vectorizing: HashMap<_, _> = vectorizing.map(|(_, verdict)| (&verdict.location, verdict)).collect();
         let repeats = |(hint, verdict): &(&Hint, Verdict)| {
-            hint.ask == Ask::Predicate
-                && found.iter().any(|(other, its)| {
-                    matches!(other.ask, Ask::Loop(Change::Vectorize, _))
-                        && (&its.location, its.outcome) == (&verdict.location, verdict.outcome)
-                })
+            vectorizing.get(&verdict.location).is_some_and(|main| match hint.ask {
+                Ask::Predicate => main.outcome == verdict.outcome,
+                // `interleave(enable)` is the very property that `vectorize(enable)` is.
+                Ask::Loop(Change::Interleave, _) => {
+                    (main.annotation, main.outcome) == (verdict.annotation, verdict.outcome)
+                        && main.outcome != Outcome::Applied
+                }
+                _ => false,
+            })
         };
         let mut verdicts: Vec<_> =
             found.iter().filter(|each| !repeats(each)).map(|(_, verdict)| verdict.clone()).collect();
@@ -147,8 +154,10 @@ impl<'a> Evidence<'a> {
     }
 
     fn verdict(&self, hint: &Hint) -> Option<Verdict> {
+        checkpoint();
         let mut decisions = Vec::new();
         for id in self.annotations_of(hint) {
+            checkpoint();
             let own = match &hint.ask {
                 Ask::Loop(change, origin) => self.loop_pragma(id, *change, *origin),
                 Ask::Predicate => self.predication(id),
@@ -203,6 +212,7 @@ impl<'a> Evidence<'a> {
             // Clang repeats a property in the follow-up lists of the changes before it. It counts where it first stands.
             with_key.sort_by_key(|(_, entry)| entry.within.is_some());
             for &(id, entry) in with_key {
+                checkpoint();
                 let is_spoken_for = |(_, other): &(_, &Annotation)| match entry.class {
                     model::Class::LoopProperty => (other.function, other.in_loop) == (entry.function, entry.in_loop),
                     _ => other.function == entry.function && other.key != entry.key,

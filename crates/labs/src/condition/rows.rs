@@ -68,7 +68,9 @@ pub(super) fn all(source: Source, at: Option<&Moment>, trail: &Trail) -> Result<
                     .word("message", &remark.message)
             })
             .collect(),
+        // A lab's answer about its pragma must not change because its input also has a `restrict`.
         Source::Verdicts => (trail.verdicts().iter())
+            .filter(|verdict| verdict.kind != Some(model::verdict::HintKind::Restrict))
             .map(|verdict| {
                 let (step, selection) =
                     (verdict.step.unwrap_or_default(), verdict.annotation.map(Selection::Annotation));

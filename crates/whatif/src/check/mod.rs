@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 pub use baseline::Baseline;
 use model::location::Location;
 use model::rule::glob_matches;
-use model::verdict::Verdict;
+use model::verdict::{HintKind, Verdict};
 use model::{Severity, StepId};
 pub use sarif::sarif;
 use serde::Serialize;
@@ -31,6 +31,8 @@ pub struct Warning {
     /// For a verdict, the hint's text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
+    #[serde(skip)]
+    pub hint_kind: Option<HintKind>,
     /// A fate, a kind of finding, or an outcome.
     pub kind: &'static str,
     /// 0 for a verdict that no pass gave, whose `pass` is empty.
@@ -100,6 +102,7 @@ impl Warning {
             line,
             location,
             in_header: false,
+            hint_kind: None,
             function,
             key,
             hint,
@@ -142,7 +145,15 @@ fn of_verdicts(trail: &Trail) -> Result<Vec<Warning>> {
             function.unwrap_or_default(),
             message,
         );
-        warnings.push(Warning { line: Some(line), location, key, hint: Some(text), cure, ..warning });
+        warnings.push(Warning {
+            line: Some(line),
+            location,
+            key,
+            hint: Some(text),
+            hint_kind: verdict.kind,
+            cure,
+            ..warning
+        });
     }
     Ok(warnings)
 }

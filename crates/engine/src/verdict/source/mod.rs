@@ -13,7 +13,7 @@ use tokens::Tokens;
 
 /// Bounds on the tokens that are looked at for one hint, and on the hints of one file, which macros can multiply.
 const FARTHEST: usize = 500;
-const MOST_HINTS: usize = 20_000;
+const MOST_HINTS: usize = 40_000;
 
 /// The hints of a file and of its own headers.
 #[derive(Default)]
@@ -30,20 +30,22 @@ pub(crate) fn may_hold_hints(text: &str) -> bool {
 }
 
 pub(crate) fn scan(preprocessed: &str) -> Source {
-    let mut scanner = Scanner { tokens: Tokens::read(preprocessed), hints: Vec::new() };
+    let mut scanner = Scanner { tokens: Tokens::read(preprocessed), hints: Vec::new(), candidates: 0 };
     for index in 0..scanner.tokens.len() {
-        if scanner.hints.len() < MOST_HINTS {
+        if scanner.candidates + scanner.hints.len() < MOST_HINTS {
             scanner.read(index);
         }
     }
     // A header with no guard can be read twice.
     let mut seen = HashSet::new();
     scanner.hints.retain(|hint| seen.insert((hint.file.clone(), hint.line, hint.text.clone())));
-    Source { hints: scanner.hints, headers: scanner.tokens.included }
+    Source { hints: scanner.hints, headers: scanner.tokens.included.into_iter().collect() }
 }
 
 struct Scanner {
     tokens: Tokens,
+    /// The pragmas and qualifiers that were looked into, of which not all are hints.
+    candidates: usize,
     hints: Vec<Hint>,
 }
 
@@ -77,6 +79,7 @@ impl Scanner {
     }
 
     fn pragma(&mut self, at: usize) {
+        self.candidates += 1;
         let keyword = self.next_loop(at);
         for (ask, text) in pragma::asks(&self.tokens.span(at, at)) {
             if keyword.is_none() && matches!(ask, Ask::Unknown(_)) {
@@ -131,6 +134,7 @@ impl Scanner {
     }
 
     fn restrict(&mut self, at: usize) {
+        self.candidates += 1;
         let tokens = &self.tokens;
         let is_qualifier = |word: &str| matches!(word, "const" | "volatile");
         let Some(mark) = (0..at).rev().take(3).find(|&before| !is_qualifier(tokens.word(before))) else { return };

@@ -1,10 +1,14 @@
 //! The output of `clang -E` as tokens, each with the file and line that it came from. System headers are left out.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use model::location::{is_system_file, plain_path};
 
 use crate::input::c::words::without_comments_or_strings;
+
+/// Of tokens, and of lines. SQLite as one file has under half as many, and macros can make any number.
+const MOST: usize = 2_000_000;
 
 #[derive(Default)]
 pub(super) struct Tokens {
@@ -12,7 +16,8 @@ pub(super) struct Tokens {
     /// The first is the main file.
     pub files: Vec<String>,
     /// The files that an `#include` opened. Others are only named by a `#line`.
-    pub included: Vec<String>,
+    pub included: BTreeSet<String>,
+    indexes: HashMap<String, usize>,
     list: Vec<Token>,
 }
 
@@ -45,7 +50,7 @@ impl Tokens {
     pub fn read(preprocessed: &str) -> Self {
         let (mut tokens, mut places) = (Tokens::default(), Vec::new());
         let (mut place, mut is_skipped) = (Place::default(), false);
-        for line in preprocessed.lines() {
+        for line in preprocessed.lines().take(MOST) {
             let Some(marker) = LineMarker::parse(line) else {
                 if !is_skipped {
                     tokens.text.extend([line, "\n"]);
@@ -60,8 +65,8 @@ impl Tokens {
             }
             (place.file, place.line) = (tokens.file_index(&marker.file), marker.line);
             is_skipped = place.file != 0 && (marker.is_system || is_system_file(&marker.file));
-            if marker.enters && !is_skipped && !tokens.included.contains(&marker.file) {
-                tokens.included.push(marker.file);
+            if marker.enters && !is_skipped {
+                tokens.included.insert(marker.file);
             }
         }
         tokens.cut(&places);
@@ -121,7 +126,7 @@ impl Tokens {
     }
 
     fn file_index(&mut self, file: &str) -> usize {
-        self.files.iter().position(|known| known == file).unwrap_or_else(|| {
+        *self.indexes.entry(file.into()).or_insert_with(|| {
             self.files.push(file.into());
             self.files.len() - 1
         })
@@ -133,7 +138,7 @@ impl Tokens {
         let mut line_start = 0;
         for (line, &place) in code.split_inclusive('\n').zip(places) {
             let mut rest = line.trim_start();
-            while !rest.is_empty() {
+            while !rest.is_empty() && self.list.len() < MOST {
                 let length = match rest.find(|c| !is_part(c)).unwrap_or(rest.len()) {
                     _ if rest.starts_with('#') => rest.trim_end().len(),
                     word => word.max(1),
