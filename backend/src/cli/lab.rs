@@ -1,12 +1,13 @@
 //! `passtrail lab`.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 use std::sync::Arc;
 
 use engine::{Control, Engine, ErrorKind};
-use labs::{Lab, course};
+use labs::{Executed, Lab, course};
 use model::run::TraceRequest;
 use trail::Trail;
 
@@ -54,7 +55,7 @@ fn verify(name: &str, engine: &Engine) -> Result<Exit, Box<dyn Error>> {
         None => (name, read(name)?),
     };
     let lab: Lab = text.parse().map_err(|fault| format!("{file}: {fault}"))?;
-    let tracer = Local { engine, done: RefCell::default() };
+    let tracer = Local { engine, done: RefCell::default(), executed: RefCell::default() };
     let found = labs::verify(&lab, &tracer).map_err(|error| format!("{file}: {error}"))?;
     println!("{}: {} (LLVM {})", lab.id, lab.title, lab.llvm);
     let width = lab.tasks.iter().map(|task| task.id.len()).max().unwrap_or(0);
@@ -62,6 +63,12 @@ fn verify(name: &str, engine: &Engine) -> Result<Exit, Box<dyn Error>> {
         let shown = found.tasks.iter().find(|(id, _)| *id == task.id);
         let (mark, shown) = shown.map_or(("FAIL", ""), |(_, shown)| ("ok", shown));
         println!("{}", format!("  {mark:4} {:width$}  {:8}  {shown}", task.id, task.kind_name()).trim_end());
+        if mark == "ok" {
+            let mutants = labs::try_mutants(&lab, task, &tracer).map_err(|error| format!("{file}: {error}"))?;
+            for line in mutants.iter().flat_map(|text| text.lines()) {
+                println!("  {:4} {:width$}  {:8}  {line}", "", "", "");
+            }
+        }
     }
     if found.faults.is_empty() && found.statements > 0 {
         println!("  ok   links and claims in the text: {}", found.statements);
@@ -83,6 +90,8 @@ fn read(path: &str) -> Result<String, String> {
 struct Local<'a> {
     engine: &'a Engine,
     done: RefCell<Vec<(TraceRequest, labs::Traced)>>,
+    /// By program, as each edit is compared with the same solution.
+    executed: RefCell<HashMap<String, Executed>>,
 }
 
 impl labs::Tracer for Local<'_> {
@@ -91,14 +100,31 @@ impl labs::Tracer for Local<'_> {
         if let Some((_, traced)) = done.iter().find(|(earlier, _)| earlier == request) {
             return Ok(traced.clone());
         }
-        let ran = self.engine.trace(request, &Control::default()).map_err(|error| match error.kind {
-            ErrorKind::Input | ErrorKind::Stopped(_) => labs::Error::Input { line: error.line, message: error.message },
-            ErrorKind::Cancelled | ErrorKind::System => {
-                labs::Error::Unavailable(Box::new(api::Problem { detail: error.message, ..Default::default() }))
-            }
-        })?;
+        let ran = self.engine.trace(request, &Control::default()).map_err(lab_error)?;
         let traced = labs::Traced { id: done.len().to_string(), trail: Arc::new(Trail::open(ran.trail)?) };
         done.push((request.clone(), traced.clone()));
         Ok(traced)
+    }
+
+    fn execute(&self, llvm: Option<u32>, program: &str) -> Result<Executed, labs::Error> {
+        let mut executed = self.executed.borrow_mut();
+        if !executed.contains_key(program) {
+            let result = crate::labs::execute(self.engine, llvm, program, &Control::default()).map_err(lab_error)?;
+            executed.insert(program.to_owned(), result);
+        }
+        Ok(executed[program].clone())
+    }
+
+    fn passes(&self, llvm: Option<u32>) -> Result<Vec<String>, labs::Error> {
+        crate::labs::passes(self.engine, llvm).map_err(lab_error)
+    }
+}
+
+fn lab_error(error: engine::Error) -> labs::Error {
+    match error.kind {
+        ErrorKind::Input | ErrorKind::Stopped(_) => labs::Error::Input { line: error.line, message: error.message },
+        ErrorKind::Cancelled | ErrorKind::System => {
+            labs::Error::Unavailable(Box::new(api::Problem { detail: error.message, ..Default::default() }))
+        }
     }
 }

@@ -13,6 +13,7 @@ use std::time::Duration;
 use api::lab::LabTitle;
 use axum::Router;
 use axum::routing::{get, post};
+use engine::{Control, Engine};
 use model::run::TraceRequest;
 
 use crate::server::{AppState, Json, Problem, Waiter, now};
@@ -79,10 +80,32 @@ impl labs::Tracer for QueuedTracer<'_> {
         }
     }
 
+    fn execute(&self, llvm: Option<u32>, program: &str) -> Result<labs::Executed, labs::Error> {
+        let program = program.to_owned();
+        let job = self.state.job(move |engine, control| Ok(execute(engine, llvm, &program, control)?));
+        self.waiter.wait(job).map_err(|problem| labs::Error::Unavailable(Box::new(problem.body)))
+    }
+
+    fn passes(&self, llvm: Option<u32>) -> Result<Vec<String>, labs::Error> {
+        let job = self.state.job(move |engine, _| Ok(passes(engine, llvm)?));
+        self.waiter.wait(job).map_err(|problem| labs::Error::Unavailable(Box::new(problem.body)))
+    }
+
     fn find(&self, id: &str) -> Option<labs::Traced> {
         let trail = self.waiter.wait(self.state.trail(id)).ok()?;
         Some(labs::Traced { id: id.to_owned(), trail })
     }
+}
+
+pub fn execute(engine: &Engine, llvm: Option<u32>, program: &str, control: &Control) -> engine::Result<labs::Executed> {
+    Ok(match engine.run_program(llvm, program, control)? {
+        Ok(output) => labs::Executed::Ran { stdout: output.stdout, stderr: output.stderr },
+        Err(cause) => labs::Executed::Impossible(cause),
+    })
+}
+
+pub fn passes(engine: &Engine, llvm: Option<u32>) -> engine::Result<Vec<String>> {
+    Ok(engine.offer(llvm)?.passes.into_iter().map(|pass| pass.name).collect())
 }
 
 impl From<labs::Error> for Problem {

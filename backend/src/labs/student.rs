@@ -105,7 +105,11 @@ pub async fn labs_of(state: &AppState, class: Option<&Class>, id: Option<&str>) 
         return Ok(all.filter(|lab| id.is_none_or(|id| lab.id == id)).collect());
     };
     let files = store::files(state.pool(), class, id).await?;
-    state.read(move || files.iter().map(|file| file.parse().map(Arc::new).map_err(Problem::internal)).collect()).await
+    state
+        .read(move || {
+            files.iter().map(|file| Lab::from_stored(file).map(Arc::new).map_err(Problem::internal)).collect()
+        })
+        .await
 }
 
 /// Text that a person typed as a name, with its white space tidied.

@@ -2,6 +2,7 @@
 
 mod browser;
 mod classes;
+mod runs;
 mod stored;
 mod student;
 mod verify;

@@ -22,6 +22,10 @@ fn every_built_in_lab_is_true_of_llvm() {
     let printed = stdout_of(passtrail().args(["lab", "verify"]));
     let tasks: usize = course::all().iter().map(|built_in| built_in.lab.tasks.len()).sum();
     assert_eq!(printed.lines().filter(|line| line.contains(" passes; ")).count(), tasks, "{printed}");
+    assert!(!printed.contains("was not tried"), "{printed}");
+    // The one small change that passes is right too, as a zero has ended the loop by then.
+    let passing: Vec<_> = printed.split("If one is wrong").skip(1).collect();
+    assert!(matches!(passing[..], [only] if only.contains("if (v < 1) continue;")), "{printed}");
 }
 
 #[test]
@@ -50,6 +54,48 @@ fn each_disagreement_with_llvm_has_its_line() {
         (line_of(&text, "fate=dropped"), "this claim is not true of the trace"),
     ];
     assert_eq!(verify(&text), (1, expected.map(|(line, message)| format!("line {line}: {message}\n")).concat()));
+}
+
+#[test]
+fn what_would_hold_whatever_llvm_does_is_a_fault() {
+    let text = SAMPLE
+        .replace("Click the block whose branch carries the pragma.", " ")
+        .replace("opcode=br,role=header", "opcode=br, role=header")
+        .replace("fate(events(key=llvm.loop.unroll.disable))", "opcode(instructions(at=end, role=latch))")
+        .replace(r#"["cloned", "consumed", "dropped"]"#, r#"["store", "add", "mul"]"#)
+        .replace(r#"solution = "cloned""#, r#"solution = "store""#)
+        .replace("count(loops(at=end, calls=log))", "count(loops(at=after:licn))")
+        .replace("solution = 1", "solution = 0")
+        .replace("successors=2)) == 2", "successors=2)) == 2 and not loops(at=end, contains=laod)")
+        + "\n```assert\nnot steps(pass=licm)\nnot loops(at=after:gvn)\nnot events(key=llvm.loop.unrol.*)\n```\n";
+    let expected = [
+        ("role=header) out", "students would see this link as raw text"),
+        ("ask = \" \"", "`ask` has no text"),
+        ("opcode(instructions", "task `fate`: the choice `add` is right too"),
+        ("licn", "task `loops`: LLVM has no pass `licn`"),
+        ("laod", "task `prevent`: LLVM has no opcode `laod`"),
+        ("after:gvn", "`gvn` does not run here"),
+        ("unrol.*", "the key `llvm.loop.unrol.*` is not in the input"),
+    ];
+    let (exit, stderr) = verify(&text);
+    assert_eq!((exit, stderr.lines().count()), (1, expected.len()), "{stderr}");
+    for (printed, (place, message)) in stderr.lines().zip(expected) {
+        let line = line_of(&text.replace("))", ")"), place);
+        assert!(printed.starts_with(&format!("line {line}: {message}")), "{printed}");
+    }
+}
+
+#[test]
+fn small_changes_to_a_solution_show_what_the_goals_let_through() {
+    let printed = |text: &str| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        stdout_of(passtrail().args(["lab", "verify"]).arg(file.path()))
+    };
+    let text = course::find("reading-ir").unwrap().text;
+    let without_run: Vec<_> = text.lines().filter(|line| *line != "[run]" && !line.starts_with("calls =")).collect();
+    let printed = printed(&without_run.join("\n").replace("%value, 8", "%value, 3"));
+    assert!(printed.contains("add a `[run]`") && printed.contains("ptr %p, i64 2"), "{printed}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::os::fd::FromRawFd;
+use std::time::Duration;
 
 use sandbox::{Command, Jail};
 
@@ -13,6 +14,12 @@ use crate::{Control, Engine, Result, Toolchain, diagnose};
 const OUTPUT_PER_TRACE_BYTE: u64 = 4;
 const LEAST_OUTPUT_LIMIT: u64 = 64 << 20;
 const THREADS: u32 = 64;
+const PROGRAM_LIMITS: sandbox::Limits = sandbox::Limits {
+    time: Some(Duration::from_secs(20)),
+    memory: Some(512 << 20),
+    processes: Some(8),
+    output: Some(16 << 20),
+};
 
 impl Engine {
     /// One of a toolchain's programs, such as `llvm-reduce`, with limits, jail and cancellation set. To open the jail
@@ -61,6 +68,32 @@ impl Engine {
             return Err(diagnose::refusal(&output, toolchain, self.config.limits));
         }
         Ok(output)
+    }
+
+    /// Runs `main` of `module`, which is IR, without optimizing it. The program may be a stranger's, so it runs in the jail
+    /// or not at all. The inner `Err` says why this machine cannot.
+    pub fn run_program(
+        &self,
+        llvm: Option<u32>,
+        module: &str,
+        control: &Control,
+    ) -> Result<std::result::Result<sandbox::Output, String>> {
+        let toolchain = self.toolchain(llvm)?;
+        let Ok(lli) = toolchain.program("lli") else {
+            return Ok(Err(format!("LLVM {} has no `lli` here", toolchain.llvm)));
+        };
+        let command = Command::new(lli)
+            .arg("-O0")
+            .stdin(memory_file(module.as_bytes())?)
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .jail(Jail { readable: toolchain.own_files(), ..Jail::default() })
+            .current_dir("/")
+            .limits(PROGRAM_LIMITS)
+            .cancel(control.token());
+        match command.output() {
+            Err(error @ sandbox::Error::Jail(_)) => Ok(Err(error.to_string())),
+            output => Ok(Ok(output?)),
+        }
     }
 }
 

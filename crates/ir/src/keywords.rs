@@ -14,6 +14,8 @@ macro_rules! keywords {
         }
 
         impl $name {
+            pub const WORDS: &[&str] = &[$($word,)*];
+
             pub fn from_word(word: &str) -> Self {
                 match word {
                     $($word => Self::$variant,)*

@@ -11,6 +11,7 @@ use trail::Trail;
 use crate::condition::{FunctionAt, Moment, Question, Row, Source};
 use crate::lab::{Ask, Change, Input, Kind, Point};
 use crate::progress::{Outcome, Response};
+use crate::run::Comparison;
 use crate::{Task, work};
 
 const MAX_ANSWER: usize = 200;
@@ -20,6 +21,12 @@ const MAX_GROWTH: usize = 16 * 1024;
 /// Runs LLVM. The same request is made often, so an implementation should keep its traces.
 pub trait Tracer {
     fn trace(&self, request: &TraceRequest) -> Result<Traced, Error>;
+
+    /// Runs `main` of a module of IR, which a student may have written.
+    fn execute(&self, llvm: Option<u32>, program: &str) -> Result<Executed, Error>;
+
+    /// The names that `-passes=` takes.
+    fn passes(&self, llvm: Option<u32>) -> Result<Vec<String>, Error>;
 
     /// A trace that was handed out earlier, perhaps by another server.
     fn find(&self, _id: &str) -> Option<Traced> {
@@ -31,6 +38,16 @@ pub trait Tracer {
 pub struct Traced {
     pub id: String,
     pub trail: Arc<Trail>,
+}
+
+#[derive(Clone)]
+pub enum Executed {
+    Ran {
+        stdout: Vec<u8>,
+        stderr: String,
+    },
+    /// This machine runs no programs, for the reason given.
+    Impossible(String),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -204,17 +221,30 @@ pub(crate) fn edit_answer(change: &Change, input: &Input, edit: &Edit, tracer: &
         return Ok(outcome("LLVM did not finish", Response::Message(failure.message.clone())));
     }
     if trail.run().request.source != input.request.source {
-        let solution = tracer.trace(&change.request(input, &change.solution).map_err(Error::Refused)?)?;
+        let solution = solution_trace(change, input, tracer)?;
         if let Some(lost) = work::lost(change.keep, &tracer.trace(&input.request)?.trail, &solution.trail, &trail)? {
             return Ok(outcome("removed the work", Response::Message(lost)));
         }
     }
-    let goals = change.goals.iter().map(|goal| goal.when.holds(&trail)).collect::<Result<Vec<_>, _>>()?;
-    let judged = match goals.iter().position(|met| !met) {
-        None => outcome("met every goal", Response::Right),
-        Some(index) => {
-            outcome(&format!("missed: {}", change.goals[index].text.replace('`', "")), Response::Unmet(index))
+    let mut goals = change.goals.iter().map(|goal| goal.when.holds(&trail)).collect::<Result<Vec<_>, _>>()?;
+    if let Some(index) = goals.iter().position(|met| !met) {
+        let summary = format!("missed: {}", change.goals[index].text.replace('`', ""));
+        return Ok(Outcome { goals, ..outcome(&summary, Response::Unmet(index)) });
+    }
+    if let Some(samples) = &change.samples {
+        match samples.compare(&solution_trace(change, input, tracer)?.trail, &trail, tracer)? {
+            Comparison::Same => goals.push(true),
+            Comparison::Differs(example) => {
+                goals.push(false);
+                return Ok(Outcome { goals, ..outcome("computes something else", Response::Message(example)) });
+            }
+            // The checklist then shows that it was not checked.
+            Comparison::NotRun(_) => {}
         }
-    };
-    Ok(Outcome { goals, ..judged })
+    }
+    Ok(Outcome { goals, ..outcome("met every goal", Response::Right) })
+}
+
+pub(crate) fn solution_trace(change: &Change, input: &Input, tracer: &dyn Tracer) -> Result<Traced, Error> {
+    tracer.trace(&change.request(input, &change.solution).map_err(Error::Refused)?)
 }

@@ -9,6 +9,7 @@ use model::rule::Rule;
 use model::run::TraceRequest;
 
 use crate::condition::{Condition, Query, Question};
+use crate::run::Samples;
 use crate::{Error, Tracer};
 
 /// A pipeline that runs nothing. Its trace is all that a student gets before a prediction.
@@ -26,6 +27,8 @@ pub struct Lab {
     pub(crate) inputs: Vec<Input>,
     pub(crate) links: Vec<Link>,
     pub(crate) claims: Vec<Claim>,
+    /// Faults that leave it readable. They fail verification, but a class that already has the lab goes on.
+    pub(crate) slips: Vec<Fault>,
 }
 
 /// What is wrong with a lab file, and where.
@@ -99,6 +102,7 @@ pub(crate) struct Ask {
     /// The explorer hides the run until it is answered.
     pub predict: bool,
     pub question: Question,
+    pub question_line: u32,
     pub choices: Vec<String>,
     pub solution: String,
     pub wrong: Vec<Wrong<String>>,
@@ -107,6 +111,7 @@ pub(crate) struct Ask {
 #[derive(Debug)]
 pub(crate) struct Point {
     pub answer: Query,
+    pub answer_line: u32,
     pub wrong: Vec<Wrong<Query>>,
 }
 
@@ -116,6 +121,8 @@ pub(crate) struct Change {
     pub start: Edit,
     pub goals: Vec<Goal>,
     pub keep: Keep,
+    /// The calls on which an edit must do what the solution does.
+    pub samples: Option<Samples>,
     pub solution: Edit,
     pub wrong: Vec<Wrong<Edit>>,
 }
@@ -130,6 +137,8 @@ pub(crate) struct Wrong<T> {
 
 #[derive(Debug)]
 pub(crate) struct Goal {
+    /// That of its condition.
+    pub line: u32,
     /// As written, for the teacher's tables.
     pub text: String,
     pub says: Prose,

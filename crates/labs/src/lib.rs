@@ -13,13 +13,14 @@ mod lab;
 mod markdown;
 mod parse;
 mod progress;
+mod run;
 mod student_view;
 mod verify;
 mod work;
 
-pub use judge::{Error, Traced, Tracer};
+pub use judge::{Error, Executed, Traced, Tracer};
 pub use lab::{Fault, Lab, Task};
 pub use markdown::escape;
 pub use progress::{Outcome, Progress};
 pub use student_view::StudentView;
-pub use verify::{Verification, verify};
+pub use verify::{Verification, try_mutants, verify};

@@ -41,6 +41,25 @@ impl<'a> Text<'a> {
         Parser::new_ext(self.source, Options::ENABLE_TABLES).into_offset_iter()
     }
 
+    /// The lines of the links that Markdown took for text, as it does when the target has a space.
+    pub fn raw_links(&self, events: &[Spanned]) -> Vec<u32> {
+        let (mut lines, mut in_code) = (Vec::new(), false);
+        for (event, span) in events {
+            match event {
+                Event::Start(Tag::CodeBlock(_)) => in_code = true,
+                Event::End(TagEnd::CodeBlock) => in_code = false,
+                Event::Text(text) if !in_code && &**text == "]" && !self.source[..span.start].ends_with('\\') => {
+                    let target = self.source[span.end..].trim_start().strip_prefix('(').unwrap_or_default();
+                    if ["show:", "term:"].iter().any(|scheme| target.trim_start().starts_with(scheme)) {
+                        lines.push(self.line_at(span.start));
+                    }
+                }
+                _ => {}
+            }
+        }
+        lines
+    }
+
     pub fn render(
         &self,
         events: impl IntoIterator<Item = Spanned<'a>>,

@@ -28,7 +28,7 @@ pub struct Outcome {
     pub(crate) answer: String,
     pub(crate) response: Response,
     pub(crate) edit: Option<Edit>,
-    /// Which goals the edit met. Empty if it did not get that far.
+    /// Which goals the edit met, and last whether it passed the sample calls. It stops where the judging did.
     pub(crate) goals: Vec<bool>,
 }
 

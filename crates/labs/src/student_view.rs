@@ -12,7 +12,7 @@ use trail::Trail;
 
 use crate::condition::{Moment, Query, Source};
 use crate::judge::{self, refused};
-use crate::lab::{Kind, Part, Prose, run_text};
+use crate::lab::{Change, Kind, Part, Prose, run_text};
 use crate::markdown::{escape, paragraph};
 use crate::progress::{Outcome, Response};
 use crate::{Error, Lab, Progress, Task, Tracer};
@@ -219,9 +219,7 @@ impl<'a> StudentView<'a> {
                 start: change.start.clone(),
                 latest: latest.and_then(|latest| latest.edit.clone()),
                 error_line: if let Some(Response::Invalid { line, .. }) = response { *line } else { None },
-                goals: (change.goals.iter().enumerate())
-                    .map(|(at, goal)| (goal.says.html.clone(), latest.and_then(|latest| latest.goals.get(at).copied())))
-                    .collect(),
+                goals: checklist(change, latest),
             },
         };
         let response_html = match response {
@@ -246,6 +244,18 @@ impl<'a> StudentView<'a> {
             hints_left: (task.hints.len() - self.hints(task).len()) as u32,
         }
     }
+}
+
+/// Each goal as HTML, and whether the latest edit met it.
+fn checklist(change: &Change, latest: Option<&Outcome>) -> Vec<(String, Option<bool>)> {
+    let met = |at: usize| latest.and_then(|latest| latest.goals.get(at).copied());
+    let mut goals: Vec<_> = change.goals.iter().map(|goal| goal.says.html.clone()).collect();
+    if change.samples.is_some() {
+        let was_not_run = latest.is_some_and(Outcome::is_right) && met(goals.len()).is_none();
+        let caveat = if was_not_run { " This server cannot run programs, so that was not checked." } else { "" };
+        goals.push(paragraph(&format!("It computes the right thing when it is run on sample arguments.{caveat}")));
+    }
+    goals.into_iter().enumerate().map(|(at, goal)| (goal, met(at))).collect()
 }
 
 /// The query's first row; without one, where such a row would be.

@@ -47,6 +47,23 @@ fn a_fault_has_its_line() {
     assert_fault("[\"  br i1 %verbose,\"", "[\"  br i1\"", "replace =", "occurs 2 times");
     assert_fault("[solution]", "[solution]\npasses = \"sroa\"", "[solution]", "`change` does not list");
     assert_fault("when = \"count(loops", "when = \"count(lops", "lops", "expected one of");
+    assert_fault("solution = 1", "solution = 1\ninput = fill", "input = fill", "in quotes: `input = \"fill\"`");
+    assert_fault("input=fill", "input = fill", "input = fill", "no spaces around the `=`");
+    assert_fault("disable\"}\n```", "disable\"}", "input=fill", "never closed");
+    assert_fault("[solution]", "[run]\ncalls = [\"fill(x)\"]\n[solution]", "fill(x)", "`x` is neither");
+}
+
+#[test]
+fn blanks_around_the_settings_do_no_harm() {
+    let lab: Lab = format!("\n{}", draft::SAMPLE.replace("+++", "+++ ")).parse().unwrap();
+    assert_eq!(lab.tasks[0].line, draft::SAMPLE.parse::<Lab>().unwrap().tasks[0].line + 1);
+}
+
+#[test]
+fn a_stored_lab_opens_with_the_slips_that_it_was_accepted_with() {
+    let text = draft::SAMPLE.trim_end().trim_end_matches('`').replace("opcode=br,role", "opcode=br, role");
+    assert!(text.parse::<Lab>().is_err());
+    assert_eq!(Lab::from_stored(&text).unwrap().tasks.len(), 4);
 }
 
 #[test]

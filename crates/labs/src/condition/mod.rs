@@ -100,21 +100,18 @@ impl Condition {
         })
     }
 
-    pub fn first_query(&self) -> Option<&Query> {
+    /// In the order in which they are written.
+    pub fn queries(&self) -> Vec<&Query> {
         match self {
-            Condition::Count(query, ..) => Some(query),
-            Condition::Not(inner) => inner.first_query(),
-            Condition::All(parts) | Condition::Any(parts) => parts.first()?.first_query(),
+            Condition::Count(query, _, Amount::Number(_)) => vec![query],
+            Condition::Count(query, _, Amount::Count(other)) => vec![query, other],
+            Condition::Not(inner) => inner.queries(),
+            Condition::All(parts) | Condition::Any(parts) => parts.iter().flat_map(Condition::queries).collect(),
         }
     }
 
-    fn reads_only_input(&self) -> bool {
-        match self {
-            Condition::Count(query, _, Amount::Number(_)) => query.reads_only_input(),
-            Condition::Count(query, _, Amount::Count(other)) => query.reads_only_input() && other.reads_only_input(),
-            Condition::Not(inner) => inner.reads_only_input(),
-            Condition::All(parts) | Condition::Any(parts) => parts.iter().all(Condition::reads_only_input),
-        }
+    pub fn first_query(&self) -> Option<&Query> {
+        self.queries().first().copied()
     }
 }
 
@@ -128,19 +125,20 @@ impl Question {
         })
     }
 
-    pub fn reads_only_input(&self) -> bool {
+    pub fn queries(&self) -> Vec<&Query> {
         match self {
-            Question::Count(query) | Question::Field(_, query) => query.reads_only_input(),
-            Question::Whether(condition) => condition.reads_only_input(),
+            Question::Count(query) | Question::Field(_, query) => vec![query],
+            Question::Whether(condition) => condition.queries(),
         }
+    }
+
+    pub fn reads_only_input(&self) -> bool {
+        self.queries().iter().all(|query| query.reads_only_input())
     }
 
     /// The rows that it is about.
     pub fn subject(&self) -> Option<&Query> {
-        match self {
-            Question::Count(query) | Question::Field(_, query) => Some(query),
-            Question::Whether(condition) => condition.first_query(),
-        }
+        self.queries().first().copied()
     }
 
     pub fn is_numeric(&self) -> bool {

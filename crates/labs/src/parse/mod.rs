@@ -1,6 +1,7 @@
 //! Reads a lab file: TOML front matter, then Markdown in which some fenced blocks are inputs, tasks
 //! and claims. `docs/labs.md` describes the format.
 
+mod fences;
 mod input;
 mod task;
 
@@ -51,16 +52,29 @@ struct Builder {
     revealed: Vec<Option<u32>>,
 }
 
+/// For a file that an author hands in.
 impl std::str::FromStr for Lab {
     type Err = Fault;
 
     fn from_str(file: &str) -> Result<Lab, Fault> {
+        Lab::read(file, fences::check)
+    }
+}
+
+impl Lab {
+    /// For a class's own copy, which may have been accepted before fences were checked.
+    pub fn from_stored(file: &str) -> Result<Lab, Fault> {
+        Lab::read(file, |_| Ok(()))
+    }
+
+    fn read(file: &str, check_body: fn(&Text) -> Result<(), Fault>) -> Result<Lab, Fault> {
         if file.len() > MAX_BYTES {
             return Err(Fault::new(1, format!("a lab may have at most {} KiB", MAX_BYTES / 1024)));
         }
         let file = file.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\0', "\u{fffd}");
         let (front, body) = split_front(&file)?;
         let mut builder = Builder::new(&front)?;
+        check_body(&body)?;
         builder.read_body(&body)?;
         if builder.lab.tasks.is_empty() {
             return Err(Fault::new(body.line_at(body.source.trim_end().len()), "the lab has no task"));
@@ -70,18 +84,29 @@ impl std::str::FromStr for Lab {
 }
 
 fn split_front(file: &str) -> Result<(Text<'_>, Text<'_>), Fault> {
-    let parts = file.strip_prefix("+++\n").and_then(|rest| rest.split_once("\n+++"));
+    let opened = file.trim_start().split_once('\n').filter(|(first, _)| first.trim_end() == "+++");
+    let parts = opened.and_then(|(_, rest)| rest.split_once("\n+++"));
     let (front, body) = parts.ok_or_else(|| Fault::new(1, "a lab starts with its settings between two `+++` lines"))?;
-    let front = Text::new(front, 2);
+    let blank_lines = file.lines().take_while(|line| line.trim().is_empty()).count() as u32;
+    let front = Text::new(front, blank_lines + 2);
     let body = Text::new(body, front.line_at(front.source.len()) + 1);
     Ok((front, body))
 }
 
 fn read_toml<T: DeserializeOwned>(text: &Text) -> Result<T, Fault> {
     let fault = |error: toml::de::Error| {
-        Fault::new(text.line_at(error.span().map_or(0, |span| span.start)), error.message().trim())
+        let line = text.line_at(error.span().map_or(0, |span| span.start));
+        let written = text.source.lines().nth((line - text.line_at(0)) as usize).unwrap_or_default();
+        Fault::new(line, unquoted_word(written).unwrap_or_else(|| error.message().trim().to_owned()))
     };
     toml::from_str(text.source).map_err(fault)
+}
+
+/// TOML takes `input = idle` for a misspelt `inf`.
+fn unquoted_word(line: &str) -> Option<String> {
+    let (key, value) = line.split_once('=').map(|(key, value)| (key.trim(), value.trim()))?;
+    let is_word = value.starts_with(char::is_alphabetic) && !matches!(value, "true" | "false");
+    is_word.then(|| format!("text goes in quotes: `{key} = \"{value}\"`"))
 }
 
 /// Ids go into URLs, tables and charts.
@@ -116,6 +141,7 @@ impl Builder {
             inputs: Vec::new(),
             links: Vec::new(),
             claims: Vec::new(),
+            slips: Vec::new(),
         };
         let passes = front.passes.unwrap_or_else(|| "default<O2>".to_owned());
         Ok(Builder { lab, passes, current: None, revealed: Vec::new() })
@@ -217,6 +243,9 @@ impl Builder {
         events: impl IntoIterator<Item = markdown::Spanned<'a>>,
     ) -> Result<Prose, Fault> {
         let first = self.lab.links.len();
+        let events = Vec::from_iter(events);
+        let raw = "students would see this link as raw text; write its target without spaces, and close its brackets";
+        self.lab.slips.extend(text.raw_links(&events).into_iter().map(|line| Fault::new(line, raw)));
         let html = text.render(events, self)?;
         Ok(Prose { html, links: first..self.lab.links.len() })
     }

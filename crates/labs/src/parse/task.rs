@@ -1,5 +1,6 @@
 //! A task: a fenced block of TOML, whose fields depend on its `kind`.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use api::lab::Edit;
@@ -11,6 +12,7 @@ use crate::Fault;
 use crate::condition::{Query, Question, Source};
 use crate::lab::{Ask, Change, Goal, Keep, Kind, Point, Prose, Task, Wrong, parse_rules, rules_text};
 use crate::markdown::Text;
+use crate::run::{Number, Replies, Samples};
 
 const MAX_LIST: usize = 12;
 
@@ -43,6 +45,7 @@ struct Fields<S, W> {
     choices: Option<Spanned<Vec<Word>>>,
     change: Option<Spanned<Vec<Part>>>,
     keep: Option<Spanned<Keep>>,
+    run: Option<Spanned<RunFields>>,
     goal: Option<Spanned<Vec<GoalFields>>>,
     solution: Option<Spanned<S>>,
     #[serde(default = "Vec::new")]
@@ -90,6 +93,16 @@ struct EditFields {
     rules: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RunFields {
+    calls: Vec<Spanned<String>>,
+    #[serde(default)]
+    watch: Vec<String>,
+    #[serde(default)]
+    returns: BTreeMap<String, Spanned<Vec<Number>>>,
+}
+
 struct Reader<'a> {
     builder: &'a mut Builder,
     text: &'a Text<'a>,
@@ -128,8 +141,8 @@ impl Reader<'_> {
             id,
             line: self.line,
             input,
-            ask: self.prose(Some(&fields.ask))?,
-            hints: fields.hints.iter().map(|hint| self.prose(Some(hint))).collect::<Result<_, _>>()?,
+            ask: self.needed_prose(&fields.ask, "ask")?,
+            hints: fields.hints.iter().map(|hint| self.needed_prose(hint, "hints")).collect::<Result<_, _>>()?,
             explain: self.prose(fields.explain.as_ref())?,
             kind: read_kind(self, &fields, input)?,
         })
@@ -137,7 +150,8 @@ impl Reader<'_> {
 
     fn ask(&mut self, fields: &Fields<Word, Mistake>, _: usize) -> Result<Kind, Fault> {
         self.refuse_edit_fields(fields)?;
-        let question: Question = self.parse(self.required(&fields.answer, "answer")?)?;
+        let text = self.required(&fields.answer, "answer")?;
+        let (question, question_line): (Question, _) = (self.parse(text)?, self.line_of(text));
         let stated = self.required(&fields.solution, "solution")?;
         let choices: Vec<String> = match &fields.choices {
             Some(choices) => choices.get_ref().iter().map(Word::text).collect(),
@@ -149,7 +163,8 @@ impl Reader<'_> {
         };
         let solution = offered(self, stated)?;
         let wrong = self.mistakes(&fields.wrong, offered)?;
-        Ok(Kind::Ask(Ask { predict: fields.kind == KindName::Predict, question, choices, solution, wrong }))
+        let predict = fields.kind == KindName::Predict;
+        Ok(Kind::Ask(Ask { predict, question, question_line, choices, solution, wrong }))
     }
 
     fn point(&mut self, fields: &Fields<Word, Mistake>, _: usize) -> Result<Kind, Fault> {
@@ -168,7 +183,7 @@ impl Reader<'_> {
             }
             Ok(query)
         })?;
-        Ok(Kind::Point(Point { answer, wrong }))
+        Ok(Kind::Point(Point { answer, answer_line: self.line_of(text), wrong }))
     }
 
     fn edit(&mut self, fields: &Fields<EditFields, EditFields>, input: usize) -> Result<Kind, Fault> {
@@ -184,8 +199,9 @@ impl Reader<'_> {
         let mut goals = Vec::new();
         for goal in self.required(&fields.goal, "[[goal]]")?.get_ref() {
             goals.push(Goal {
+                line: self.line_of(&goal.when),
                 text: goal.says.get_ref().trim().to_owned(),
-                says: self.prose(Some(&goal.says))?,
+                says: self.needed_prose(&goal.says, "says")?,
                 when: self.parse(&goal.when)?,
                 otherwise: self.prose(goal.otherwise.as_ref())?,
             });
@@ -195,7 +211,25 @@ impl Reader<'_> {
             |edit| Ok(Wrong { line: self.line_of(edit), answer: self.applied(edit, &start)?, says: Prose::default() });
         let wrong = fields.wrong.iter().map(mistake).collect::<Result<_, Fault>>()?;
         let keep = fields.keep.as_ref().map(|keep| *keep.get_ref()).unwrap_or_default();
-        Ok(Kind::Edit(Change { start, goals, keep, solution, wrong }))
+        let samples = fields.run.as_ref().map(|run| self.samples(run, &start)).transpose()?;
+        Ok(Kind::Edit(Change { start, goals, keep, samples, solution, wrong }))
+    }
+
+    fn samples(&self, run: &Spanned<RunFields>, start: &Edit) -> Result<Samples, Fault> {
+        let RunFields { calls, watch, returns } = run.get_ref();
+        if start.source.is_none() {
+            return Err(self.fault(run, "`[run]` tries an edit of the source, which `change` does not list"));
+        }
+        if calls.is_empty() || calls.len().max(watch.len()).max(returns.len()) > MAX_LIST {
+            return Err(self.fault(run, format!("`[run]` needs 1 to {MAX_LIST} calls, and no list may be longer")));
+        }
+        let replies = |(key, values): (&String, &Spanned<Vec<Number>>)| {
+            Replies::new(key, values.get_ref().clone()).map_err(|cause| self.fault(values, cause))
+        };
+        // In reverse, `gain(2)` comes before the `gain` that answers all other calls.
+        let returns = returns.iter().rev().map(replies).collect::<Result<_, _>>()?;
+        let calls = calls.iter().map(|call| self.parse(call)).collect::<Result<_, _>>()?;
+        Ok(Samples { calls, watch: watch.clone(), returns })
     }
 
     fn applied(&self, spanned: &Spanned<EditFields>, start: &Edit) -> Result<Edit, Fault> {
@@ -237,6 +271,15 @@ impl Reader<'_> {
         Ok(wrong)
     }
 
+    fn needed_prose(&mut self, field: &Spanned<String>, name: &str) -> Result<Prose, Fault> {
+        let prose = self.prose(Some(field))?;
+        if prose.html.is_empty() {
+            let slip = self.fault(field, format!("`{name}` has no text for the student"));
+            self.builder.lab.slips.push(slip);
+        }
+        Ok(prose)
+    }
+
     fn prose(&mut self, field: Option<&Spanned<String>>) -> Result<Prose, Fault> {
         let Some(field) = field else { return Ok(Prose::default()) };
         // TOML drops the line break that follows opening triple quotes.
@@ -261,6 +304,7 @@ impl Reader<'_> {
     fn refuse_edit_fields<S, W>(&self, fields: &Fields<S, W>) -> Result<(), Fault> {
         self.refuse(&fields.change, "change")?;
         self.refuse(&fields.keep, "keep")?;
+        self.refuse(&fields.run, "run")?;
         self.refuse(&fields.goal, "goal")
     }
 
