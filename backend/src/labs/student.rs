@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use api::lab::{Deed, Join, Move, Seat, Shelf, Turn};
+use api::lab::{Deed, Join, Member, Move, Seat, Shelf, Turn};
 use axum::extract::State;
 use labs::{Lab, StudentView, course};
 
@@ -19,6 +19,7 @@ pub async fn shelf(State(state): State<AppState>, Json(seat): Json<Seat>) -> Res
     let work = work_of(&state, student.as_ref()).await?;
     let card = |lab: &Arc<Lab>| StudentView { lab, progress: work.get(&lab.id).unwrap_or(&BTreeMap::new()) }.card();
     Ok(Json(Shelf {
+        preview: class.as_ref().is_some_and(|class| class.preview),
         title: class.map_or_else(|| "Labs".to_owned(), |class| class.title),
         student: student.map(|student| student.name),
         labs: labs.iter().map(card).collect(),
@@ -83,6 +84,9 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
         None => course::all().iter().map(|built_in| built_in.lab.id.clone()).collect(),
     };
     let (seated, next_lab) = (student.is_some(), ids.into_iter().skip_while(|id| *id != lab.id).nth(1));
+    let member = class.zip(student);
+    let member =
+        member.map(|(class, student)| Member { name: student.name, class_title: class.title, preview: class.preview });
     let turn = with_tracer(&state, move |tracer| {
         let view = StudentView { lab: &lab, progress: &progress };
         let shown = match &asked {
@@ -93,7 +97,7 @@ pub async fn make_move(State(state): State<AppState>, Json(made): Json<Move>) ->
             Deed::Answer(..) => follows_answer.and_then(|id| view.show_task(&id, tracer).ok()),
             Deed::Read | Deed::Hint(_) => None,
         };
-        Ok(Turn { lesson: view.lesson(), shown, seated, next_lab })
+        Ok(Turn { lesson: view.lesson(), shown, seated, next_lab, member })
     });
     Ok(Json(turn.await?))
 }

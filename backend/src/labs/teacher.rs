@@ -1,10 +1,12 @@
 //! What a teacher asks for. Whoever has a class's secret link is its teacher.
 
 use api::lab::{Created, Dashboard, NewClass};
+use api::overview::{Head, Query};
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use labs::{Fault, Lab, course};
+use views::overview::Overview;
 
 use super::results::Results;
 use super::store::{self, Class};
@@ -15,8 +17,12 @@ use crate::server::{AppState, Json, Problem, random_id};
 const MAX_TITLE: usize = 120;
 
 pub async fn draft(State(state): State<AppState>, Path(snapshot): Path<String>) -> Result<String, Problem> {
-    let trail = state.snapshot_trail(&snapshot).await?;
-    state.read(move || Ok(labs::draft::from_trail(&trail)?)).await
+    let overview = Overview::new(state.snapshot_trail(&snapshot).await?);
+    let draft = move || {
+        let head: Head = serde_json::from_value(overview.answer(&Query::Head)?).map_err(Problem::internal)?;
+        Ok(labs::draft::from_trail(overview.trail(), &head.headlines)?)
+    };
+    state.read(draft).await
 }
 
 pub async fn create(State(state): State<AppState>, Json(new): Json<NewClass>) -> Result<Json<Created>, Problem> {

@@ -55,6 +55,7 @@ fn a_teacher_creates_a_class_and_two_students_finish_its_lab() {
     finish_without_a_mistake(&student);
     student.click_text(".lab-end a", "All labs");
     student.click_text("button", "Forget it on this machine");
+    student.click_text("dialog button", "Forget it");
 
     join(&student, &join_link, "=2+3");
     student.wait_for_text(".lab-score", "0 of 4");

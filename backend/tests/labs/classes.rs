@@ -188,13 +188,17 @@ fn an_upload_is_verified_and_a_snapshot_begins_a_sound_lab() {
     assert!(faults[0][1].as_str().unwrap().contains("the trace gives `1`"), "{faults}");
 
     let read = |case: &str| std::fs::read_to_string(in_checkout(&format!("fixtures/cases/{case}"))).unwrap();
+    let lab = labs::course::find("one-loop-becomes-two").unwrap().text;
+    let two_latches = lab.split("```").nth(1).and_then(|block| block.split_once('\n')).unwrap().1;
     for (request, expected) in [
-        (json!({"source": read("source/c-nounroll-lost-to-switch/input.c"), "flags": ["-DA=b c"]}), "simplifycfg"),
+        (json!({"source": read("source/c-nounroll-lost-to-switch/input.c"), "flags": ["-DA=b c"]}), "\"lost\""),
+        (json!({"source": two_latches, "passes": "loop-simplify"}), "findings(kind=duplicated)"),
         (json!({"source": read("pasted/markdown-fence/input.txt"), "passes": "no-op-module"}), "count(loops"),
     ] {
         let snapshot: Value = server.post_json("/api/v1/snapshots", &json!({"trace": server.trace(&request)}));
         let text = server.get(&format!("/page/labs/draft/{}", snapshot["id"].as_str().unwrap())).text().unwrap();
         let created = upload(&text);
         assert!(text.contains(expected) && created["class"].is_object(), "{text}\n{created}");
+        assert!(!text.split("```task").nth(1).unwrap().contains("mustprogress"), "{text}");
     }
 }

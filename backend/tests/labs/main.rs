@@ -2,6 +2,7 @@
 
 mod browser;
 mod classes;
+mod mishaps;
 mod runs;
 mod stored;
 mod student;

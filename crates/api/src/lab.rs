@@ -36,6 +36,8 @@ pub struct Shelf {
     pub title: String,
     /// Set if the seat's code is known.
     pub student: Option<String>,
+    /// The class is an author's preview.
+    pub preview: bool,
     pub labs: Vec<LabCard>,
 }
 
@@ -96,6 +98,16 @@ pub struct Turn {
     /// Whether the seat's code is known.
     pub seated: bool,
     pub next_lab: Option<String>,
+    /// Set for a student of a class.
+    pub member: Option<Member>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    pub class_title: String,
+    /// The class is an author's preview.
+    pub preview: bool,
 }
 
 /// What the explorer should show.

@@ -1,17 +1,19 @@
 //! Lab files for a teacher to begin from.
 
-use model::Severity;
+use api::overview::Line;
+use api::place::Selection;
 use model::run::TraceRequest;
 use trail::Trail;
 
+use crate::condition::{Question, Source};
 use crate::lab::rules_text;
 use crate::parse::FORMAT;
 
 /// A short lab with each kind of task.
 pub const SAMPLE: &str = include_str!("../course/sample.md");
 
-/// A lab around a trace's input, with a first task about its worst news.
-pub fn from_trail(trail: &Trail) -> Result<String, trail::Error> {
+/// A lab around a trace's input, with a first task about the first of its headlines that a query can name.
+pub fn from_trail(trail: &Trail, headlines: &[Line]) -> Result<String, trail::Error> {
     let run = trail.run();
     let llvm = run.llvm.split('.').next().unwrap_or_default();
     let source = run.request.source.trim_end();
@@ -28,7 +30,7 @@ pub fn from_trail(trail: &Trail) -> Result<String, trail::Error> {
          {fence}{language} input=main{settings}\n{source}\n{fence}\n\n```task\n{task}```\n",
         passes = quoted(run.request.passes.as_deref().unwrap_or(&run.passes)),
         settings = settings(&run.request),
-        task = first_task(trail)?,
+        task = first_task(trail, headlines)?,
     ))
 }
 
@@ -46,19 +48,10 @@ fn settings(request: &TraceRequest) -> String {
     values.iter().filter(|(_, value)| !value.is_empty()).filter_map(setting).collect()
 }
 
-fn first_task(trail: &Trail) -> Result<String, trail::Error> {
-    let (outline, ledger) = (trail.outline()?, trail.ledger()?);
-    let is_plain = |key: &str| key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-'));
-    let events = ledger.events.iter().filter_map(|event| {
-        let key = ledger.annotations.get(event.annotation.index()).map(|annotation| &annotation.key)?;
-        is_plain(key).then_some((event, key))
-    });
-    let (ask, answer, solution) = match events.min_by_key(|(event, _)| event.severity != Severity::Warning) {
-        Some((event, key)) => (
-            format!("In which pass is `{key}` {}?", event.fate),
-            format!("pass(events(key={key}, fate={}))", event.fate),
-            outline.pass_name(event.step).to_owned(),
-        ),
+fn first_task(trail: &Trail, headlines: &[Line]) -> Result<String, trail::Error> {
+    let about_headline = headlines.iter().find_map(|headline| question_about(headline, trail).transpose());
+    let (ask, answer, solution) = match about_headline.transpose()? {
+        Some(question) => question,
         None => {
             let (mut loops, last) = (0, trail.last_step()?);
             for function in trail.module_at(last)?.definitions() {
@@ -72,6 +65,33 @@ fn first_task(trail: &Trail) -> Result<String, trail::Error> {
         "id = \"first\"\nkind = \"predict\"\nask = {ask}\nanswer = {answer}\nsolution = {solution}\n\
          hints = [\"A first hint.\"]\nexplain = \"Say here why.\"\n"
     ))
+}
+
+/// The question, the query that answers it, and the answer. `None` if no sound task can ask about it.
+fn question_about(headline: &Line, trail: &Trail) -> Result<Option<(String, String, String)>, trail::Error> {
+    let (tag, pass) = (&headline.tag, trail.outline()?.pass_name(headline.place.step));
+    let key = match headline.place.selection {
+        Some(Selection::Annotation(id)) => trail.ledger()?.annotations.get(id.index()).map(|it| it.key.as_str()),
+        _ => None,
+    };
+    let is_verdict = |verdict: &&model::verdict::Verdict| {
+        Some(verdict.line) == headline.source_line && verdict.outcome.as_str() == tag
+    };
+    let (ask, answer, solution) = if let Some(verdict) = trail.verdicts().iter().find(is_verdict) {
+        let query = format!("outcome(verdicts(pragma='{}'))", verdict.text.replace(['\'', '|', '\n'], "?"));
+        (format!("What is the verdict on `{}`?", verdict.text), query, tag.as_str())
+    } else if let (Some(fate), Some(key)) = (headline.fate, key) {
+        (format!("In which pass is `{key}` {fate}?"), format!("pass(events(key='{key}', fate={fate}))"), pass)
+    } else if Source::Findings.vocabulary("kind").contains(&tag.as_str()) {
+        (format!("After which pass does Passtrail report `{tag}`?"), format!("pass(findings(kind={tag}))"), pass)
+    } else {
+        return Ok(None);
+    };
+    let Ok(question) = answer.parse::<Question>() else { return Ok(None) };
+    // A pass is typed, and then any of several may be right. An outcome is a choice, of which just one may be.
+    let answers = question.answers(trail)?;
+    let is_sound = answers.contains(solution) && (answers.len() == 1 || question.vocabulary().is_empty());
+    Ok(is_sound.then(|| (ask, answer, solution.to_owned())))
 }
 
 fn quoted(text: &str) -> String {

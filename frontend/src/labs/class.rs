@@ -52,7 +52,7 @@ pub fn ClassPage(props: &Props) -> Html {
     let join = browser::absolute(&format!("/labs/join/{}", class.join));
     html! {
         <div class="lab-sheet wide">
-            {back("/labs".to_owned(), "Labs")}
+            {back(super::seat::shelf_url(&None), "Labs")}
             <div class="row wrap">
                 <h1>{&class.title}</h1>
                 <span class="chip lab-count">{counted(class.students as usize, "student")}</span><span class="spacer" />

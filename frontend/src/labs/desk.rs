@@ -5,7 +5,8 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use api::lab::{Deed, Lesson, Move, Part, Seat, Shown, Turn};
+use api::lab::{Answer, Deed, Form, Lesson, Member, Move, Part, Seat, Shown, Turn};
+use api::place::Place;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
@@ -28,9 +29,14 @@ pub struct DeskState {
     pub seat: Seat,
     /// Whether the server knows the seat's code.
     pub seated: bool,
+    pub member: Option<Member>,
     pub lesson: Option<Rc<Lesson>>,
     pub next_lab: Option<String>,
     pub shown: Option<Shown>,
+    /// The task in which the student is to point, if the explorer was last taken to one.
+    pub pointing: Option<String>,
+    /// The last answer that was judged.
+    answered: Option<Deed>,
     /// The last move that failed, and why.
     pub failure: Option<(Deed, Problem)>,
     /// The first is in flight.
@@ -59,14 +65,36 @@ impl Desk {
         self.state.borrow()
     }
 
-    pub fn on<E: 'static>(&self, deed: Deed) -> Callback<E> {
+    /// The second click of a double click does nothing.
+    pub fn on(&self, deed: Deed) -> Callback<MouseEvent> {
         let desk = self.clone();
-        Callback::from(move |_| desk.make(deed.clone()))
+        Callback::from(move |click: MouseEvent| {
+            if click.detail() < 2 {
+                desk.make(deed.clone());
+            }
+        })
+    }
+
+    /// Gives the explorer back its steps, and its comparison with the step before.
+    pub fn stop_pointing(&self) {
+        if self.state.borrow_mut().pointing.take().is_some() {
+            self.store.dispatch(Action::SetBase(None));
+            self.redraw.force_update();
+        }
     }
 
     pub fn make(&self, deed: Deed) {
+        if matches!(deed, Deed::ShowInput(_) | Deed::ShowLink(_) | Deed::ShowTask(_)) {
+            // On a phone the explorer lies under the text.
+            browser::reveal(".lab-stage");
+        }
         let mut state = self.state.borrow_mut();
-        // A double click is one attempt.
+        // The same answer twice in a row is one attempt, however soon the first reply came.
+        let deed = match (state.answered.as_ref() == Some(&deed), deed) {
+            (true, Deed::Answer(task, Answer::Edit(_))) => Deed::ShowTask(task),
+            (true, _) => return,
+            (false, deed) => deed,
+        };
         if state.pending.contains(&deed) {
             return;
         }
@@ -96,7 +124,7 @@ impl Desk {
         let mut seat = self.state().seat.clone();
         // Someone who only reads the course leaves nothing on the server.
         if !self.state().seated && seat.class.is_none() && matches!(deed, Deed::Hint(_) | Deed::Answer(..)) {
-            seat = seat::join(None, String::new()).await?;
+            seat = seat::join(&seat, String::new()).await?;
             let mut state = self.state.borrow_mut();
             (state.seat, state.seated) = (seat.clone(), true);
         }
@@ -106,19 +134,38 @@ impl Desk {
     fn accept(&self, deed: &Deed, turn: Turn) {
         let class = self.state().seat.class.clone();
         if !turn.seated && class.is_some() {
-            browser::navigate(&seat::shelf_url(&class));
+            seat::redirect(&seat::shelf_url(&class));
             return;
         }
         let mut state = self.state.borrow_mut();
         if *deed == Deed::Read {
             state.pending.extend(opening(&turn.lesson));
         }
-        (state.seated, state.next_lab, state.lesson) = (turn.seated, turn.next_lab, Some(Rc::new(turn.lesson)));
-        let Some(shown) = turn.shown else { return };
+        if let Some(member) = turn.member.as_ref().filter(|member| !member.preview) {
+            seat::enter_class(&class, &member.class_title);
+        }
+        if let Deed::Answer(..) = deed {
+            state.answered = Some(deed.clone());
+        }
+        let lesson = Rc::new(turn.lesson);
+        (state.seated, state.next_lab, state.member) = (turn.seated, turn.next_lab, turn.member);
+        state.lesson = Some(lesson.clone());
+        let Some(shown) = turn.shown else {
+            let is_done = state.pointing.as_ref().is_some_and(|task| !awaits_pointing(&lesson, task));
+            drop(state);
+            if is_done {
+                self.stop_pointing();
+            }
+            return;
+        };
+        state.pointing = task_of(deed).filter(|task| awaits_pointing(&lesson, task)).map(str::to_owned);
+        // A step that is compared with itself is one graph, which has all the room.
+        let alone = |place: Place| Place { base: (place.step.0 > 0).then_some(place.step), ..place };
+        let place = if state.pointing.is_some() { shown.place.map(alone) } else { shown.place };
         state.shown = Some(shown.clone());
         drop(state);
         self.store.dispatch(Action::Conceal(shown.input_only));
-        self.store.dispatch(Action::Open { trace: shown.trace.into(), place: shown.place });
+        self.store.dispatch(Action::Open { trace: shown.trace.into(), place });
     }
 }
 
@@ -126,6 +173,14 @@ impl PartialEq for Desk {
     fn eq(&self, _: &Self) -> bool {
         false
     }
+}
+
+fn awaits_pointing(lesson: &Lesson, id: &str) -> bool {
+    let awaits = |part: &Part| match part {
+        Part::Task(task) => task.id == id && !task.solved && matches!(task.form, Form::Point(_)),
+        _ => false,
+    };
+    lesson.parts.iter().any(awaits)
 }
 
 /// The first input, or where a returning student left off.

@@ -6,11 +6,12 @@ use yew::prelude::*;
 
 use super::desk::{Desk, task_of, use_desk};
 use super::task::Task;
-use super::{GLOSSARY, back, button, markup, scroll_to, seat, set, trouble};
+use super::{GLOSSARY, back, button, markup, outside_class, scroll_to, seat, set, trouble};
+use crate::browser;
 use crate::explorer::Explorer;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Store, use_store};
-use crate::ui::{Icon, Link, highlighted, icon, icon_button};
+use crate::ui::{Icon, Link, highlighted, icon, icon_button, use_shortcuts};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -22,6 +23,14 @@ pub struct Props {
 pub fn LessonPage(props: &Props) -> Html {
     let (store, desk) = (use_store(), use_desk(&props.class, &props.lab));
     let term = use_state(|| None::<String>);
+    let defined = term.clone();
+    use_shortcuts(Callback::from(move |event: KeyboardEvent| {
+        let closes = event.key() == "Escape" && defined.is_some();
+        if closes {
+            defined.set(None);
+        }
+        closes
+    }));
     let declined = use_state(|| None);
     let terms = use_fetch::<Vec<Term>>(Some(Call::get(GLOSSARY))).data.unwrap_or_default();
     let state = desk.state();
@@ -55,6 +64,9 @@ pub fn LessonPage(props: &Props) -> Html {
     };
     let parts: Html = lesson.parts.iter().enumerate().map(part).collect();
     let (card, to_edit) = (&lesson.card, store.to_edit.as_ref().map(std::rc::Rc::as_ptr));
+    // A student who moves to another step needs the list of steps again.
+    let shown_step = state.shown.as_ref().and_then(|shown| shown.place).map(|place| place.step);
+    let is_pointing = state.pointing.is_some() && shown_step == Some(store.place.step);
     html! {
         <div class="lab-lesson">
             <article {onclick}>
@@ -65,7 +77,13 @@ pub fn LessonPage(props: &Props) -> Html {
                     }
                     <span class="chip lab-score">{format!("{} of {} done", card.solved, card.tasks)}</span>
                 </header>
+                if let Some(member) = &state.member {
+                    <header class="lab-member muted">
+                        <span class="ellipsis"><strong>{&member.class_title}</strong>{format!(" · working as {}", member.name)}</span>
+                    </header>
+                }
                 <div class="lab-text">
+                    if props.class.is_none() { {outside_class()} }
                     <h1>{&card.title}</h1>
                     {parts}
                     {ending(lesson, &props.class, state.next_lab.as_deref())}
@@ -80,8 +98,8 @@ pub fn LessonPage(props: &Props) -> Html {
                     </aside>
                 }
             </article>
-            <section class="lab-stage" aria-label="Explorer">
-                {caption(&desk, &store, lesson.llvm)}
+            <section class={classes!("lab-stage", is_pointing.then_some("pointing"))} aria-label="Explorer">
+                {caption(&desk, &store, lesson.llvm, is_pointing)}
                 {trouble(failure)}
                 if to_edit != *declined {
                     <div class="notice row">
@@ -94,7 +112,8 @@ pub fn LessonPage(props: &Props) -> Html {
                     </div>
                 }
                 <div class="lab-explorer">
-                    if store.trace.is_some() { <Explorer embedded=true /> }
+                    // A new key frames the graph afresh, in the room that it now has.
+                    if store.trace.is_some() { <><Explorer key={state.pointing.as_deref().unwrap_or_default()} embedded=true /></> }
                 </div>
             </section>
         </div>
@@ -115,13 +134,15 @@ fn input_block(desk: &Desk, input: &InputView) -> Html {
 }
 
 /// Says which run the explorer shows.
-fn caption(desk: &Desk, store: &Store, llvm: u32) -> Html {
+fn caption(desk: &Desk, store: &Store, llvm: u32, is_pointing: bool) -> Html {
     let state = desk.state();
     let Some(shown) = &state.shown else { return html! { <header class="muted">{"Running LLVM…"}</header> } };
     // A what-if in the explorer leads to a run that the lab knows nothing of.
     let strayed = store.trace.as_deref() != Some(&shown.trace);
+    let unfolded = desk.clone();
     html! {
         <header class="row">
+            {button("small lab-return", "Back to the text", Callback::from(|_| browser::reveal(".lab-lesson > article")))}
             <strong>{&shown.input}</strong>
             <code class="ellipsis spacer" title={shown.run.clone()}>{&shown.run}</code>
             if shown.input_only {
@@ -129,6 +150,8 @@ fn caption(desk: &Desk, store: &Store, llvm: u32) -> Html {
             } else if shown.edited || strayed {
                 <span class="chip altered">{if strayed { "Your what-if" } else { "Your edit" }}</span>
                 {button("small", "Back to the lab's run", desk.on(Deed::ShowInput(shown.input.clone())))}
+            } else if is_pointing {
+                {button("small", "Show the steps", Callback::from(move |_| unfolded.stop_pointing()))}
             }
             <span class="muted">{format!("LLVM {llvm}")}</span>
         </header>

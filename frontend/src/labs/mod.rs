@@ -1,6 +1,7 @@
 //! The pages of labs and classes. The server judges every answer and renders every text.
 
 mod class;
+mod confirm;
 mod desk;
 mod edit;
 mod lesson;
@@ -32,6 +33,7 @@ pub fn LabsPage(props: &Props) -> Html {
         html! { <Session concealed=true><lesson::LessonPage {class} lab={lab.to_owned()} /></Session> }
     };
     let page = match parts[..] {
+        [] if let Some((class, _)) = seat::own_class() => html! { <shelf::ShelfPage class={Some(class)} /> },
         [] | ["course"] => html! { <shelf::ShelfPage class={None::<String>} /> },
         ["course", lab] => lesson(None, lab),
         ["join", class] => html! { <shelf::ShelfPage class={own(class)} /> },
@@ -58,9 +60,20 @@ fn Glossary() -> Html {
     sheet("Glossary", html! { <>{trouble(terms.problem.as_ref())}{entries}</> })
 }
 
-/// A page of one column, with a way back to the course.
+/// A page of one column, with a way back to the course, or to the student's class.
 fn sheet(title: &str, body: Html) -> Html {
     html! { <div class="lab-sheet">{back("/labs".to_owned(), "Labs")}<h1>{title}</h1>{body}</div> }
+}
+
+/// Tells a student who has a class that the public course is not part of it.
+fn outside_class() -> Html {
+    let Some((class, title)) = seat::own_class() else { return Html::default() };
+    html! {
+        <div class="notice warning lab-outside">{icon(Icon::Warning)}<span>
+            {"This is the public course, and your teacher does not see these answers. "}
+            <Link to={seat::shelf_url(&Some(class))}>{format!("Go back to {title}")}</Link>
+        </span></div>
+    }
 }
 
 fn back(to: String, label: &'static str) -> Html {

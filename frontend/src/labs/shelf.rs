@@ -4,10 +4,11 @@ use api::lab::{LabCard, Seat, Shelf};
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use super::{button, field, on_submit, scroll_to, seat, set, trouble};
+use super::confirm::{Question, use_confirm};
+use super::{button, field, on_submit, outside_class, scroll_to, seat, set, trouble};
 use crate::browser;
 use crate::fetch::{Call, Problem, use_fetch};
-use crate::ui::{CopyButton, Icon, Link, icon, prose};
+use crate::ui::{CopyButton, Icon, Link, icon, prose, use_window_event};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -16,13 +17,29 @@ pub struct Props {
 
 #[component]
 pub fn ShelfPage(props: &Props) -> Html {
-    let mine = use_state(|| seat::recall(&props.class));
+    let mine = use_state_eq(|| seat::recall(&props.class));
     let (name, code) = (use_state(String::new), use_state(String::new));
     let problem = use_state(|| None::<Problem>);
     let joining = use_mut_ref(|| false);
     let fetched = use_fetch::<Shelf>(Some(Call::post("/page/labs/shelf", &*mine)));
+    let (confirm, dialog) = use_confirm();
+    let class = props.class.clone();
+    use_window_event("storage", set(&mine).reform(move |_| seat::recall(&class)));
+    let is_gone = fetched.problem.as_ref().is_some_and(|problem| problem.status == 404);
+    let class = props.class.clone();
+    use_effect_with((fetched.data.clone(), is_gone), move |(shelf, is_gone)| match shelf {
+        _ if *is_gone => seat::leave_class(&class),
+        Some(shelf) if shelf.student.is_some() && !shelf.preview => seat::enter_class(&class, &shelf.title),
+        _ => {}
+    });
+    let course = |label: &'static str| html! { <Link to={seat::shelf_url(&None)} class="button">{label}</Link> };
     let Some(shelf) = &fetched.data else {
-        return html! { <div class="lab-sheet">{trouble(fetched.problem.as_ref())}</div> };
+        return html! {
+            <div class="lab-sheet">
+                {trouble(fetched.problem.as_ref())}
+                if is_gone { <div class="row">{course("Go to the public course")}</div> }
+            </div>
+        };
     };
 
     let seated = {
@@ -38,24 +55,44 @@ pub fn ShelfPage(props: &Props) -> Html {
             }
         })
     };
-    let (class, typed_name, joined) = (props.class.clone(), (*name).clone(), seated.clone());
+    let (vacant, typed_name, joined) = ((*mine).clone(), (*name).clone(), seated.clone());
     let join = on_submit(move || {
-        let (class, name, joined, joining) = (class.clone(), typed_name.clone(), joined.clone(), joining.clone());
+        let (vacant, name, joined, joining) = (vacant.clone(), typed_name.clone(), joined.clone(), joining.clone());
         // A double click must not make two students.
         if !joining.replace(true) {
             spawn_local(async move {
-                joined.emit(seat::join(class, name).await);
+                joined.emit(seat::join(&vacant, name).await);
                 joining.replace(false);
             });
         }
     });
-    let (asked, resumed) = (Seat { class: None, code: Some((*code).clone()) }, seated.clone());
+    let (asked, take, ask) = (Seat { class: None, code: Some((*code).clone()) }, seated.clone(), confirm.clone());
+    let resumed = Callback::from(move |outcome: Result<Seat, Problem>| {
+        let replaced = outcome.as_ref().ok().and_then(|new| {
+            let old = seat::recall(&new.class).code;
+            if old == new.code { None } else { old }
+        });
+        let Some(replaced) = replaced else { return take.emit(outcome) };
+        let act = take.reform(move |()| outcome.clone());
+        ask.emit(Question {
+            title: "Replace this machine's code?",
+            body: only_way_back(&replaced),
+            verb: "Replace it",
+            act,
+        });
+    });
     let resume = on_submit(move || {
         let (call, resumed) = (Call::post("/page/labs/resume", &asked), resumed.clone());
         spawn_local(async move { resumed.emit(call.json().await) });
     });
     let vacant = Seat { class: props.class.clone(), code: None };
-    let leave = seated.reform(move |_| Ok(vacant.clone()));
+    let leave = Question {
+        title: "Forget your code on this machine?",
+        body: only_way_back(mine.code.as_deref().unwrap_or_default()),
+        verb: "Forget it",
+        act: seated.reform(move |()| Ok(vacant.clone())),
+    };
+    let leave = confirm.reform(move |_| leave.clone());
 
     let must_join = props.class.is_some() && shelf.student.is_none();
     let own_code = mine.code.clone().filter(|_| shelf.student.is_some());
@@ -66,7 +103,9 @@ pub fn ShelfPage(props: &Props) -> Html {
                 <Link to="/labs/glossary" class="button">{"Glossary"}</Link>
                 if !must_join { {button("", "Your code", Callback::from(|_| scroll_to("resume")))} }
                 if props.class.is_none() { <Link to="/labs/new" class="button">{"Create a class"}</Link> }
+                if props.class.is_some() { {course("Public course")} }
             </div>
+            if props.class.is_none() { {outside_class()} }
             if must_join {
                 <p class="lab-lead">{"Give a name that your teacher will know. Only your teacher sees it, and your answers."}</p>
                 <form class="lab-line" onsubmit={join}>
@@ -99,7 +138,17 @@ pub fn ShelfPage(props: &Props) -> Html {
                     </form>
                 </section>
             </div>
+            {dialog}
         </div>
+    }
+}
+
+fn only_way_back(code: &str) -> Html {
+    html! {
+        <>
+            <p>{"The work stays on the server, but this code is the only way back to it. Write it down first."}</p>
+            <div class="row"><code class="lab-code">{code}</code><CopyButton label="Copy" text={code.to_owned()} /></div>
+        </>
     }
 }
 

@@ -53,10 +53,11 @@ pub fn Task(Props { desk, task }: &Props) -> Html {
             let trace = store.trace.as_deref().unwrap_or_default().to_owned();
             let check = desk.on(answer(Answer::Point(trace, store.place)));
             let ready = in_view && store.place.selection.is_some();
+            let is_there = state.pointing.as_ref() == Some(&task.id);
             let form = html! {
                 if !task.solved {
                     <div class="lab-line">
-                        {button(if in_view { "lab-where" } else { "lab-where primary" }, "Show me where", show)}
+                        {button(if is_there || ready { "lab-where" } else { "lab-where primary" }, "Show me where", show)}
                         {button(if ready { "lab-check primary" } else { "lab-check" }, &format!("Check the selected {noun}"), check)}
                     </div>
                 }
