@@ -122,7 +122,7 @@ fn a_double_click_is_one_attempt(server: &Server, browser: &Browser, class: &Cla
 fn the_graph_to_click_is_in_view(browser: &Browser) {
     browser.click("#task-inner .lab-where");
     browser.wait_for(".lab-stage.pointing");
-    let is_whole = "const canvas = document.querySelector('.cfg-canvas').getBoundingClientRect();
+    let is_whole = "const canvas = document.querySelector('.cfg-canvas')?.getBoundingClientRect();
         const blocks = [...document.querySelectorAll('.cfg-canvas g.block')].map(it => it.getBoundingClientRect());
         return blocks.length == 7 && canvas.bottom <= innerHeight && blocks.every(it =>
             it.left >= canvas.left && it.right <= canvas.right && it.top >= canvas.top && it.bottom <= canvas.bottom)";
