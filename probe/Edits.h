@@ -4,11 +4,13 @@
 
 #include "Tables.h"
 
+#include "llvm/IR/IntrinsicInst.h"
+
 namespace passtrail {
 
 /// Queues the functions that it edits, and says whether there were any edits.
 inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, const Tables &Table) {
-  enum EditTag : uint8_t { Attach, SetLoopId };
+  enum EditTag : uint8_t { Attach, SetLoopId, EraseHint };
   uint32_t Count = In.number();
   if (Count == 0)
     return false;
@@ -22,7 +24,19 @@ inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, 
   };
 
   for (; Count > 0; --Count) {
-    if (In.number() == Attach) {
+    uint32_t Tag = In.number();
+    if (Tag == EraseHint) {
+      Id Target = In.number();
+      if (auto *Call = llvm::dyn_cast_or_null<llvm::IntrinsicInst>(Instructions.lookup(Target))) {
+        Instructions.erase(Target);
+        Ids.queue(Ids.global(Call->getFunction()));
+        if (!Call->use_empty())
+          Call->replaceAllUsesWith(Call->getArgOperand(0));
+        Call->eraseFromParent();
+      }
+      continue;
+    }
+    if (Tag == Attach) {
       Id Target = In.number();
       std::optional<unsigned> Kind = Table.kindById(In.number());
       Set(Target, Kind, In.number() ? Table.nodeById(In.number()) : nullptr);

@@ -26,6 +26,8 @@ public:
     Passes.run(M, *Analyses);
   }
 
+  llvm::ModuleAnalysisManager &analyses() { return *Analyses; }
+
 private:
   llvm::PassBuilder &Builder;
   llvm::ModuleAnalysisManager *Analyses = nullptr;

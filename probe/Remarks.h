@@ -4,9 +4,10 @@
 
 #include "Identities.h"
 
+#include "llvm/CodeGen/MachineBasicBlock.h"
+#include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/Support/JSON.h"
 
 namespace passtrail {
 
@@ -21,7 +22,13 @@ public:
 
   bool handleDiagnostics(const llvm::DiagnosticInfo &Info) override {
     if (const auto *Remark = llvm::dyn_cast<llvm::DiagnosticInfoIROptimization>(&Info)) {
-      record(*Remark);
+      record(*Remark, llvm::dyn_cast_or_null<llvm::BasicBlock>(Remark->getCodeRegion()));
+      return true;
+    }
+    if (const auto *Remark = llvm::dyn_cast<llvm::DiagnosticInfoMIROptimization>(&Info)) {
+      // The assembly printer is no step, so its remarks would go to the next function's.
+      if (llvm::StringRef(Remark->getPassName()) != "asm-printer")
+        record(*Remark, Remark->getBlock() ? Remark->getBlock()->getBasicBlock() : nullptr);
       return true;
     }
     return Former && Former->handleDiagnostics(Info);
@@ -30,7 +37,7 @@ public:
 private:
   enum KindTag : uint8_t { Passed, Missed, Analysis, Failure };
 
-  static KindTag kindOf(const llvm::DiagnosticInfoIROptimization &Remark) {
+  static KindTag kindOf(const llvm::DiagnosticInfoOptimizationBase &Remark) {
     if (Remark.getKind() == llvm::DK_OptimizationFailure)
       return Failure;
     if (Remark.isPassed())
@@ -38,17 +45,15 @@ private:
     return Remark.isMissed() ? Missed : Analysis;
   }
 
-  void record(const llvm::DiagnosticInfoIROptimization &Remark) {
-    std::string Message = Remark.getMsg();
+  void record(const llvm::DiagnosticInfoOptimizationBase &Remark, const llvm::BasicBlock *Block) {
     const llvm::DiagnosticLocation &Location = Remark.getLocation();
     Encoder &Out =
         Remarks.add().number(kindOf(Remark)).string(Remark.getPassName()).string(Remark.getRemarkName());
     const Record *Function = Ids.find(&Remark.getFunction());
     Out.maybe(Function ? std::optional(Function->Number) : std::nullopt);
-    const auto *Block = llvm::dyn_cast_or_null<llvm::BasicBlock>(Remark.getCodeRegion());
     Out.maybe(Block ? std::optional(Ids.id(Block)) : std::nullopt);
     Out.number(Location.getLine()).number(Location.getColumn());
-    Out.string(llvm::json::isUTF8(Message) ? Message : llvm::json::fixUTF8(Message));
+    Out.string(asUtf8(Remark.getMsg()));
   }
 
   std::unique_ptr<llvm::DiagnosticHandler> Former;

@@ -5,7 +5,6 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/Support/JSON.h"
 
 using namespace llvm;
 
@@ -278,7 +277,7 @@ void Tables::writeDeclaration(Encoder &Out, const MDNode &N) {
     if (!Out.some(File))
       return;
     for (StringRef Path : {File->getFilename(), File->getDirectory()})
-      Out.number(text(json::isUTF8(Path) ? Path.str() : json::fixUTF8(Path)));
+      Out.number(text(asUtf8(Path)));
     Out.number(Line);
   };
   if (const auto *Subprogram = dyn_cast<DISubprogram>(&N))

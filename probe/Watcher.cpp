@@ -2,6 +2,7 @@
 
 #include "Edits.h"
 #include "Remarks.h"
+#include "codegen/Codegen.h"
 
 #include "llvm/Analysis/LazyCallGraph.h"
 #include "llvm/Config/llvm-config.h"
@@ -19,7 +20,8 @@ enum MessageTag : uint8_t {
   EndMessage,
   SkippedMessage,
   EditedMessage,
-  LinkMessage
+  LinkMessage,
+  CodegenMessage
 };
 enum UnitTag : uint8_t { ModuleUnit, SccUnit, FunctionUnit, LoopUnit };
 } // namespace
@@ -60,6 +62,10 @@ Watcher::Watcher(PassBuilder &Builder, Decoder Config)
     StepsToSkip.insert(std::min<Id>(Config.number(), INT32_MAX));
   if (Config.number())
     LinkPipeline = Config.string();
+  if (Config.number()) {
+    bool InClang = Config.number();
+    Generator = {InClang, Config.number()};
+  }
 
   PassInstrumentationCallbacks &Hooks = *Builder.getPassInstrumentationCallbacks();
   if (Hooks.getPassNameForClassName("VerifierPass").empty())
@@ -87,6 +93,8 @@ void Watcher::start(const Any &IR) {
       std::make_unique<RemarkCollector>(Context.getDiagnosticHandler(), Diff->Ids, Remarks));
   Diff->look(Depth::Everything);
   sendFacts(Encoder().number(InputMessage).string(expanded(Pipeline)));
+  if (AwaitsEdits)
+    awaitEdits();
 }
 
 void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
@@ -130,6 +138,8 @@ void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
       Link.run(*M, Next);
       removeTags(Scope);
     }
+    if (std::optional<CodegenOptions> Wanted = std::exchange(Generator, std::nullopt))
+      generateCode(*Wanted);
     return;
   }
 
@@ -163,6 +173,26 @@ void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
     awaitEdits();
   if (Running.empty())
     Pipe.flush();
+}
+
+void Watcher::generateCode(CodegenOptions Wanted) {
+  ModuleAnalysisManager &Analyses = Link.analyses();
+  CodegenTarget Target =
+      Wanted.InClang ? targetOfClang(Builder, Analyses, *M) : targetOfLlc(*M, Wanted.Level);
+  // They would not hear of what the code generator changes.
+  Analyses.invalidate(*M, PreservedAnalyses::none());
+  Analyses.clear();
+  // This puts the tags back. A new data layout is all that it can find, and that goes with the first step.
+  Diff->look(Depth::Everything);
+  auto NewMessage = [] { return Encoder().number(CodegenMessage); };
+  auto WriteFacts = [&](Encoder &Message) { writeFacts(Message); };
+  auto AfterStep = [&](bool ChangedIR) {
+    ++LastStep;
+    if (ChangedIR && AwaitsEdits)
+      awaitEdits();
+  };
+  CodegenWatcher(*M, {*Diff, Pipe, Remarks, NewMessage, WriteFacts, AfterStep}).run(Target);
+  Pipe.flush();
 }
 
 void Watcher::awaitEdits() {
@@ -206,10 +236,14 @@ void Watcher::writeUnit(Encoder &Out, const Any &IR, const Frame &Scope) {
 }
 
 void Watcher::sendFacts(Encoder &Message) {
+  writeFacts(Message);
+  Pipe.send(Message);
+}
+
+void Watcher::writeFacts(Encoder &Message) {
   Diff->writeFacts(Message, Remarks);
   Remarks.clear();
   Diff->endStep();
-  Pipe.send(Message);
 }
 
 StringRef Watcher::passName(StringRef Class) {
@@ -229,7 +263,7 @@ std::string Watcher::expanded(StringRef Typed) {
   raw_string_ostream OS(Text);
   Passes.printPipeline(OS,
                        [&](StringRef Class) { return passName(Class).empty() ? Class : passName(Class); });
-  return json::isUTF8(Text) ? Text : json::fixUTF8(Text);
+  return asUtf8(Text);
 }
 
 } // namespace passtrail

@@ -24,15 +24,23 @@ private:
     bool IsOutput = false;
   };
 
+  struct CodegenOptions {
+    /// Clang's own target machine is used, and not one like that of `llc`.
+    bool InClang = false;
+    unsigned Level = 0;
+  };
+
   void start(const llvm::Any &IR);
   void before(llvm::StringRef Class, const llvm::Any &IR, bool Skipped);
   void after(const llvm::Any *IR, const llvm::PreservedAnalyses &Kept);
+  void generateCode(CodegenOptions Wanted);
   void awaitEdits();
   void removeTags(const Frame &Scope);
   void addFunctions(Frame &Scope, const llvm::Any &IR);
   void writeUnit(Encoder &Out, const llvm::Any &IR, const Frame &Scope);
   /// Ends a message with the facts of the step, and sends it.
   void sendFacts(Encoder &Message);
+  void writeFacts(Encoder &Message);
   llvm::StringRef passName(llvm::StringRef Class);
   std::string expanded(llvm::StringRef Typed);
 
@@ -40,6 +48,7 @@ private:
   LinkStep Link;
   std::string Pipeline;
   std::string LinkPipeline;
+  std::optional<CodegenOptions> Generator;
   LoopOptions Options;
   bool AwaitsEdits = false;
   llvm::DenseSet<Id> StepsToSkip;

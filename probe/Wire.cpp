@@ -1,5 +1,6 @@
 #include "Wire.h"
 
+#include "llvm/Support/JSON.h"
 #include <cerrno>
 #include <cstring>
 #include <sys/stat.h>
@@ -67,6 +68,10 @@ void Channel::send(const Encoder &Message) {
 void Channel::flush() {
   transferAll(write, FactsFd, Unsent.data(), Unsent.size());
   Unsent.clear();
+}
+
+std::string asUtf8(llvm::StringRef Text) {
+  return llvm::json::isUTF8(Text) ? Text.str() : llvm::json::fixUTF8(Text);
 }
 
 Hasher &Hasher::text(llvm::StringRef Text) {

@@ -110,6 +110,9 @@ private:
   uint64_t State = 0x243f6a8885a308d3ULL;
 };
 
+/// Postcard's strings must be UTF-8, and LLVM's need not be.
+std::string asUtf8(llvm::StringRef Text);
+
 /// Stores `Now` in `Last`, and says whether that changed it.
 inline bool renew(uint64_t &Last, uint64_t Now) { return std::exchange(Last, Now) != Now; }
 

@@ -34,6 +34,7 @@ suites! {
     source_22: "source" on 22,
     source_19: "source" on 19,
     source_16: "source" on 16,
+    codegen_22: "codegen" on 22,
     pasted_22: "pasted" on 22,
     truth_22: "truth" on 22,
 }

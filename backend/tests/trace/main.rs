@@ -1,6 +1,7 @@
 //! `passtrail trace` and `passtrail toolchains`, and the engine behind them, with real LLVM.
 
 mod builds;
+mod codegen;
 mod failures;
 mod jail;
 mod output;

@@ -6,6 +6,7 @@
 //! and `wording` into sentences.
 
 mod classes;
+mod codegen;
 mod findings;
 mod interrupted;
 mod ledger;
@@ -14,6 +15,7 @@ mod lines;
 mod outline;
 mod pipeline;
 mod program;
+mod removal;
 mod rules;
 mod step;
 #[cfg(test)]
@@ -35,6 +37,7 @@ use crate::outline::OutlineBuilder;
 use crate::program::Module;
 use crate::step::Step;
 
+pub use crate::codegen::Generated;
 pub use crate::lines::Lines;
 
 type Map<K, V> = rustc_hash::FxHashMap<K, V>;
@@ -44,6 +47,8 @@ type Set<K> = rustc_hash::FxHashSet<K>;
 pub struct Settings {
     pub track: Vec<Track>,
     pub rules: Vec<Rule>,
+    /// Annotations of the input to take out before the first pass.
+    pub without: Vec<model::AnnotationId>,
     pub lines: Lines,
 }
 
@@ -55,6 +60,7 @@ pub struct Error(&'static str);
 #[derive(Default)]
 pub struct Fed {
     pub record: Option<StepRecord>,
+    pub machine: Vec<model::machine::Revision>,
     /// The probe is waiting for this, even if it is empty.
     pub reply: Option<Vec<Edit>>,
 }
@@ -62,12 +68,14 @@ pub struct Fed {
 /// Takes the probe's messages one at a time.
 pub struct Analysis {
     rules: Vec<Rule>,
+    without: Vec<model::AnnotationId>,
     module: Module,
     lines: LineIndex,
     outline: OutlineBuilder,
     history: LoopHistory,
     tracker: Tracker,
     findings: Findings,
+    codegen: codegen::Codegen,
     /// The rules behind the edits that the probe is applying.
     acting: String,
     /// The step that is being analysed. It stays set if that is interrupted.
@@ -80,9 +88,10 @@ impl Settings {
             pipeline: pipeline.to_owned(),
             trip_counts: self.track.contains(&Track::TripCounts),
             counters: self.track.contains(&Track::Blocks),
-            await_edits: !self.rules.is_empty(),
+            await_edits: !self.rules.is_empty() || !self.without.is_empty(),
             skip: skip.to_vec(),
             link: None,
+            codegen: None,
         }
     }
 }
@@ -91,12 +100,14 @@ impl Analysis {
     pub fn new(settings: Settings) -> Self {
         Analysis {
             rules: settings.rules,
+            without: settings.without,
             module: Module::default(),
             lines: LineIndex::new(settings.lines),
             outline: OutlineBuilder::default(),
             history: LoopHistory::default(),
             tracker: Tracker::new(&settings.track),
             findings: Findings::new(&settings.track),
+            codegen: Default::default(),
             acting: String::new(),
             unfinished: None,
         }
@@ -109,12 +120,18 @@ impl Analysis {
         match message {
             Message::Input { pipeline, facts } => {
                 let pass = self.outline.start(pipeline);
-                self.take_step(pass, Unit::Module, *facts, false)
+                let mut fed = self.take_step(pass, Unit::Module, *facts, false)?;
+                if self.awaits_edits() {
+                    self.acting = model::run::WITHOUT_HINT.into();
+                    fed.reply = Some(removal::edits(&self.without, self.module.now(), &self.tracker));
+                }
+                Ok(fed)
             }
             Message::Link(pipeline) => {
                 self.outline.start_link(&pipeline);
                 Ok(Fed::default())
             }
+            Message::Codegen(message) => self.feed_codegen(message),
             Message::Begin(run) => {
                 self.outline.begin(run)?;
                 Ok(Fed::default())
@@ -128,7 +145,7 @@ impl Analysis {
             Message::End { is_step, facts } => {
                 let (pass, unit) = self.outline.end()?;
                 match facts {
-                    Some(facts) => return self.take_step(pass, unit, *facts, !self.rules.is_empty()),
+                    Some(facts) => return self.take_step(pass, unit, *facts, self.awaits_edits()),
                     None if is_step => self.outline.add_step(pass, unit, StepState::Unchanged, Vec::new()),
                     None => {}
                 }
@@ -152,17 +169,20 @@ impl Analysis {
 
     /// The name of the pass that is running now.
     pub fn running(&self) -> Option<&str> {
-        self.outline.running()
+        let expected = self.codegen.expected().map(|(pass, _)| &*self.outline.outline().passes[pass.index()].name);
+        self.outline.running().or(expected)
     }
 
     /// Unless the run `completed`, the pass that was running becomes its last step.
     pub fn finish(mut self, completed: bool) -> Conclusions {
-        if completed {
-            self.findings.at_end(&self.module, &self.tracker, self.outline.outline());
-        } else if let Ok((pass, unit)) = self.outline.end() {
+        if completed && !self.codegen.has_started() {
+            self.end_optimizer();
+        }
+        if !completed && let Some((pass, unit)) = self.outline.end().ok().or(self.codegen.expected()) {
             self.outline.add_step(pass, unit, StepState::Crashed, Vec::new());
         }
-        let (annotations, events) = self.tracker.into_entries();
+        let (annotations, mut events) = self.tracker.into_entries();
+        self.codegen.complete(&mut events, &annotations, self.outline.outline());
         let (loops, loop_events) = self.history.into_entries();
         let ledger = Ledger {
             annotations,
@@ -178,6 +198,14 @@ impl Analysis {
             step.take_back(&mut conclusions);
         }
         conclusions
+    }
+
+    fn awaits_edits(&self) -> bool {
+        !self.rules.is_empty() || !self.without.is_empty()
+    }
+
+    fn end_optimizer(&mut self) {
+        self.findings.at_end(&self.module, &self.tracker, self.outline.outline());
     }
 
     fn take_step(&mut self, pass: PassId, unit: Unit, mut facts: Facts, awaited: bool) -> Result<Fed, Error> {
@@ -199,14 +227,17 @@ impl Analysis {
         self.lines.inherit(lineage.ties());
         let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
         let outcome = self.tracker.enter(&step, &lineage, &loops, &self.history);
-        self.findings.after_step(&Context {
-            step: &step,
-            lineage: &lineage,
-            loops: &loops,
-            history: &self.history,
-            tracker: &self.tracker,
-            outcome: &outcome,
-        });
+        // Findings are about what later passes of the optimizer will make of the IR.
+        if !self.codegen.has_started() {
+            self.findings.after_step(&Context {
+                step: &step,
+                lineage: &lineage,
+                loops: &loops,
+                history: &self.history,
+                tracker: &self.tracker,
+                outcome: &outcome,
+            });
+        }
 
         let reply = (awaited && changes_ir).then(|| {
             let plan = rules::plan(&self.rules, &step, &loops, &self.tracker, &outcome);
@@ -227,6 +258,6 @@ impl Analysis {
         let record =
             StepRecord { step: id, revisions: revisions.collect(), module: facts.module, remarks: facts.remarks };
         self.unfinished = None;
-        Ok(Fed { record: Some(record), reply })
+        Ok(Fed { record: Some(record), machine: Vec::new(), reply })
     }
 }

@@ -100,13 +100,24 @@ impl OutlineBuilder {
     /// The pass of a step in which `rules` edit what the step before left.
     pub fn rule_pass(&mut self, rules: String) -> (PassId, Unit) {
         let unit = self.outline.steps.last().and_then(|step| step.unit.function()).map_or(Unit::Module, Unit::Function);
-        let pass = Pass { name: Pass::RULE.into(), text: rules, ..Pass::default() };
+        let last = self.outline.steps.last().and_then(|step| self.outline.passes.get(step.pass.index()));
+        let stage = last.map(|pass| pass.stage).unwrap_or_default();
+        let pass = Pass { name: Pass::RULE.into(), text: rules, stage, ..Pass::default() };
         let known = self.outline.passes.iter().position(|other| *other == pass);
         (known.map_or_else(|| self.add_pass(pass), PassId::after), unit)
     }
 
     pub fn add_step(&mut self, pass: PassId, unit: Unit, state: StepState, changed: Vec<GlobalId>) {
         self.outline.steps.push(Step { pass, unit, state, changed });
+    }
+
+    /// The last step changed this function's machine code.
+    pub fn note_machine_change(&mut self, function: GlobalId) {
+        let Some(step) = self.outline.steps.last_mut() else { return };
+        step.state = StepState::Changed;
+        if !step.changed.contains(&function) {
+            step.changed.push(function);
+        }
     }
 
     /// Notes the globals that the coming step adds, renames or deletes.
@@ -157,7 +168,7 @@ impl OutlineBuilder {
         self.outline
     }
 
-    fn add_pass(&mut self, pass: Pass) -> PassId {
+    pub fn add_pass(&mut self, pass: Pass) -> PassId {
         self.outline.passes.push(pass);
         PassId::after(self.outline.passes.len() - 1)
     }

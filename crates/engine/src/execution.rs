@@ -15,10 +15,16 @@ pub(crate) struct Execution {
 
 impl Job<'_> {
     pub fn run(&self, plan: Plan) -> Result<Execution> {
-        let Plan { command, lines, source, link, probe_pipeline, invocation } = plan;
+        let Plan { command, lines, source, link, generator, probe_pipeline, invocation } = plan;
         let request = self.request;
-        let settings = analysis::Settings { track: request.track.clone(), rules: request.rules.clone(), lines };
-        let config = model::probe::Config { link, ..settings.probe_config(&probe_pipeline, &request.skip) };
+        let settings = analysis::Settings {
+            track: request.track.clone(),
+            rules: request.rules.clone(),
+            without: request.without.clone(),
+            lines,
+        };
+        let codegen = generator.filter(|_| request.codegen);
+        let config = model::probe::Config { link, codegen, ..settings.probe_config(&probe_pipeline, &request.skip) };
         let limits = self.engine.config.limits;
         let has_profile = request.flags.iter().any(|flag| flag.starts_with("-fprofile-") && flag.contains("-use"));
         let mut observer = Observer::new(source, has_profile);

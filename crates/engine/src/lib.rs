@@ -7,6 +7,7 @@
 pub mod input;
 
 mod budget;
+mod codegen;
 mod control;
 mod diagnose;
 mod error;

@@ -2,6 +2,7 @@
 
 use analysis::Lines;
 use model::Language;
+use model::probe::Generator;
 use model::run::Note;
 
 use crate::Result;
@@ -15,6 +16,8 @@ pub(crate) struct Plan {
     pub source: Source,
     /// The pipeline of the link step, which is to follow the compiler's.
     pub link: Option<String>,
+    /// How the code generator is to be set up, if it is asked for.
+    pub generator: Option<Generator>,
     /// The pipeline in `opt`'s words, by which the probe names each step's parameters.
     pub probe_pipeline: String,
     pub invocation: Invocation,
@@ -42,7 +45,8 @@ pub(crate) fn in_opt(job: &Job, module: &[u8], pipeline: Pipeline, lines: Lines)
         notes,
         run_lines: Vec::new(),
     };
-    Ok(Plan { command, lines, source: Source::default(), link: None, probe_pipeline: passes, invocation })
+    let generator = Some(Generator { in_clang: false, level: crate::codegen::level_for(&passes) });
+    Ok(Plan { command, lines, source: Source::default(), link: None, generator, probe_pipeline: passes, invocation })
 }
 
 pub(crate) fn reader<'a>(job: &Job<'a>, triple: Option<&'a str>) -> Reader<'a> {

@@ -11,7 +11,7 @@ use crate::job::{Job, Local};
 use crate::pipeline::LitTest;
 use crate::verdict::{Evidence, cure};
 use crate::watch::Watched;
-use crate::{Control, Engine, Error, Result, Toolchain, diagnose, language};
+use crate::{Control, Engine, Error, Result, Toolchain, codegen, diagnose, language};
 
 pub struct Traced {
     /// The `.trail` file.
@@ -44,9 +44,9 @@ impl Engine {
     }
 
     /// How many of a lit test's RUN lines can be followed.
-    pub fn count_run_lines(&self, bytes: &[u8], llvm: Option<u32>) -> Result<u32> {
+    pub fn count_run_lines(&self, bytes: &[u8], llvm: Option<u32>, codegen: bool) -> Result<u32> {
         let Decoded::Text { text, .. } = input::decode(bytes)? else { return Ok(0) };
-        Ok(LitTest::read(&text, &*self.toolchain(llvm)?).run_lines.len() as u32)
+        Ok(LitTest::read(&text, &*self.toolchain(llvm)?, codegen).run_lines.len() as u32)
     }
 
     fn trace_decoded(
@@ -129,9 +129,10 @@ impl Engine {
 
 impl Execution {
     fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Result<Concluded> {
-        let Execution { invocation, watched: Watched { analysis, mut writer, output, halt, .. }, observer } = self;
+        let Execution { invocation, watched: Watched { mut analysis, mut writer, output, halt, .. }, observer } = self;
         let completed = halt.is_none() && output.succeeded();
-        let conclusions = analysis.finish(completed);
+        let generated = analysis.take_generated();
+        let mut conclusions = analysis.finish(completed);
         if let Some(error) = diagnose::not_turned_off(&request.skip, &conclusions.outline, completed) {
             return Err(error);
         }
@@ -140,6 +141,8 @@ impl Execution {
             (!completed).then(|| diagnose::failure(&output, halt.as_ref(), &conclusions, job.toolchain, limits));
 
         notes.extend(invocation.notes);
+        notes
+            .extend((completed && request.codegen).then(|| codegen::absence(&generated, job.toolchain.llvm)).flatten());
         notes.extend(diagnose::warnings(&output.stderr, job.toolchain, &job.file_name()));
         if failure.is_some() {
             let last = StepId::after(conclusions.outline.steps.len().saturating_sub(1));
@@ -157,9 +160,16 @@ impl Execution {
             run_lines: invocation.run_lines,
             failure,
         };
-        let evidence = Evidence::new(&observer, &run, &conclusions, &output.stdout, &job.file_name());
-        let (verdicts, mut source_notes) = (evidence.verdicts(), evidence.source_notes());
-        source_notes.headers = job.read_headers(evidence.headers_to_show(&verdicts));
+        let (mut verdicts, source_notes) = codegen::before_codegen(&run, &mut conclusions, |run, conclusions| {
+            let evidence = Evidence::new(&observer, run, conclusions, &output.stdout, &job.file_name());
+            let (verdicts, mut source_notes) = (evidence.verdicts(), evidence.source_notes());
+            source_notes.headers = job.read_headers(evidence.headers_to_show(&verdicts));
+            (verdicts, source_notes)
+        });
+        codegen::settle(&mut verdicts, &conclusions, &generated);
+        if let Some(assembly) = generated.assembly.as_ref().filter(|_| completed) {
+            writer.add_assembly(assembly);
+        }
         writer.add_source_notes(&source_notes);
         for verdict in verdicts.iter().filter(|verdict| verdict.outcome == Outcome::Ignored && !verdict.in_header) {
             let message = format!("`{}`: {}", verdict.text, verdict.message);
@@ -186,6 +196,8 @@ fn tidy(request: &TraceRequest) -> Result<TraceRequest> {
         flags: request.flags.clone(),
         options: request.options.clone(),
         run_line: request.run_line,
+        codegen: request.codegen,
+        without: request.without.clone(),
     };
     for (what, example, name) in [("target triple", "aarch64-linux-gnu", &tidy.target), ("CPU", "znver4", &tidy.cpu)] {
         let is_name =

@@ -91,6 +91,7 @@ impl Session {
                 if let Some(edits) = fed.reply {
                     send(&mut self.orders, &edits);
                 }
+                self.writer.add_machine_code(&fed.machine);
                 if let Some(record) = fed.record {
                     observe(&record);
                     self.writer.add(record);

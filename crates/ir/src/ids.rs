@@ -48,6 +48,12 @@ ids! {
     ShapeId;
     /// A loop, followed through its blocks and instructions. Unrelated to the `!llvm.loop` node.
     LoopId;
+    /// A machine instruction, within its function. Never reused.
+    MachineInstId;
+    /// A machine block, within its function. Unrelated to the N of `%bb.N`.
+    MachineBlockId;
+    /// A memory operand, within its function.
+    MemoryOperandId;
     /// An entry of the ledger.
     AnnotationId;
 }

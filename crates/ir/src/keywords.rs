@@ -45,7 +45,7 @@ macro_rules! keywords {
 
         impl<'de> Deserialize<'de> for $name {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                <&str>::deserialize(deserializer).map(Self::from_word)
+                String::deserialize(deserializer).map(|word| Self::from_word(&word))
             }
         }
     )*};

@@ -2,6 +2,7 @@
 
 pub mod ids;
 pub mod lexer;
+pub mod machine;
 pub mod pipeline;
 pub mod print;
 pub mod template;

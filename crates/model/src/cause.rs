@@ -212,6 +212,45 @@ causes! {
         }
     }
 
+    /// What the code generator did, on machine code or to an annotation that it does not read.
+    Codegen(CodegenCause) -> Fate {
+        Moved {
+            InMemoryOperand = "in-memory-operand",
+            BecameFlag = "became-machine-flag",
+            OnMachineLoop = "on-machine-loop",
+            MachineCarrierReplaced = "machine-carrier-replaced",
+            IdFoundAgain = "id-found-again",
+            MovedUnread = "moved-unread",
+        }
+        Cloned {
+            MachineCarrierCopied = "machine-carrier-copied",
+            CopiedUnread = "copied-unread",
+        }
+        Converted {
+            BecameProbabilities = "became-probabilities",
+        }
+        Consumed {
+            LoopAligned = "loop-aligned",
+            LoopPipelined = "loop-pipelined",
+        }
+        Deleted {
+            NoMachineInstruction = "no-machine-instruction",
+            MachineCarrierDeleted = "machine-carrier-deleted",
+            NoMachineLoop = "no-machine-loop",
+        }
+        Dropped {
+            MemoryOperandRebuilt = "memory-operand-rebuilt",
+            MemoryOperandMissing = "memory-operand-missing",
+            MachineLoopLostId = "machine-loop-lost-id",
+            IdHiddenForAWhile = "id-hidden-for-a-while",
+            AccessesCombined = "accesses-combined",
+            BlockMoveExpanded = "block-move-expanded",
+            SlotsShared = "slots-shared",
+            DroppedWhenDone = "dropped-when-done",
+            DroppedUnread = "dropped-unread",
+        }
+    }
+
     Finding(FindingCause) -> FindingKind {
         Duplicated {
             GovernsNest = "governs-nest",

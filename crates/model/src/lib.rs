@@ -6,6 +6,7 @@ pub mod interrupt;
 pub mod language;
 pub mod ledger;
 pub mod location;
+pub mod machine;
 pub mod passes;
 pub mod probe;
 pub mod remarks;

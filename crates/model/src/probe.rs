@@ -7,8 +7,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{BlockId, InstId, NodeId, StepId, TextId};
-use ir::{GlobalDelta, ModuleDelta, Operand, Remark, Tables, Unit};
+use crate::machine::{Start, Target};
+use crate::{BlockId, GlobalId, InstId, NodeId, StepId, TextId};
+use ir::{GlobalDelta, ModuleDelta, Operand, Remark, Tables, Unit, machine};
 
 pub const FACTS_FD: i32 = 98;
 pub const CONTROL_FD: i32 = 99;
@@ -19,12 +20,14 @@ pub struct Config {
     pub pipeline: String,
     pub trip_counts: bool,
     pub counters: bool,
-    /// After each pass that changed something, wait for one frame holding a `Vec<Edit>`.
+    /// After the input and each pass that changed something, wait for one frame holding a `Vec<Edit>`.
     pub await_edits: bool,
     /// Pass runs to turn off. LLVM does not ask about the passes that it requires.
     pub skip: Vec<StepId>,
     /// A pipeline to run once the module has been printed, as the linker would.
     pub link: Option<String>,
+    /// Go on through the code generator, after all else.
+    pub codegen: Option<Generator>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,6 +49,7 @@ pub enum Message {
     Edited(Box<Facts>),
     /// The link step starts, with this pipeline.
     Link(String),
+    Codegen(CodegenMessage),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,6 +81,66 @@ pub enum Edit {
     Attach { instruction: InstId, kind: TextId, node: Option<NodeId> },
     /// Gives the branches one new loop ID that holds these nodes, or none if there are no nodes.
     SetLoopId { branches: Vec<InstId>, operands: Vec<NodeId> },
+    /// Erases the call of an intrinsic such as `llvm.expect`. Its uses get its first argument.
+    EraseHint { instruction: InstId },
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Generator {
+    /// Use clang's own target machine, and its level. Otherwise one is set up as `llc` would.
+    pub in_clang: bool,
+    pub level: u32,
+}
+
+/// A `pass` is an index in those of `Start`. Without a `function` it runs on the module.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum CodegenMessage {
+    /// Why the code generator cannot start.
+    Unavailable(String),
+    Start {
+        target: Target,
+        passes: Vec<CodegenPass>,
+    },
+    /// This is likely to run next. It is sent so that a crash can be placed.
+    Expect {
+        pass: u32,
+        function: Option<GlobalId>,
+    },
+    /// One step. It has `facts` if it has anything else.
+    Ran {
+        pass: u32,
+        function: Option<GlobalId>,
+        facts: Option<Box<Facts>>,
+        machine: Vec<MachineChange>,
+    },
+    Assembly {
+        text: String,
+        starts: Vec<Start>,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CodegenPass {
+    /// What `llc -stop-after` takes. Empty if the pass is not registered.
+    pub name: String,
+    pub title: String,
+    pub on_machine_code: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MachineChange {
+    pub delta: machine::Delta,
+    /// At instruction selection, the memory that the function's IR touches.
+    pub accesses: Option<Vec<Access>>,
+}
+
+/// A block move has two.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Access {
+    pub instruction: InstId,
+    pub reads: bool,
+    pub writes: bool,
+    pub extent: machine::Extent,
 }
 
 impl Facts {

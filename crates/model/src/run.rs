@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::rule::Rule;
-use crate::{Language, NoteKind, StepId, Track};
+use crate::{AnnotationId, Language, NoteKind, StepId, Track};
+
+/// The text of the `rule` step that takes out what [`TraceRequest::without`] names.
+pub const WITHOUT_HINT: &str = "without the hint";
 
 /// The body of `POST /api/v1/traces`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,12 @@ pub struct TraceRequest {
     pub options: Vec<String>,
     /// Which of a lit test's RUN lines to follow, from 1.
     pub run_line: Option<u32>,
+    /// Go on through the code generator, to the assembly.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub codegen: bool,
+    /// Annotations of the input to take out before the first pass, by their ids in a run of the same request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub without: Vec<AnnotationId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,7 +104,7 @@ impl Run {
 impl TraceRequest {
     /// Whether rules or switched-off passes make the run differ from stock LLVM's.
     pub fn is_altered(&self) -> bool {
-        !self.rules.is_empty() || !self.skip.is_empty()
+        !self.rules.is_empty() || !self.skip.is_empty() || !self.without.is_empty()
     }
 
     /// Removes `original`'s `-O` flag if the pipeline has been changed to another level, since clang would obey the

@@ -43,6 +43,8 @@ pub enum Stream {
     Remarks,
     Global(GlobalId),
     SourceNotes,
+    Machine(GlobalId),
+    Assembly,
 }
 
 /// Collects compressed chunks. A stream may be given in several parts, which are read as one.

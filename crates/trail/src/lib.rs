@@ -12,6 +12,7 @@ mod demangle;
 mod error;
 mod frozen;
 mod global_state;
+mod machine;
 mod outline;
 mod reader;
 mod writer;

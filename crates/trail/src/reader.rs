@@ -21,7 +21,8 @@ const CACHED_INSTRUCTIONS: usize = 100_000;
 const CACHED_SYMBOLS: usize = 50_000;
 
 pub struct Trail {
-    container: Container,
+    pub(crate) container: Container,
+    pub(crate) machine: crate::machine::Decoded,
     run: Run,
     verdicts: Vec<Verdict>,
     source_notes: OnceLock<Result<SourceNotes>>,
@@ -44,6 +45,7 @@ impl Trail {
             run: json(&container, Stream::Run)?,
             verdicts: json(&container, Stream::Verdicts)?,
             container,
+            machine: Default::default(),
             source_notes: OnceLock::new(),
             outline: OnceLock::new(),
             ledger: OnceLock::new(),
@@ -64,6 +66,7 @@ impl Trail {
         self.source_notes()?;
         self.tables()?;
         self.module_records()?;
+        self.assembly()?;
         Ok(())
     }
 
@@ -232,7 +235,7 @@ impl std::fmt::Debug for Trail {
     }
 }
 
-fn once<T>(cell: &OnceLock<Result<T>>, decode: impl FnOnce() -> Result<T>) -> Result<&T> {
+pub(crate) fn once<T>(cell: &OnceLock<Result<T>>, decode: impl FnOnce() -> Result<T>) -> Result<&T> {
     cell.get_or_init(decode).as_ref().map_err(Error::clone)
 }
 
@@ -240,7 +243,7 @@ fn json<T: DeserializeOwned>(container: &Container, stream: Stream) -> Result<T>
     serde_json::from_slice(&container.read(stream)?).map_err(|error| unreadable(stream, error))
 }
 
-fn unreadable(stream: Stream, cause: impl std::fmt::Display) -> Error {
+pub(crate) fn unreadable(stream: Stream, cause: impl std::fmt::Display) -> Error {
     let part = match stream {
         Stream::Run => "account of the run",
         Stream::Verdicts => "verdicts",
@@ -250,6 +253,8 @@ fn unreadable(stream: Stream, cause: impl std::fmt::Display) -> Error {
         Stream::Tables => "tables",
         Stream::Module => "history of the module",
         Stream::Remarks => "remarks",
+        Stream::Machine(id) => &format!("machine code of global {id}"),
+        Stream::Assembly => "assembly",
         Stream::Global(id) => &format!("history of global {id}"),
     };
     Error::damaged(format!("its {part} cannot be read ({cause})"))

@@ -5,10 +5,10 @@
 //! memory and the work left for `finish`.
 
 use ir::{ModuleDelta, ModuleRecord, Symbol};
-use model::GlobalId;
 use model::ledger::{Conclusions, Revision, StepRecord};
 use model::run::Run;
 use model::verdict::{SourceNotes, Verdict};
+use model::{GlobalId, machine};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -64,6 +64,17 @@ impl Writer {
             self.waiting.entry(Stream::SourceNotes).or_default().bytes = json(notes);
             self.waiting_len += self.waiting[&Stream::SourceNotes].bytes.len();
         }
+    }
+
+    /// What a step did to machine code. Its [`StepRecord`] must follow.
+    pub fn add_machine_code(&mut self, revisions: &[machine::Revision]) {
+        for revision in revisions {
+            self.write(Stream::Machine(revision.delta.function), revision);
+        }
+    }
+
+    pub fn add_assembly(&mut self, assembly: &machine::Assembly) {
+        self.write(Stream::Assembly, assembly);
     }
 
     /// About the size that the steps so far will have in the file.

@@ -67,7 +67,7 @@ pub fn run(mut args: Args) -> Outcome {
         None => units::of_files(&args.files)?,
     };
     if args.all_run_lines {
-        units = units::with_all_run_lines(units, &engine, args.run.llvm);
+        units = units::with_all_run_lines(units, &engine, args.run.llvm, args.run.codegen);
     }
     let jobs = args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
     let mut all = traces::check_all(&units, &args.run, &engine, &scope, jobs);

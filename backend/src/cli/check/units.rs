@@ -62,11 +62,11 @@ pub fn of_files(named: &[PathBuf]) -> Result<Vec<Unit>, String> {
     Ok(files.into_iter().map(|path| Unit { path, entry: None, run_line: None }).collect())
 }
 
-pub fn with_all_run_lines(units: Vec<Unit>, engine: &Engine, llvm: Option<u32>) -> Vec<Unit> {
+pub fn with_all_run_lines(units: Vec<Unit>, engine: &Engine, llvm: Option<u32>, codegen: bool) -> Vec<Unit> {
     let each = |unit: Unit| {
         // What cannot be read is reported when it is traced.
         let bytes = if unit.entry.is_none() && unit.path.is_file() { fs::read(&unit.path).ok() } else { None };
-        match bytes.and_then(|bytes| engine.count_run_lines(&bytes, llvm).ok()) {
+        match bytes.and_then(|bytes| engine.count_run_lines(&bytes, llvm, codegen).ok()) {
             None | Some(0) => vec![unit],
             Some(count) => {
                 (1..=count).map(|line| Unit { path: unit.path.clone(), entry: None, run_line: Some(line) }).collect()

@@ -8,6 +8,7 @@ mod story;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use model::StepId;
 use trail::Trail;
 
 pub use run_args::{Refusal, RunArgs};
@@ -33,6 +34,9 @@ pub struct Args {
     /// Write LLVM's final IR here
     #[arg(long, value_name = "PATH")]
     emit_ir: Option<PathBuf>,
+    /// Write the assembly here; implies --codegen
+    #[arg(long, value_name = "PATH")]
+    emit_asm: Option<PathBuf>,
     /// Save the whole trace, for `passtrail open`
     #[arg(long, short, value_name = "FILE.trail")]
     output: Option<PathBuf>,
@@ -42,12 +46,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Outcome {
-    for path in args.emit_ir.iter().chain(&args.output) {
+    for path in args.emit_ir.iter().chain(&args.emit_asm).chain(&args.output) {
         check_destination(path, &args.file)?;
     }
     let mut run = args.run;
     run.flags.extend(args.clang_flags);
-    run.stock_names = args.emit_ir.is_some();
+    run.stock_names = args.emit_ir.is_some() || args.emit_asm.is_some();
+    run.codegen |= args.emit_asm.is_some();
     let traced = match run.trace(&run.engine(), &args.file) {
         Ok(traced) => traced,
         Err(refusal) => {
@@ -60,15 +65,20 @@ pub fn run(args: Args) -> Outcome {
     }
     let trail = Trail::open(traced.trail)?;
     if let Some(path) = &args.emit_ir {
-        // After a crash, the IR that the guilty pass was given is what a bug report needs.
-        write(path, &traced.ir.map_or_else(|| trail.module_text(trail.last_step()?).map(String::into_bytes), Ok)?)?;
+        // After a crash, the IR that the guilty pass or the code generator was given is what a bug report needs.
+        let last = StepId::after(model::machine::codegen_steps(trail.outline()?).start.saturating_sub(1));
+        write(path, &traced.ir.map_or_else(|| trail.module_text(last).map(String::into_bytes), Ok)?)?;
+    }
+    let assembly = trail.assembly()?;
+    if let Some((path, assembly)) = args.emit_asm.as_ref().zip(assembly) {
+        write(path, assembly.text.as_bytes())?;
     }
 
     let mut report = trail::report::report(&trail)?;
     if !args.functions.is_empty() {
         functions::keep(&mut report, trail.outline()?, &args.functions)?;
     }
-    if args.emit_ir.as_deref() != Some(Path::new("-")) {
+    if !args.emit_ir.iter().chain(&args.emit_asm).any(|path| path == Path::new("-")) {
         let mut out = BufWriter::new(io::stdout().lock());
         let printed = match args.format {
             Format::Json => {
@@ -80,6 +90,10 @@ pub fn run(args: Args) -> Outcome {
             }
         };
         ignore_closed_pipe(printed.and_then(|()| out.flush()))?;
+    }
+    if args.emit_asm.is_some() && assembly.is_none() && report.failure.is_none() {
+        let why = report.notes.iter().rfind(|note| note.kind == model::NoteKind::NoTarget);
+        return Err(format!("there is no assembly to write. {}", why.map_or("", |note| &note.message)).into());
     }
     let Some(failure) = &report.failure else { return Ok(Exit::Done) };
     eprintln!("passtrail: {}", story::printable(&failure.message));

@@ -51,6 +51,9 @@ pub struct RunArgs {
     /// Which of a lit test's RUN lines to follow, from 1
     #[arg(long, value_name = "N")]
     pub run_line: Option<u32>,
+    /// Go on through the code generator, to the assembly
+    #[arg(long)]
+    pub codegen: bool,
     /// Stop LLVM after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
@@ -97,6 +100,7 @@ impl RunArgs {
             flags: self.flags.clone(),
             options: self.options.clone(),
             run_line: self.run_line,
+            codegen: self.codegen,
             ..TraceRequest::default()
         }
     }

@@ -116,6 +116,10 @@ impl Tracker {
         self.marks.contains_key(&Carrier::Instruction(id)) || self.properties.contains_key(&id)
     }
 
+    pub fn annotation_count(&self) -> usize {
+        self.annotations.len()
+    }
+
     pub fn annotation(&self, id: AnnotationId) -> &Annotation {
         &self.annotations[id.index()]
     }

@@ -3,6 +3,7 @@
 //! The stages that decide give a cause and the [`Details`] that its sentence names. Backticks enclose code.
 
 mod changes;
+pub mod codegen;
 mod findings;
 mod loops;
 mod losses;

@@ -2,6 +2,7 @@
 
 mod command_line;
 mod lit;
+mod llc;
 mod nest;
 mod options;
 mod run_line;

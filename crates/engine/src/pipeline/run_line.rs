@@ -4,7 +4,7 @@ use model::NoteKind;
 use model::run::Note;
 
 use super::lit::{self, Features};
-use super::{DEFAULT, Pipeline, Reader, checked_options, command_line};
+use super::{DEFAULT, Pipeline, Reader, checked_options, command_line, llc};
 use crate::{Result, Toolchain, input};
 
 #[derive(Debug, Default)]
@@ -15,23 +15,28 @@ pub(crate) struct LitTest {
     unmet: Vec<String>,
 }
 
-/// A RUN line that calls `opt`.
+/// A RUN line that calls `opt`, or `llc` if the code generator is to run.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct RunLine {
     command: lit::Command,
     /// The words of each `opt` in it, each of which feeds the next.
     calls: Vec<Vec<String>>,
+    /// Set if the last of those stands for `llc`, which runs at this level.
+    pub llc_level: Option<u32>,
 }
 
 impl LitTest {
-    pub fn read(text: &str, toolchain: &Toolchain) -> Self {
+    pub fn read(text: &str, toolchain: &Toolchain, with_llc: bool) -> Self {
         if !text.contains("RUN:") {
             return LitTest::default();
         }
         let lit::Script { mut commands, unmet } = lit::read(text, &Features::of(toolchain));
         commands.retain(|command| !command.text.trim().is_empty());
         let first = commands.first().cloned();
-        let run_lines = commands.into_iter().map(|command| RunLine { calls: opt_commands(&command.text), command });
+        let run_lines = commands.into_iter().map(|command| {
+            let (calls, llc_level) = opt_commands(&command.text, with_llc);
+            RunLine { calls, llc_level, command }
+        });
         LitTest { run_lines: run_lines.filter(|run| !run.calls.is_empty()).collect(), first, unmet }
     }
 
@@ -43,7 +48,7 @@ impl LitTest {
             input::brief(&first.text)
         );
         if first.text.split_whitespace().any(|word| word == "llc") {
-            message += " `llc` runs only the code generator.";
+            message += " Turn on the code generator (`--codegen`) to follow `llc`.";
         }
         Some(Note { kind: NoteKind::RunLine, message, line: Some(first.line) })
     }
@@ -92,12 +97,21 @@ impl Reader<'_> {
             told.insert(0, format!("-passes={}", pipeline.passes));
         }
 
+        if let Some(level) = run.llc_level {
+            told.insert(
+                usize::from(!passes.is_empty()),
+                format!("{}llc -O{level}", if passes.is_empty() { "" } else { "| " }),
+            );
+        }
+
         let mut message = match all.len() {
             1 => "Followed the RUN line".to_owned(),
             count => format!("Followed RUN line {} of {count}", index + 1),
         };
         message += &if told.is_empty() { ".".into() } else { format!(": `{}`.", told.join(" ")) };
-        if passes.is_empty() {
+        if passes.is_empty() && run.llc_level.is_some() {
+            pipeline.passes = llc::NO_PASSES.into();
+        } else if passes.is_empty() {
             message +=
                 &format!(" It names no pass, so lit would run none; unless passes are given, `{DEFAULT}` runs here.");
         }
@@ -126,21 +140,26 @@ impl Reader<'_> {
     }
 }
 
-/// The first chain of `opt` commands in a line of shell.
-fn opt_commands(text: &str) -> Vec<Vec<String>> {
+/// The first chain of `opt` commands in a line of shell, and the level of an `llc` that ends it.
+fn opt_commands(text: &str, with_llc: bool) -> (Vec<Vec<String>>, Option<u32>) {
     let mut commands = Vec::new();
     for (command, is_piped) in split_commands(text) {
         let words = shlex::split(command).unwrap_or_default();
         let is_wrapper = |word: &String| matches!(word.as_str(), "not" | "--crash" | "env");
-        let start = words.iter().position(|word| command_line::is_opt(word));
+        let start = words.iter().position(|word| command_line::is_opt(word) || (with_llc && llc::is_llc(word)));
         if let Some(start) = start.filter(|&start| start == 0 || is_wrapper(&words[0])) {
+            if llc::is_llc(&words[start]) {
+                let (call, level) = llc::as_opt(&words[start..]);
+                commands.push(call);
+                return (commands, Some(level));
+            }
             commands.push(words[start..].to_vec());
         }
         if !is_piped && !commands.is_empty() {
             break;
         }
     }
-    commands
+    (commands, None)
 }
 
 /// Cuts at `|`, `&&` and `;` outside quotes, and tells whether each command feeds the next.

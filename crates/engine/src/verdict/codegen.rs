@@ -10,7 +10,8 @@ impl Evidence<'_> {
     pub(super) fn for_code_generator(&self, id: AnnotationId) -> Vec<Decision> {
         let mut decisions = self.losses(id, "Removed by");
         if decisions.is_empty() || self.annotation(id).is_some_and(|entry| entry.ended.is_none()) {
-            let message = "It is still in the final IR. Only the code generator reads it, and that was not run.";
+            let message =
+                "It is still in the final IR. Only the code generator can settle it: trace that too, with `--codegen`.";
             decisions.push(self.unless_stopped(Decision::new(Outcome::Undecided, None, message)));
         }
         decisions

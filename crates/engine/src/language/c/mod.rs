@@ -160,6 +160,10 @@ impl Attempt {
             command,
             lines,
             source: Source::default(),
+            generator: Some(model::probe::Generator {
+                in_clang: true,
+                level: crate::codegen::level_for(&invocation.passes),
+            }),
             link,
             probe_pipeline: format!("{}<{level}>", self.flags.pipeline_name()),
             invocation,

@@ -22,7 +22,7 @@ fn plan(job: &Job) -> Result<Plan> {
     let (request, text) = (job.request, &job.prepared.text);
     let declared = declared_triple(text.lines());
     let reader = reader(job, request.target.as_deref().or(declared));
-    let test = LitTest::read(text, job.toolchain);
+    let test = LitTest::read(text, job.toolchain, request.codegen);
     let run_lines = &test.run_lines;
 
     // A pipeline that is given alone runs as in stock `opt`, to which a RUN line is a comment.
@@ -60,6 +60,13 @@ fn plan(job: &Job) -> Result<Plan> {
     let user_lines = (1..).zip(text.lines()).map(|(line, _)| if line <= own_lines { line } else { 0 }).collect();
     let mut plan = in_opt(job, job.bytes(), pipeline, Lines::Ir { text: text.clone(), user_lines })?;
     plan.invocation.run_lines = run_lines.iter().map(|run| run.text().into()).collect();
+    let followed = request
+        .run_line
+        .or(request.passes.is_none().then_some(1))
+        .and_then(|chosen| run_lines.get(chosen as usize - 1));
+    if let Some(level) = followed.and_then(|run| run.llc_level) {
+        plan.generator = Some(model::probe::Generator { in_clang: false, level });
+    }
     Ok(plan)
 }
 

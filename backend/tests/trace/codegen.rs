@@ -1,0 +1,274 @@
+//! `--codegen`: the assembly against stock LLVM's, the machine ledger against a plain count, and what goes wrong.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::process::Command;
+
+use model::machine::codegen_steps;
+use model::verdict::Outcome;
+use model::{Fate, GlobalId, NoteKind, Stage, StepId};
+use testkit::{corpus, llvm_tool, passtrail, stdout_of};
+use trail::Trail;
+
+use crate::{VERSIONS, assert_says, finish, notes, report, trace};
+
+const X86: &str = "x86_64-unknown-linux-gnu";
+const AARCH64: &str = "aarch64-unknown-linux-gnu";
+const SAMPLE: &str = "void note(int);
+long sum(const int *a, int n, int m) {
+  long s = 0;
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < m; j++) {
+      if (__builtin_expect(a[i * m + j] < 0, 0)) note(j);
+      s += a[i * m + j];
+    }
+  return s;
+}
+void scale(float *restrict y, const float *x, int n) {
+  for (int i = 0; i < n; i++) y[i] += x[i] * 2;
+}
+";
+
+fn traced(input: &Path, llvm: u32, arguments: &[&str]) -> Trail {
+    let saved = tempfile::NamedTempFile::new().unwrap();
+    let mut command = passtrail();
+    command.arg("trace").arg(input).args(["--llvm", &llvm.to_string(), "--emit-asm", "-", "-o"]).arg(saved.path());
+    let written = stdout_of(command.args(arguments));
+    let trail = Trail::open(std::fs::read(saved.path()).unwrap()).unwrap();
+    assert_eq!(trail.assembly().unwrap().unwrap().text, written);
+    trail
+}
+
+/// Comments name IR values, whose suffixes bitcode does not keep. `.file` names the input, which was a pipe.
+#[track_caller]
+fn assert_same_code(trail: &Trail, stock: &str, what: &str) {
+    let assembly = trail.assembly().unwrap().unwrap();
+    let code = |text: &str| -> Vec<String> {
+        let lines = text.lines().map(|line| line.split(assembly.target.comment_sign()).next().unwrap().trim());
+        lines.filter(|line| !line.is_empty()).map(String::from).collect()
+    };
+    let (ours, stock) = (code(&assembly.text), code(stock));
+    let first = ours.iter().zip(&stock).find(|(ours, stock)| ours != stock);
+    assert_eq!((first, ours.len()), (None, stock.len()), "{what}");
+}
+
+/// Through bitcode, since text loses the order of use lists.
+fn optimized(ir: &Path, llvm: u32) -> tempfile::NamedTempFile {
+    let bitcode = tempfile::NamedTempFile::new().unwrap();
+    stdout_of(llvm_tool(llvm, "opt").arg("-O2").arg(ir).arg("-o").arg(bitcode.path()));
+    bitcode
+}
+
+fn equals_clang_and_llc(source: &Path, llvm: u32, target: &str, flags: &[&str]) {
+    let what = format!("{} for {target} on LLVM {llvm}", source.display());
+    let clang = || {
+        let mut clang = llvm_tool(llvm, if source.extension().unwrap() == "c" { "clang" } else { "clang++" });
+        clang.args(["-O2", "-S", "-w", "-target", target, "-o", "-"]).args(flags).arg(source);
+        clang
+    };
+    let trail = traced(source, llvm, &[&["--target", target, "--"], flags].concat());
+    let stock = stdout_of(clang().args(["-gline-tables-only", "-fdebug-compilation-dir=."]));
+    assert_same_code(&trail, &stock, &what);
+
+    let ir = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
+    std::fs::write(&ir, stdout_of(clang().args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]))).unwrap();
+    let (trail, bitcode) = (traced(ir.path(), llvm, &[]), optimized(ir.path(), llvm));
+    let llc = || {
+        let mut llc = llvm_tool(llvm, "llc");
+        llc.args(["-O2", "-o", "-"]).arg(bitcode.path());
+        llc
+    };
+    assert_same_code(&trail, &stdout_of(&mut llc()), &what);
+    balances(&trail, llc, &what);
+}
+
+/// At three steps, the instructions that the ledger gives a type tag are as many as have one in stock `llc`'s MIR. And
+/// no placement comes or goes without an event.
+fn balances(trail: &Trail, llc: impl Fn() -> Command, what: &str) {
+    let (outline, ledger) = (trail.outline().unwrap(), trail.ledger().unwrap());
+    let functions: Vec<_> = (0..outline.globals.len()).map(GlobalId::after).collect();
+    for pass in ["finalize-isel", "machine-scheduler", "block-placement"] {
+        let is_run = |step: &usize| outline.pass_name(StepId::after(*step)) == pass;
+        let runs: Vec<_> = codegen_steps(outline).filter(is_run).collect();
+        let tagged = |&function: &GlobalId| {
+            let Some(&step) = runs.iter().find(|&&step| outline.steps[step].unit.function() == Some(function)) else {
+                return 0;
+            };
+            let state = trail.machine_at(function, StepId::after(step)).unwrap();
+            let is_tag = |id: &model::AnnotationId| ledger.annotations[id.index()].key == "tbaa";
+            state.placements.values().filter(|placed| placed.iter().any(is_tag)).count()
+        };
+        if !runs.is_empty() {
+            let mir = stdout_of(llc().arg(format!("-stop-after={pass}")));
+            let is_tagged =
+                |line: &&str| line.contains(" :: (") && line.contains("!tbaa !") && !line.contains("BUNDLE");
+            assert_eq!(
+                functions.iter().map(tagged).sum::<usize>(),
+                mir.lines().filter(is_tagged).count(),
+                "{what}, after {pass}"
+            );
+        }
+    }
+
+    let events: HashSet<_> = ledger.events.iter().map(|event| (event.step, event.annotation)).collect();
+    for &function in &functions {
+        let (mut state, mut before) = (model::machine::State::default(), HashSet::new());
+        let revisions = trail.machine_revisions(function).unwrap();
+        let is_tag = |id: &model::AnnotationId| ledger.annotations[id.index()].key == "tbaa";
+        if let Some(selection) = revisions.first() {
+            let in_ir = trail.global_at(function, selection.step).unwrap();
+            let accesses = in_ir.instructions_in_order().filter(|it| !trail.tables().unwrap().opcode(it).is_call());
+            let placed = accesses.flat_map(|it| in_ir.placements_on(model::ledger::Carrier::Instruction(it.id)));
+            for id in placed.map(|placement| placement.annotation).filter(is_tag) {
+                assert!(events.contains(&(selection.step, id)), "{what}: selection says nothing of {id}");
+            }
+        }
+        for revision in revisions.iter() {
+            state.apply(revision);
+            let after: HashSet<_> = state.placements.values().flatten().copied().filter(is_tag).collect();
+            for &id in before.symmetric_difference(&after) {
+                assert!(events.contains(&(revision.step, id)), "{what}: {id} at step {}", revision.step);
+            }
+            before = after;
+        }
+    }
+}
+
+/// zlib needs no more of a C library than its declarations, so the host's serve for AArch64 too.
+fn preprocessed(source: &Path, llvm: u32) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::with_suffix(".c").unwrap();
+    std::fs::write(&file, stdout_of(llvm_tool(llvm, "clang").args(["-E", "-P"]).args(corpus::C_FLAGS).arg(source)))
+        .unwrap();
+    file
+}
+
+#[test]
+fn real_code_gives_stock_assembly_and_a_ledger_that_balances() {
+    for (llvm, name, target) in
+        [(22, "trees.c", X86), (22, "inftrees.c", AARCH64), (19, "inffast.c", AARCH64), (16, "inffast.c", X86)]
+    {
+        equals_clang_and_llc(preprocessed(&corpus::zlib_file(name), llvm).path(), llvm, target, &[]);
+    }
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn all_real_code_gives_stock_assembly_and_a_ledger_that_balances() {
+    for llvm in VERSIONS {
+        equals_clang_and_llc(&corpus::cpp(), llvm, X86, &[]);
+        for source in corpus::zlib() {
+            let source = preprocessed(&source, llvm);
+            [X86, AARCH64].iter().for_each(|target| equals_clang_and_llc(source.path(), llvm, target, &[]));
+        }
+    }
+}
+
+#[test]
+fn other_targets_give_stock_assembly() {
+    let source = tempfile::NamedTempFile::with_suffix(".c").unwrap();
+    std::fs::write(&source, SAMPLE).unwrap();
+    for llvm in VERSIONS {
+        equals_clang_and_llc(source.path(), llvm, "riscv64-unknown-linux-gnu", &[]);
+        equals_clang_and_llc(source.path(), llvm, "amdgcn-amd-amdhsa", &["-mcpu=gfx90a", "-nogpulib"]);
+        equals_clang_and_llc(source.path(), llvm, "nvptx64-nvidia-cuda", &[]);
+    }
+}
+
+#[test]
+fn an_llc_run_line_is_followed() {
+    let function =
+        "define i32 @f(i32 %a, i32 %b) {\n  %q = sdiv i32 %a, %b\n  %dead = add i32 %q, 0\n  ret i32 %dead\n}\n";
+    let input =
+        format!("; RUN: llc -O0 -mtriple=riscv32 -mattr=+m -verify-machineinstrs < %s | FileCheck %s\n{function}");
+    for llvm in VERSIONS {
+        let ours = trace(&input, &format!("--llvm {llvm} --emit-asm -")).succeeded().stdout;
+        let stock = finish(llvm_tool(llvm, "llc").args(["-O0", "-mtriple=riscv32", "-mattr=+m"]), input.as_bytes());
+        assert_eq!(ours, stock.succeeded().stdout);
+    }
+    assert_says(&notes(&report(&input, "--codegen"), NoteKind::RunLine), &["llc -O0 -mtriple=riscv32 -mattr=+m"]);
+    assert_eq!(report(&input, "").passes, "default<O2>");
+}
+
+#[test]
+fn weights_become_probabilities() {
+    let report = report(SAMPLE, &format!("--codegen --target {X86}"));
+    let converted = report.events.iter().find(|event| event.stage == Stage::Codegen && event.fate == Fate::Converted);
+    assert_says(&converted.unwrap().message, &["0.05%", "99.95%"]);
+}
+
+#[test]
+fn inline_assembly_reads_no_file() {
+    let secret = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&secret, "kumquat").unwrap();
+    let source = format!("int f(void) {{ __asm__(\".incbin \\\"{}\\\"\"); return 1; }}\n", secret.path().display());
+    let stock = finish(llvm_tool(22, "clang").args(["-S", "-xc", "-", "-o", "-"]), source.as_bytes());
+    assert_says(&stock.succeeded().stdout, &["kumquat"]);
+    let done = trace(&source, "--language c --emit-asm -");
+    assert!(done.code == Some(3) && !done.stdout.contains("kumquat"), "{}", done.stdout);
+    assert_says(&done.stderr, &["incbin"]);
+}
+
+#[test]
+fn the_optimizers_steps_outlive_a_code_generator_that_gives_up() {
+    let input = format!(
+        "target triple = \"{X86}\"\ndeclare i32 @llvm.amdgcn.workitem.id.x()\n\
+         define i32 @f() {{\n  %x = call i32 @llvm.amdgcn.workitem.id.x()\n  %y = add i32 %x, 0\n  ret i32 %y\n}}\n"
+    );
+    let done = trace(&input, "--codegen --emit-ir -");
+    assert_eq!(done.code, Some(3));
+    assert_says(&done.stderr, &["`x86-isel` on `f`", "Cannot select"]);
+    assert_says(&done.stdout, &["ret i32 %x"]);
+}
+
+#[test]
+fn a_target_that_is_not_built_in_ends_the_trace_with_the_optimizer() {
+    let input = "target triple = \"kalimba\"\ndefine void @f() {\n  ret void\n}\n";
+    assert_says(&notes(&report(input, "--codegen"), NoteKind::NoTarget), &["no code generator for kalimba"]);
+    assert_eq!(trace(input, "--emit-asm -").code, Some(2));
+}
+
+#[test]
+fn each_target_settles_a_nontemporal_store_by_its_own_instructions() {
+    let source = "typedef float v4 __attribute__((vector_size(16)));\n\
+                  void wide(v4 *p, v4 x) { __builtin_nontemporal_store(x, p); }\n\
+                  void byte(char *p, char x) { __builtin_nontemporal_store(x, p); }\n";
+    let outcomes = |arguments: &str| {
+        let verdicts = report(source, &format!("--language c --codegen {arguments}")).verdicts;
+        verdicts.iter().map(|verdict| verdict.outcome).collect::<Vec<_>>()
+    };
+    for llvm in VERSIONS {
+        for target in [X86, AARCH64] {
+            assert_eq!(outcomes(&format!("--llvm {llvm} --target {target}")), [Outcome::Applied, Outcome::Refused]);
+        }
+    }
+    assert_eq!(outcomes("--target riscv64 -- -march=rv64gc")[1], Outcome::Refused);
+    assert_eq!(outcomes("--target riscv64 -- -march=rv64gc_zihintntl")[1], Outcome::Applied);
+}
+
+#[test]
+fn a_vector_loop_that_divides_lane_by_lane_says_so() {
+    let source = |operator: &str| {
+        format!(
+            "void f(int *restrict y, const int *x, long n) {{\n#pragma clang loop vectorize_width(4) interleave_count(1)\n  \
+             for (long i = 0; i < n; i++) y[i] {operator}= x[i];\n}}\n"
+        )
+    };
+    let verdict = |operator| report(&source(operator), &format!("--codegen --target {X86}")).verdicts.remove(0);
+    assert_says(&verdict("/").message, &["still scalar", "`idivl`"]);
+    assert!(!verdict("+").message.contains("still scalar"));
+}
+
+#[test]
+fn a_target_with_a_pipeliner_serves_the_pragma() {
+    let source = "void f(int *restrict y, const int *restrict x, int n) {\n\
+                  #pragma clang loop pipeline_initiation_interval(2) unroll(disable) vectorize(disable)\n  \
+                  for (int i = 0; i < n; i++) y[i] = x[i] * x[i] + 7;\n}\n";
+    let verdicts = report(source, "--codegen --target hexagon").verdicts;
+    let verdict = verdicts.iter().find(|verdict| verdict.text.contains("pipeline")).unwrap();
+    assert_eq!(
+        (verdict.outcome, verdict.pass.as_deref()),
+        (Outcome::Applied, Some("pipeliner")),
+        "{}",
+        verdict.message
+    );
+}

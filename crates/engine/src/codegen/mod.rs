@@ -1,0 +1,62 @@
+//! The code generator's part of a run: what the probe is to do, and what the assembly says of each hint.
+
+mod instructions;
+mod verdicts;
+
+use analysis::Generated;
+use model::NoteKind;
+use model::ledger::{Conclusions, Ledger, Outline};
+use model::machine::codegen_steps;
+use model::run::{Note, Run};
+
+pub(crate) use verdicts::settle;
+
+use crate::{input, pipeline};
+
+/// The level of `llc` that goes with a pipeline: that of a `default<Ox>`, and else 2.
+pub(crate) fn level_for(passes: &str) -> u32 {
+    match pipeline::default_level(passes) {
+        Some("O0") => 0,
+        Some("O1") => 1,
+        Some("O3") => 3,
+        _ => 2,
+    }
+}
+
+/// Says why a code generator that was asked for did not start.
+pub(crate) fn absence(generated: &Generated, llvm: u32) -> Option<Note> {
+    if !generated.passes.is_empty() {
+        return None;
+    }
+    let fault = generated.fault.as_deref().unwrap_or("this compiler's code generator cannot be watched");
+    let message = format!("The trace ends with the optimizer: in LLVM {llvm}, {fault}.");
+    Some(input::note(NoteKind::NoTarget, None, message))
+}
+
+/// Calls `judge` with the run and its conclusions as they stood when the optimizer ended. The code generator removes assumes and
+/// spent loop IDs, which is no news of the pragmas behind them.
+pub(crate) fn before_codegen<T>(
+    run: &Run,
+    conclusions: &mut Conclusions,
+    judge: impl FnOnce(&Run, &Conclusions) -> T,
+) -> T {
+    let Conclusions { outline, ledger, .. } = &*conclusions;
+    let first = codegen_steps(outline).start;
+    if first == outline.steps.len() {
+        return judge(run, conclusions);
+    }
+    let is_earlier = |step: model::StepId| step.index() < first;
+    let mut earlier: Ledger = ledger.clone();
+    earlier.events.retain(|event| is_earlier(event.step));
+    earlier.loop_events.retain(|event| is_earlier(event.step));
+    let ends = earlier.annotations.iter_mut().map(|entry| &mut entry.ended);
+    for ended in ends.chain(earlier.loops.iter_mut().map(|entry| &mut entry.ended)) {
+        *ended = ended.filter(|&step| is_earlier(step));
+    }
+    let mut shorter: Outline = outline.clone();
+    shorter.steps.truncate(first);
+    let lent = Conclusions { tables: std::mem::take(&mut conclusions.tables), outline: shorter, ledger: earlier };
+    let judged = judge(&Run { failure: None, ..run.clone() }, &lent);
+    conclusions.tables = lent.tables;
+    judged
+}
