@@ -1,11 +1,11 @@
 # `scripts/check-install` runs these commands without a container, so keep to the instructions that it knows.
 
-FROM condaforge/miniforge3:25.3.1-0 AS build
+FROM docker.io/condaforge/miniforge3:25.3.1-0 AS build
 WORKDIR /src
 COPY . .
 RUN ./x dist
 
-FROM debian:bookworm-slim
+FROM docker.io/library/debian:bookworm-slim
 # The LLVM versions to offer, from Debian's packages.
 ARG LLVM="22 19 16"
 # LLVM's headers and g++ build the probes; g++ also brings the standard headers that users' C and C++ include.
@@ -23,6 +23,8 @@ RUN passtrail toolchains --prepare \
 USER 10001
 ENV PASSTRAIL_LISTEN=0.0.0.0:8080
 ENV PASSTRAIL_DATABASE=sqlite:///data/passtrail.db
+# On a kernel without Landlock, a server that exited would be restarted in a loop.
+ENV PASSTRAIL_WITHOUT_JAIL=explain
 EXPOSE 8080
 HEALTHCHECK --interval=10s CMD curl --fail --silent --show-error http://127.0.0.1:8080/healthz
 ENTRYPOINT ["passtrail"]

@@ -1,10 +1,18 @@
-# docker compose up                      one server, with SQLite in a volume
-# docker compose --profile cluster up    two replicas, PostgreSQL and a proxy
+# docker compose up                             one server, with SQLite in a volume
+# COMPOSE_PROFILES=cluster docker compose up    two replicas, PostgreSQL and a proxy
 #
-# Both answer on 127.0.0.1:8080. To open them to others, set PUBLISH=0.0.0.0:8080.
+# podman-compose takes the place of `docker compose`. Both profiles answer on 127.0.0.1:8080. To open them to others,
+# set PUBLISH=0.0.0.0:8080.
+
+x-settings: &settings
+  PASSTRAIL_PUBLIC_URL: ${PASSTRAIL_PUBLIC_URL:-}
+  PASSTRAIL_RATE: ${PASSTRAIL_RATE:-1800}
+  PASSTRAIL_WITHOUT_JAIL: ${PASSTRAIL_WITHOUT_JAIL:-explain}
 
 x-server: &server
   build: .
+  # The build's toolchain, and so the binary, exist for this platform alone.
+  platform: linux/amd64
   init: true
   restart: unless-stopped
   read_only: true
@@ -13,24 +21,29 @@ x-server: &server
   security_opt: ["no-new-privileges:true"]
   # Long enough for the runs in hand to finish.
   stop_grace_period: 45s
+  healthcheck:
+    test: [CMD, curl, --fail-with-body, --silent, --show-error, "http://127.0.0.1:8080/healthz"]
+    interval: 10s
 
 services:
   server:
     <<: *server
-    # The empty profile is the one that is on when none is named.
-    profiles: [""]
+    # To Docker, the empty profile is the one that is on when none is named. `.env` names the other.
+    profiles: ["", single]
     ports: ["${PUBLISH:-127.0.0.1:8080}:8080"]
     environment:
-      PASSTRAIL_PUBLIC_URL:
+      <<: *settings
+      PASSTRAIL_BEHIND_PROXY: ${PASSTRAIL_BEHIND_PROXY:-false}
     volumes: ["store:/data"]
 
   replica:
     <<: *server
     profiles: [cluster]
     deploy:
+      mode: replicated
       replicas: 2
     environment:
-      PASSTRAIL_PUBLIC_URL:
+      <<: *settings
       PASSTRAIL_BEHIND_PROXY: "true"
       PASSTRAIL_DATABASE: postgres://passtrail@postgres/passtrail
       PGPASSWORD: ${POSTGRES_PASSWORD:-passtrail}
@@ -39,7 +52,7 @@ services:
       postgres: {condition: service_healthy}
 
   postgres:
-    image: postgres:18
+    image: docker.io/library/postgres:18
     profiles: [cluster]
     restart: unless-stopped
     environment:
@@ -52,16 +65,20 @@ services:
       interval: 2s
       retries: 30
 
+  # It finds the replicas as they come up, so it waits for none.
   proxy:
-    image: nginx:1.28
+    image: docker.io/library/nginx:1.28
     profiles: [cluster]
     restart: unless-stopped
     ports: ["${PUBLISH:-127.0.0.1:8080}:8080"]
-    volumes: ["./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro"]
-    depends_on:
-      replica: {condition: service_healthy}
+    command: [bash, /proxy.sh]
+    environment:
+      TRUSTED_PROXY: ${TRUSTED_PROXY:-}
+    volumes: ["./deploy/nginx.conf:/etc/nginx/conf.d/default.conf:ro", "./deploy/proxy.sh:/proxy.sh:ro"]
 
 networks:
+  # Were `database` the only one named, podman-compose would put every service on it.
+  default:
   database:
     internal: true
 

@@ -8,6 +8,9 @@ target=${CARGO_TARGET_DIR:-$root/target}
 
 say() { echo "x: $*" >&2; }
 
+# Only a first run is long enough to need a commentary.
+stage() { [ -z "$first" ] || say "[$((SECONDS / 60)) min $((SECONDS % 60)) s] $*"; }
+
 find_pixi() {
   local own=${XDG_CACHE_HOME:-$HOME/.cache}/passtrail/pixi installer
   pixi=$(PATH=$PATH:$HOME/.pixi/bin:$own/bin command -v pixi) && return
@@ -46,9 +49,16 @@ command=${1:-help}
 shift || true
 case $command in
 run)
+  first=
+  [ -x "$target/release/passtrail" ] || first=yes
+  stage "1 of 3: fetching Rust and LLVM 22 into .pixi"
   install default
-  (install llvm19 llvm16 2>"$root/.pixi/older-llvm.log" || say "LLVM 19 and 16 failed; see .pixi/older-llvm.log") &
+  # Unpacking them would otherwise take a core from the build.
+  (renice -n 19 $BASHPID >/dev/null || true
+    install llvm19 llvm16 2>"$root/.pixi/older-llvm.log" || say "LLVM 19 and 16 failed; see .pixi/older-llvm.log") &
+  stage "2 of 3: compiling the server and the page, which takes some minutes. The page compiles in silence, near the end"
   build
+  stage "3 of 3: starting. The first trace waits for LLVM's probe to compile; LLVM 19 and 16 follow in the background"
   exec passtrail serve "$@"
   ;;
 build)

@@ -8,7 +8,7 @@ mod whatif;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// The analysis runs in this process, and its memory has a limit.
 #[global_allocator]
@@ -37,6 +37,10 @@ enum Command {
     Lab(cli::lab::Args),
     /// Look after a server's database
     Store(cli::store::Args),
+    /// Print a script with which a shell completes these commands
+    Completions(cli::manual::CompletionsArgs),
+    /// Write the man pages
+    Man(cli::manual::ManArgs),
 }
 
 fn main() -> ExitCode {
@@ -50,6 +54,8 @@ fn main() -> ExitCode {
         Command::Reduce(args) => cli::reduce::run(args),
         Command::Lab(args) => cli::lab::run(args),
         Command::Store(args) => cli::store::run(args),
+        Command::Completions(args) => cli::manual::completions(args, Command::command()),
+        Command::Man(args) => cli::manual::man(args, Command::command()),
     };
     let exit = done.unwrap_or_else(|error| {
         eprintln!("passtrail: {}", cli::trace::printable(&error.to_string()));

@@ -3,6 +3,7 @@
 pub mod check;
 pub mod compare;
 pub mod lab;
+pub mod manual;
 pub mod open;
 pub mod reduce;
 pub mod serve;

@@ -34,7 +34,8 @@ pub fn run(args: Args) -> Outcome {
     let folder = tempfile::Builder::new().prefix("passtrail-").tempdir()?;
     let database = Database::Sqlite(folder.path().join("passtrail.db"));
     let limits = <Limits as clap::Parser>::try_parse_from(["passtrail"])?;
-    let config = Config { listen: args.listen, public_url: None, behind_proxy: false, limits };
+    let config =
+        Config { listen: args.listen, public_url: None, behind_proxy: false, without_jail: Default::default(), limits };
 
     server::start_logging("warn");
     server::block_on(async {

@@ -17,8 +17,22 @@ pub struct Config {
     /// Take each client's address and scheme from X-Forwarded-For and X-Forwarded-Proto
     #[arg(long, env = "PASSTRAIL_BEHIND_PROXY", value_parser = clap::builder::BoolishValueParser::new())]
     pub behind_proxy: bool,
+    /// What a server that others can reach does on a kernel that cannot jail LLVM
+    #[arg(long, env = "PASSTRAIL_WITHOUT_JAIL", value_name = "WHAT", value_enum, default_value_t)]
+    pub without_jail: WithoutJail,
     #[command(flatten, next_help_heading = "Limits")]
     pub limits: Limits,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum WithoutJail {
+    /// Say why, and stop
+    #[default]
+    Exit,
+    /// Show saved traces, and answer each run with the reason
+    Explain,
+    /// Run LLVM all the same, with the server's own access to files and the network
+    Trust,
 }
 
 #[derive(Clone, clap::Parser)]
@@ -173,7 +187,11 @@ pub fn address(text: &str) -> Result<SocketAddr, &'static str> {
     found.ok_or("write an address with a port, such as 127.0.0.1:8080")
 }
 
+/// Empty stays empty, and the server takes that as unset: a compose file cannot pass a variable on in any other way.
 fn origin(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() {
+        return Ok(String::new());
+    }
     match text.parse::<axum::http::Uri>().ok().as_ref().map(|url| (url.scheme_str(), url.authority(), url.path())) {
         Some((Some(scheme @ ("http" | "https")), Some(host), "/")) => Ok(format!("{scheme}://{host}").to_lowercase()),
         _ => Err("write a URL without a path, such as https://passtrail.example.org"),

@@ -44,7 +44,7 @@ pub use runs::Traced;
 pub use state::AppState;
 pub use waiting::Waiter;
 
-use config::{Config, Database};
+use config::{Config, Database, WithoutJail};
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 /// Reading a trail recurses into nested metadata, as it does on a main thread's stack in other commands.
@@ -74,14 +74,15 @@ impl Server {
     ) -> Result<Server, Box<dyn Error>> {
         let signals = listen::Signals::catch()?;
         listen::allow_many_connections();
-        let engine = guarded_engine(&config, llvm)?;
+        config.public_url.take_if(|url| url.is_empty());
+        let (engine, refusal) = guarded_engine(&config, llvm)?;
         let listener = bind(config.listen).map_err(|error| {
             format!("cannot listen on {}: {error}; choose another address with --listen", config.listen)
         })?;
         config.listen = listener.local_addr()?;
         let store = store::Store::open(database).await?;
-        let state = AppState::new(config, store, engine, purpose);
-        if purpose == Purpose::Serve {
+        let state = AppState::new(config, store, engine, refusal, purpose);
+        if purpose == Purpose::Serve && state.begin_work().is_ok() {
             health::check_at_start(&state).await;
         }
         Ok(Server { state, listener, signals })
@@ -124,21 +125,33 @@ pub fn now() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64)
 }
 
-fn guarded_engine(config: &Config, llvm: engine::Config) -> Result<Engine, String> {
-    let jail = sandbox::check_jail();
-    match &jail {
-        Ok(()) => {}
-        Err(error) if config.is_private() => {
+/// With the reason for which no run can be made, if there is one.
+fn guarded_engine(config: &Config, llvm: engine::Config) -> Result<(Engine, Option<String>), String> {
+    let (jailed, refusal) = match sandbox::check_jail() {
+        Ok(()) => (true, None),
+        Err(error) if config.is_private() || config.without_jail == WithoutJail::Trust => {
             tracing::warn!(%error, "LLVM will run without a jail, and can read your files; run only input you trust");
+            (false, None)
         }
-        Err(error) => return Err(format!("{error}. Without a jail the server listens on loopback only, for no proxy")),
-    }
+        Err(error) => {
+            let reason = format!(
+                "{error}. Without a jail the server runs LLVM only on loopback, for no proxy. If you trust all who \
+                 can reach it, as with a container on your own machine, set PASSTRAIL_WITHOUT_JAIL=trust"
+            );
+            if config.without_jail == WithoutJail::Exit {
+                return Err(reason);
+            }
+            tracing::error!(reason, "every run will be refused");
+            // An engine that insists on its jail starts nothing here.
+            (true, Some(reason))
+        }
+    };
     let limits = engine::Limits {
         time: Some(config.limits.max_time),
         memory: Some(config.limits.max_memory.0),
         trace_size: Some(config.limits.max_trace.0),
     };
-    Ok(Engine::new(engine::Config { limits, untrusted: true, jailed: jail.is_ok(), ..llvm }))
+    Ok((Engine::new(engine::Config { limits, untrusted: true, jailed, ..llvm }), refusal))
 }
 
 fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {

@@ -27,6 +27,8 @@ struct Shared {
     purpose: Purpose,
     store: Store,
     engine: Engine,
+    /// Why no run can be made, for as long as this server lives.
+    refusal: Option<String>,
     queue: Queue,
     runs: Runs,
     tickets: Tickets,
@@ -46,7 +48,7 @@ pub type ActiveWork = watch::Receiver<bool>;
 pub(super) struct CancelOnDrop(pub Control);
 
 impl AppState {
-    pub(super) fn new(config: Config, store: Store, engine: Engine, purpose: Purpose) -> Self {
+    pub(super) fn new(config: Config, store: Store, engine: Engine, refusal: Option<String>, purpose: Purpose) -> Self {
         let workers = config.limits.workers();
         AppState(Arc::new(Shared {
             queue: Queue::new(workers, config.limits.queue as usize),
@@ -63,6 +65,7 @@ impl AppState {
             purpose,
             store,
             engine,
+            refusal,
         }))
     }
 
@@ -113,6 +116,9 @@ impl AppState {
     }
 
     pub(super) fn begin_work(&self) -> Result<ActiveWork, Problem> {
+        if let Some(reason) = &self.0.refusal {
+            return Err(Problem::unavailable(format!("This server cannot trace: {reason}.")));
+        }
         let active = self.0.stopping.subscribe();
         let stopping = *active.borrow();
         if stopping { Err(Problem::unavailable("The server is stopping. Try again in a moment.")) } else { Ok(active) }

@@ -55,3 +55,23 @@ fn a_snapshot_reopens_at_its_step_and_selection_without_its_toolchain() {
     browser.click(".strip.snapshot .edit");
     assert_eq!(browser.value(EDITOR), altered["source"]);
 }
+
+/// A browser gives `navigator.clipboard` only to HTTPS and to loopback, and a classroom's server is neither.
+#[test]
+fn a_link_is_copied_on_plain_http() {
+    let server = Server::with(&["--public-url", "http://classroom.test"]);
+    let trace = server.trace(&request("fates/switch-latch-drops-loop-hint", "simplifycfg"));
+    let browser = Browser::start();
+    browser.open(&server.url(&format!("/t/{trace}")).replace("127.0.0.1", "classroom.test"));
+    assert_eq!(browser.eval("return isSecureContext"), false);
+    browser.click(".show-share");
+    browser.click("dialog .confirm");
+    let link = browser.value("dialog .permalink");
+    browser.click_text("dialog button", "Copy");
+    browser.wait_for_text("dialog", "Copied");
+    browser.press(&Key::Escape);
+
+    browser.click(".strip.snapshot .edit");
+    browser.type_into(EDITOR, &format!("{}v", char::from(Key::Control)));
+    assert!(browser.value(EDITOR).contains(&link), "the clipboard should have held {link}");
+}

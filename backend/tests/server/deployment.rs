@@ -1,4 +1,4 @@
-//! The compose file. No container runs here: Compose reads the file, and the server's settings in it are tried.
+//! The compose file. Here Compose only reads it, and the server's settings in it are tried; `scripts/check-compose` runs it.
 
 use std::path::Path;
 use std::process::Command;

@@ -154,6 +154,19 @@ fn without_a_jail_it_serves_only_this_machine() {
     assert!(server.log().contains("without a jail"));
 }
 
+#[test]
+fn without_a_jail_a_container_explains_until_it_is_told_to_trust() {
+    let start =
+        |what| Server::spawn(without_landlock(Server::command().args(["--behind-proxy", "--without-jail", what])));
+    let explaining = start("explain");
+    for refused in [explaining.post("/api/v1/traces", &lost_hint("")), explaining.get("/healthz")] {
+        let reason = refusal(refused, 503);
+        assert!(reason.contains("Landlock") && reason.contains("PASSTRAIL_WITHOUT_JAIL=trust"), "{reason}");
+    }
+    assert_eq!(explaining.get("/").status(), 200);
+    start("trust").trace(&lost_hint(""));
+}
+
 /// Makes the kernel answer this process as one that lacks Landlock does.
 fn without_landlock(command: &mut Command) -> &mut Command {
     let calls = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();

@@ -64,6 +64,39 @@ fn a_link_unfurls_with_its_finding_as_text() {
 }
 
 #[test]
+fn a_link_behind_a_proxy_has_the_address_that_the_user_knows() {
+    let link = |server: Server| {
+        let request = server.request("POST", "/api/v1/snapshots").header("x-forwarded-proto", "https");
+        let request = request.header("host", "trail.localhost").json(&json!({"trace": server.trace(&lost_hint(""))}));
+        text(&request.send().unwrap().json::<serde_json::Value>().unwrap()["url"])
+    };
+    let proxied = Server::spawn(Server::command().arg("--behind-proxy").env("PASSTRAIL_PUBLIC_URL", ""));
+    assert!(link(proxied).starts_with("https://trail.localhost/s/"));
+    assert!(link(Server::start()).starts_with("http://trail.localhost/s/"));
+}
+
+#[test]
+fn a_class_expires_a_year_after_its_last_use() {
+    let folder = tempfile::tempdir().unwrap();
+    let database = sqlite_in(folder.path());
+    let export = folder.path().join("export");
+    let class = |id: &str, days_ago: u64| {
+        let used_at = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() - days_ago * 86_400;
+        let cells = json!({"id": id, "secret_hash": id, "title": id, "preview": 0, "used_at": used_at});
+        json!({"row": {"table": "lab_classes", "cells": cells}})
+    };
+    let (start, end) =
+        (json!({"passtrail-store": {"version": 1}}), json!({"end": {"snapshots": 0, "traces": 0, "rows": 2}}));
+    fs::write(&export, format!("{start}\n{}\n{}\n{end}\n", class("stale", 366), class("recent", 364))).unwrap();
+    assert!(crate::store_command(&database, &["import", export.to_str().unwrap()]).status.success());
+
+    let _server = Server::with(&["--database", &database]);
+    let kept = || String::from_utf8(crate::store_command(&database, &["export", "-"]).stdout).unwrap();
+    wait_until("the class to expire", || !kept().contains("stale"));
+    assert!(kept().contains("recent"));
+}
+
+#[test]
 fn a_comparison_and_a_what_if_run_say_so() {
     let server = Server::start();
     let title = |first, second| {

@@ -65,3 +65,25 @@ fn an_unreachable_database_is_named_without_its_password() {
     assert_eq!(output.status.code(), Some(2));
     assert!(stderr.contains(&format!("postgres://{address}/db")) && !stderr.contains("hunter2"), "{stderr}");
 }
+
+#[test]
+#[cfg(feature = "tls")]
+fn postgres_is_reached_over_tls_and_its_certificate_is_checked() {
+    let mut postgres = Postgres::create();
+    let certificate = postgres.require_tls();
+    postgres.stop();
+    postgres.start();
+    let by_name = postgres.url().replace("127.0.0.1", "localhost");
+    let verified = |url: &str| format!("{url}?sslmode=verify-full&sslrootcert={}", certificate.display());
+
+    let link = share(&Server::with(&["--database", &verified(&by_name)]), &lost_hint(""));
+    assert_eq!(snapshot(&Server::with(&["--database", &postgres.url()]), &link)["source"], lost_hint("")["source"]);
+    for (url, cause) in [
+        (format!("{by_name}?sslmode=disable"), "no encryption"),
+        (format!("{by_name}?sslmode=verify-full"), "certificate"),
+        (verified(&postgres.url()), "certificate"),
+    ] {
+        let told = String::from_utf8(crate::store_command(&url, &["export", "-"]).stderr).unwrap();
+        assert!(told.contains(cause), "{url}: {told}");
+    }
+}

@@ -79,3 +79,17 @@ fn errors_keep_control_characters_from_the_terminal() {
     let done = trace(&LOOP.replace("@total", "@\"\\1B[2J\""), "--function other");
     assert!(done.stderr.contains("[2J") && !done.stderr.contains('\x1B'), "{}", done.stderr);
 }
+
+#[test]
+fn bash_completes_a_flag_and_each_command_has_a_man_page() {
+    let complete = r#"source <("$0" completions bash); COMP_WORDS=(passtrail trace --pas); COMP_CWORD=2
+                      _passtrail passtrail --pas trace; echo "${COMPREPLY[*]}""#;
+    let mut bash = std::process::Command::new("bash");
+    assert_eq!(testkit::stdout_of(bash.args(["-c", complete]).arg(testkit::binary())), "--passes\n");
+
+    let folder = tempfile::tempdir().unwrap();
+    testkit::stdout_of(passtrail().arg("man").arg(folder.path()));
+    let page = |name: &str| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert_says(&page("passtrail.1"), &[".TH passtrail 1", r"passtrail\-trace(1)"]);
+    assert_says(&page("passtrail-trace.1"), &[r"\-\-passes"]);
+}

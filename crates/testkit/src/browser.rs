@@ -296,7 +296,8 @@ fn capabilities(tools: &Path, home: &Path) -> serde_json::Map<String, Value> {
         "browser.download.alwaysOpenPanel": false,
         "dom.ipc.processPrelaunch.enabled": false,
         "fission.autostart": false,
-        // Firefox must call nowhere of its own accord. No name resolves, and the tests use 127.0.0.1.
+        // Firefox must call nowhere of its own accord. No name resolves, but one that stands for 127.0.0.1.
+        "network.dns.localDomains": "classroom.test",
         "network.dns.disabled": true,
         "network.trr.mode": 5,
         "network.proxy.type": 0,

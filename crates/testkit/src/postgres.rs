@@ -37,6 +37,19 @@ impl Postgres {
         format!("postgres://passtrail@127.0.0.1:{}/postgres", self.port)
     }
 
+    /// From its next start it takes only TLS, with a certificate for `localhost`. Gives that certificate's file.
+    pub fn require_tls(&self) -> PathBuf {
+        let data = self.folder.path().join("data");
+        let mut openssl = self.program("openssl");
+        openssl.args(["req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]);
+        openssl.args(["-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]);
+        openssl.args(["-addext", "basicConstraints=CA:FALSE", "-keyout", "data/server.key", "-out", "data/server.crt"]);
+        crate::stdout_of(&mut openssl);
+        fs::write(data.join("postgresql.auto.conf"), "ssl = on\n").unwrap();
+        fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust\n").unwrap();
+        data.join("server.crt")
+    }
+
     /// Starts it again, after [`Postgres::stop`].
     pub fn start(&mut self) {
         let log = self.folder.path().join("log");
