@@ -132,3 +132,21 @@ fn ids_that_name_nothing_find_nothing() {
         }
     }
 }
+
+#[test]
+fn the_next_event_is_never_in_a_deleted_function() {
+    let source = "define internal i32 @callee(ptr %p) {\n  %v = load i32, ptr %p, !note !{}\n  ret i32 %v\n}
+        define i32 @caller(ptr %p) {\n  %v = call i32 @callee(ptr %p)\n  ret i32 %v\n}
+        define internal i32 @unused(ptr %p) {\n  %v = load i32, ptr %p, !note !{}\n  ret i32 %v\n}";
+    let server = Server::start();
+    let id = server.trace(&json!({"source": source, "passes": "inline,globaldce"}));
+    let mut ends = Vec::new();
+    for annotation in [0, 1] {
+        let mut place = Place { selection: Some(Selection::Annotation(AnnotationId(annotation))), ..Place::default() };
+        for motion in [Motion::Stay, Motion::Event(true), Motion::Event(true), Motion::Event(true)] {
+            place = ask(&server, &id, Query::Seek { place, motion, scope: None, filter: String::new() });
+        }
+        ends.push((ask::<Inspection>(&server, &id, Query::Inspect(place)).function, place.step > StepId(0)));
+    }
+    assert_eq!(ends, [("caller".to_owned(), true), ("unused".to_owned(), false)]);
+}

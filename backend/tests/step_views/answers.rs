@@ -282,3 +282,14 @@ fn going_through_the_changes_shows_every_changed_block_in_a_small_graph() {
         assert!(!seen.is_empty() && seen == changed(&whole), "at {pass}");
     }
 }
+
+#[test]
+fn both_panes_open_on_the_loop_that_was_unrolled() {
+    let source = std::fs::read_to_string(testkit::in_checkout("fixtures/page/tall.c")).unwrap();
+    let cfg = trace((source, "default<O2>")).at("loop-unroll").cfg_with(CfgOptions::default());
+    for pane in &cfg.panes {
+        let focus = pane.focus.unwrap();
+        let block = pane.shapes[..=focus].iter().rfind(|shape| shape.kind == ShapeKind::Block).unwrap();
+        assert_eq!((block.text.as_str(), block.visited), ("%for.body", true), "{}", pane.title);
+    }
+}

@@ -10,6 +10,8 @@ pub const TOP: f64 = 22.0;
 const MARGIN: f64 = 10.0;
 /// A graph that would need less than this to fit is shown in part, at no more than [`READING_SCALE`].
 const SMALLEST_READABLE: f64 = 0.74;
+/// To show a change whole, the graph may be a little smaller still.
+const SMALLEST_FOR_CHANGE: f64 = 0.66;
 const READING_SCALE: f64 = 0.9;
 const LARGEST_FIT: f64 = 1.3;
 
@@ -35,13 +37,14 @@ impl Camera {
         if camera.scale >= SMALLEST_READABLE {
             return camera;
         }
-        let readable = [neighbourhood, change].into_iter().find_map(|area| {
-            let sized = camera.divided_for(cfg, area);
-            (sized.scale_to_show(cfg, area) >= SMALLEST_READABLE).then_some((sized, area))
-        });
-        let area;
-        (camera, area) = readable.unwrap_or((camera.divided_for(cfg, change), change));
-        camera.scale = camera.scale_to_show(cfg, area).clamp(SMALLEST_READABLE, READING_SCALE);
+        let readable = [(neighbourhood as Area, SMALLEST_READABLE), (change, SMALLEST_FOR_CHANGE)]
+            .into_iter()
+            .find_map(|(area, least)| {
+                let sized = camera.divided_for(cfg, area);
+                let scale = sized.scale_to_show(cfg, area).min(READING_SCALE);
+                (scale >= least).then_some(Camera { scale, ..sized })
+            });
+        camera = readable.unwrap_or_else(|| Camera { scale: SMALLEST_READABLE, ..camera.divided_for(cfg, change) });
         camera.show_change(cfg);
         camera
     }
