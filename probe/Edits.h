@@ -2,6 +2,7 @@
 #ifndef PASSTRAIL_EDITS_H
 #define PASSTRAIL_EDITS_H
 
+#include "Flags.h"
 #include "Tables.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -10,7 +11,7 @@ namespace passtrail {
 
 /// Queues the functions that it edits, and says whether there were any edits.
 inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, const Tables &Table) {
-  enum EditTag : uint8_t { Attach, SetLoopId, EraseHint };
+  enum EditTag : uint8_t { Attach, SetLoopId, EraseHint, SetFlag };
   uint32_t Count = In.number();
   if (Count == 0)
     return false;
@@ -33,6 +34,16 @@ inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, 
         if (!Call->use_empty())
           Call->replaceAllUsesWith(Call->getArgOperand(0));
         Call->eraseFromParent();
+      }
+      continue;
+    }
+    if (Tag == SetFlag) {
+      llvm::Instruction *I = Instructions.lookup(In.number());
+      std::string Word = In.string();
+      uint32_t Value = In.number();
+      if (I && I->getParent()) {
+        setFlag(*I, Word, Value);
+        Ids.queue(Ids.global(I->getFunction()));
       }
       continue;
     }

@@ -110,6 +110,8 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   Scope.RunsPasses = isManager(Class);
   Scope.RunsLoopPasses = Class == "FunctionToLoopPassAdaptor";
   Scope.IsOutput = Running.empty() && Class == "PrintModulePass";
+  // rustc adds this pass after all others, and then prints the module by itself.
+  Scope.PrecedesOutput = Running.empty() && Class == "NameAnonGlobalPass";
   if (!Scope.IsOutput) {
     Encoder Message;
     Message.number(Skipped ? SkippedMessage : BeginMessage).string(Class).string(passName(Class));
@@ -171,6 +173,10 @@ void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
   }
   if (Changed && AwaitsEdits)
     awaitEdits();
+  if (Scope.PrecedesOutput) {
+    removeTags(Scope);
+    TagsRemoved = true;
+  }
   if (Running.empty())
     Pipe.flush();
 }

@@ -22,6 +22,7 @@ private:
     bool RunsLoopPasses = false;
     /// The host's own printing of the result, which is no step.
     bool IsOutput = false;
+    bool PrecedesOutput = false;
   };
 
   struct CodegenOptions {

@@ -23,8 +23,10 @@ enum Command {
     Serve(cli::serve::Args),
     /// List the LLVM toolchains that can be run
     Toolchains(cli::toolchains::Args),
-    /// Run a pipeline on IR, C or C++ and tell what became of each annotation
+    /// Run a pipeline on IR, C, C++ or Rust and tell what became of each annotation
     Trace(cli::trace::Args),
+    /// Tell which pass made, changed, moved or removed the instructions of a line or a pattern
+    History(cli::history::Args),
     /// Show a saved trace in the browser
     Open(cli::open::Args),
     /// Fail if a pipeline loses or damages annotations
@@ -48,6 +50,7 @@ fn main() -> ExitCode {
         Command::Serve(args) => cli::serve::run(args),
         Command::Toolchains(args) => cli::toolchains::run(args),
         Command::Trace(args) => cli::trace::run(args),
+        Command::History(args) => cli::history::run(args),
         Command::Open(args) => cli::open::run(args),
         Command::Check(args) => cli::check::run(args),
         Command::Compare(args) => cli::compare::run(args),

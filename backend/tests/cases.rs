@@ -37,6 +37,7 @@ suites! {
     codegen_22: "codegen" on 22,
     pasted_22: "pasted" on 22,
     truth_22: "truth" on 22,
+    classes_22: "classes" on 22,
 }
 
 fn run_suite(suite: &str, llvm: u32) {
@@ -115,7 +116,15 @@ fn first_match<'a>(pattern: &Value, report: &'a Value) -> Option<&'a Value> {
     let section = ["finding", "note"].into_iter().find(|name| pattern.contains_key(*name));
     let rows = list(&report[format!("{}s", section.unwrap_or("event"))]);
     let field = |name: &str| if Some(name) == section { "kind".to_owned() } else { name.to_owned() };
-    rows.iter().find(|row| pattern.iter().all(|(name, value)| row[field(name)] == *value))
+    let is_at = |place: &Value, wanted: &Value| {
+        let place = format!("/{}:{}", place["file"].as_str().unwrap_or(""), place["line"]);
+        place.ends_with(&format!("/{}", wanted.as_str().unwrap()))
+    };
+    let has = |row: &Value, name: &str, value: &Value| match name {
+        "at" => is_at(&row["location"], value),
+        _ => row[field(name)] == *value,
+    };
+    rows.iter().find(|row| pattern.iter().all(|(name, value)| has(row, name, value)))
 }
 
 /// The IR without the two lines that only name the input file.

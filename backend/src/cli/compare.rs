@@ -1,10 +1,10 @@
 //! `passtrail compare`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use api::whatif::{AlignedAnnotation, AlignedFunction, Comparison, DiffRow, Difference, FinalFunction, Sides};
-use engine::Control;
+use engine::{Control, Engine, Plugin};
 use model::rule::Rule;
 use model::run::TraceRequest;
 use trail::Trail;
@@ -13,14 +13,14 @@ use whatif::counted;
 
 use super::toolchains::Format;
 use super::trace::{Refusal, RunArgs, printable};
-use super::{Exit, Outcome};
+use super::{Exit, Outcome, check, regressions};
 use crate::cli::files::{self, print};
 
 const TEXT_BOUNDS: Bounds = Bounds { annotations: 40, events: 0, functions: 20, diff_rows: 400 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// IR, bitcode, C, C++ or a saved trace
+    /// IR, bitcode, source, a saved trace, or a folder of inputs
     file: PathBuf,
     /// The second run's input [default: the same]
     second_file: Option<PathBuf>,
@@ -38,6 +38,12 @@ struct SecondRun {
     /// This LLVM instead
     #[arg(long, value_name = "N")]
     vs_llvm: Option<u32>,
+    /// This LLVM of your own instead: its prefix, bin folder or llvm-config
+    #[arg(long, value_name = "PATH", conflicts_with = "vs_llvm")]
+    vs_toolchain: Option<PathBuf>,
+    /// These pass plugins instead
+    #[arg(long, value_name = "[N=]PATH")]
+    vs_plugin: Vec<Plugin>,
     /// This pipeline instead
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     vs_passes: Option<String>,
@@ -52,11 +58,30 @@ struct SecondRun {
     vs_flag: Vec<String>,
 }
 
+#[derive(serde::Serialize)]
+struct WithLosses<'a> {
+    #[serde(flatten)]
+    comparison: &'a Comparison,
+    new_losses: &'a [model::report::Event],
+}
+
 pub fn run(args: Args) -> Outcome {
     if args.second_file.is_none() && args.second == SecondRun::default() {
-        return Err("say how the second run differs: give a second file, or --vs-llvm, --vs-passes or --vs-rule".into());
+        return Err("say how the second run differs: give a second file, or a flag such as --vs-llvm, --vs-passes or --vs-toolchain".into());
     }
-    let trails = match trails(&args) {
+    let first = args.run.engine();
+    let second = args.second.engine(&first);
+    if args.file.is_dir() {
+        if args.second_file.as_ref().is_some_and(|second| !second.is_dir()) {
+            return Err("a folder can be compared with itself or with another folder, and not with a file".into());
+        }
+        return regressions::run(&check::files_in(&args.file)?, args.format, |file| {
+            let own = file.strip_prefix(&args.file).unwrap_or(file);
+            let second_file = args.second_file.as_ref().map(|folder| folder.join(own));
+            trails(&args, Sides { left: &first, right: &second }, file, second_file.as_deref())
+        });
+    }
+    let trails = match trails(&args, Sides { left: &first, right: &second }, &args.file, args.second_file.as_deref()) {
         Ok(trails) => trails,
         Err(refusal) => {
             eprintln!("passtrail: {refusal}");
@@ -65,11 +90,20 @@ pub fn run(args: Args) -> Outcome {
     };
     let bounds = if matches!(args.format, Format::Json) { Bounds::NONE } else { TEXT_BOUNDS };
     let comparison = whatif::compare::compare(trails.as_ref(), bounds)?;
+    let new_losses = whatif::new_losses(trails.as_ref())?;
     print(|out| match args.format {
-        Format::Json => writeln!(out, "{}", serde_json::to_string(&comparison)?),
+        Format::Json => writeln!(
+            out,
+            "{}",
+            serde_json::to_string(&WithLosses { comparison: &comparison, new_losses: &new_losses })?
+        ),
         Format::Text => {
             let mut text = Vec::new();
             tell(&mut text, &comparison)?;
+            if args.second.is_another_build() && !new_losses.is_empty() {
+                writeln!(text, "\nDropped only in the second run")?;
+                regressions::tell_losses(&mut text, &args.file.display().to_string(), &new_losses)?;
+            }
             out.write_all(printable(&String::from_utf8_lossy(&text)).as_bytes())
         }
     })?;
@@ -77,32 +111,52 @@ pub fn run(args: Args) -> Outcome {
     Ok(if failed { Exit::LlvmFailed } else { Exit::Done })
 }
 
-fn trails(args: &Args) -> Result<Sides<Trail>, Refusal> {
-    let engine = args.run.engine();
-    let left = files::trail_of(&args.run, &engine, &args.file)?;
-    let file = args.second_file.as_ref().unwrap_or(&args.file);
+fn trails(
+    args: &Args,
+    engines: Sides<&Engine>,
+    first_file: &Path,
+    second_file: Option<&Path>,
+) -> Result<Sides<Trail>, Refusal> {
+    let left = files::trail_of(&args.run, engines.left, first_file)?;
+    let (engine, file) = (engines.right, second_file.unwrap_or(first_file));
     let is_saved = files::is_saved_trace(file);
-    let traced = if !is_saved && (args.second_file.is_some() || file.is_file()) {
-        args.run.trace_request(&engine, file, args.second.vary(args.run.request()))?
+    let traced = if !is_saved && (second_file.is_some() || file.is_file()) {
+        args.run.trace_request(engine, file, args.second.vary(args.run.request()))?
     } else {
         // A pipe has been read already, and a saved trace holds its own input.
-        let saved = args.second_file.as_ref().map(|file| files::trail_of(&args.run, &engine, file)).transpose()?;
+        let saved = second_file.map(|file| files::trail_of(&args.run, engine, file)).transpose()?;
         let run = match saved {
             Some(right) if args.second == SecondRun::default() => return Ok(Sides { left, right }),
             Some(saved) => saved.run().clone(),
             None => left.run().clone(),
         };
         let request = args.second.vary(TraceRequest { llvm: run.major_version(), ..run.request });
-        let traced = files::engine_to_rerun(engine, file).trace(&request, &Control::default());
-        traced.map_err(|error| Refusal { file: file.clone(), error })?
+        let traced =
+            files::engine_to_rerun(Engine::new(engine.config().clone()), file).trace(&request, &Control::default());
+        traced.map_err(|error| Refusal { file: file.into(), error })?
     };
     Ok(Sides { left, right: Trail::open(traced.trail).map_err(|error| files::refusal(file, error))? })
 }
 
 impl SecondRun {
+    fn is_another_build(&self) -> bool {
+        self.vs_toolchain.is_some() || !self.vs_plugin.is_empty()
+    }
+
+    fn engine(&self, first: &Engine) -> Engine {
+        let mut config = first.config().clone();
+        if let Some(toolchain) = &self.vs_toolchain {
+            config.toolchains = vec![toolchain.clone()];
+        }
+        if !self.vs_plugin.is_empty() {
+            config.plugins = self.vs_plugin.clone();
+        }
+        Engine::new(config)
+    }
+
     fn vary(&self, first: TraceRequest) -> TraceRequest {
         let mut request = first.clone();
-        request.llvm = self.vs_llvm.or(request.llvm);
+        request.llvm = if self.vs_toolchain.is_some() { None } else { self.vs_llvm.or(request.llvm) };
         request.passes = self.vs_passes.clone().or(request.passes);
         request.rules.extend_from_slice(&self.vs_rule);
         request.options.extend_from_slice(&self.vs_option);

@@ -38,6 +38,8 @@ pub fn engine_to_rerun(engine: Engine, file: &Path) -> Engine {
 pub fn class_of_key(glob: &str) -> Option<Track> {
     match glob.trim_start_matches('!') {
         "dbg" => Some(Track::Dbg),
+        "variable" => Some(Track::Variables),
+        glob if glob.starts_with("flag.") || glob == "flag*" => Some(Track::Flags),
         glob => glob.starts_with("attribute").then_some(Track::Attributes),
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod compare;
+pub mod history;
 pub mod lab;
 pub mod manual;
 pub mod open;
@@ -13,6 +14,7 @@ pub mod trace;
 
 mod files;
 mod interrupt;
+mod regressions;
 mod replacement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

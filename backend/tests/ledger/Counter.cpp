@@ -8,7 +8,9 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/Passes/PassBuilder.h"
+#include <cstdlib>
 #include <map>
 #if LLVM_VERSION_MAJOR >= 22
 #include "llvm/Plugins/PassPlugin.h"
@@ -42,6 +44,36 @@ static void countMetadata(const Holder &On, ArrayRef<StringRef> Kinds, Counts &F
   }
 }
 
+/// Those that every supported LLVM has.
+static void countFlags(const Instruction &I, Counts &Found) {
+  if (auto Flags = isa<FPMathOperator>(I) ? I.getFastMathFlags() : FastMathFlags(); Flags.any()) {
+    std::pair<const char *, bool> Each[] = {
+        {"reassoc", Flags.allowReassoc()},  {"nnan", Flags.noNaNs()},          {"ninf", Flags.noInfs()},
+        {"nsz", Flags.noSignedZeros()},     {"arcp", Flags.allowReciprocal()}, {"afn", Flags.approxFunc()},
+        {"contract", Flags.allowContract()}};
+    for (auto [Word, IsSet] : Each)
+      Found[std::string("flag.") + Word] += IsSet;
+  }
+  if (isa<OverflowingBinaryOperator>(I) || (LLVM_VERSION_MAJOR >= 19 && isa<TruncInst>(I)))
+    Found["flag.nsw"] += I.hasNoSignedWrap();
+  if (isa<PossiblyExactOperator>(I))
+    Found["flag.exact"] += I.isExact();
+  if (const auto *Address = dyn_cast<GetElementPtrInst>(&I))
+    Found["flag.inbounds"] += Address->isInBounds();
+  Found["flag.volatile"] += I.isVolatile();
+  Found["flag.atomic"] += I.isAtomic();
+}
+
+static void countVariables(const Instruction &I, Counts &Found) {
+#if LLVM_VERSION_MAJOR >= 19
+  for (const DbgVariableRecord &Each : filterDbgVars(I.getDbgRecordRange()))
+    Found["variable"] += !Each.isKillLocation() || (Each.isDbgAssign() && !Each.isKillAddress());
+#else
+  if (const auto *Call = dyn_cast<DbgVariableIntrinsic>(&I))
+    Found["variable"] += !Call->isKillLocation();
+#endif
+}
+
 static void countGlobal(const GlobalObject &G, raw_ostream &OS) {
   SmallVector<StringRef, 64> Kinds;
   G.getContext().getMDKindNames(Kinds);
@@ -50,6 +82,11 @@ static void countGlobal(const GlobalObject &G, raw_ostream &OS) {
   if (const auto *F = dyn_cast<Function>(&G)) {
     for (const Instruction &I : instructions(F)) {
       countMetadata(I, Kinds, Found);
+      static const bool CountsExtras = std::getenv("COUNT_FLAGS_AND_VARIABLES");
+      if (CountsExtras) {
+        countFlags(I, Found);
+        countVariables(I, Found);
+      }
       const auto *Call = dyn_cast<IntrinsicInst>(&I);
       StringRef Name = Call ? Intrinsic::getBaseName(Call->getIntrinsicID()) : "";
       if (Name == "llvm.assume" || Name.contains("llvm.expect") || Name.contains("annotation") ||
@@ -59,7 +96,8 @@ static void countGlobal(const GlobalObject &G, raw_ostream &OS) {
   }
   OS << "global\t" << G.getName() << '\n';
   for (const auto &[Key, Count] : Found)
-    OS << Key << '\t' << Count << '\n';
+    if (Count > 0)
+      OS << Key << '\t' << Count << '\n';
 }
 
 static void afterPass(StringRef Class, const Any *IR) {

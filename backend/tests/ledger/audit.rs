@@ -9,6 +9,9 @@ use trail::Trail;
 
 use crate::stock::{self, Counts};
 
+const UNCOUNTED_FLAGS: &[&str] =
+    &["flag.nuw", "flag.nusw", "flag.disjoint", "flag.nneg", "flag.samesign", "flag.align"];
+
 /// Traces `ir`, and gives the trace with LLVM's final IR.
 pub fn trace(ir: &str, llvm: u32, passes: &str, options: &[&str]) -> (Trail, String) {
     let scratch = tempfile::tempdir().unwrap();
@@ -24,7 +27,8 @@ pub fn trace(ir: &str, llvm: u32, passes: &str, options: &[&str]) -> (Trail, Str
 pub fn audit(what: &str, ir: &str, llvm: u32, passes: &str, options: &[&str]) -> bool {
     let input = tempfile::Builder::new().suffix(".ll").tempfile().unwrap();
     std::fs::write(&input, ir).unwrap();
-    let Some(stock) = stock::run(input.path(), llvm, passes) else { return false };
+    let counts_extras = options.iter().any(|option| option.contains("flags,variables"));
+    let Some(stock) = stock::run(input.path(), llvm, passes, counts_extras) else { return false };
     let (trail, final_ir) = trace(ir, llvm, passes, options);
     let what = format!("{what} through {passes} on LLVM {llvm}");
     assert!(body(&final_ir).eq(body(&stock.final_ir)), "{what}: the final IR differs from stock opt's");
@@ -99,7 +103,8 @@ impl<'a> Replay<'a> {
 
     fn count(&mut self, global: GlobalId, annotation: AnnotationId, change: i64) {
         let annotation = &self.trail.ledger().unwrap().annotations[annotation.index()];
-        if matches!(annotation.class, Class::Attribute | Class::Location) {
+        if matches!(annotation.class, Class::Attribute | Class::Location) || UNCOUNTED_FLAGS.contains(&&*annotation.key)
+        {
             return;
         }
         let counts = self.counts.entry(global).or_default();
@@ -123,9 +128,12 @@ impl<'a> Replay<'a> {
         }
         for (id, &was) in before {
             let (annotation, now) = (&ledger.annotations[id.index()], self.live[id]);
-            // A loop's property has one fate, however many branches carry it.
-            let needs_event =
-                if annotation.class == Class::LoopProperty { (was == 0) != (now == 0) } else { was != now };
+            // A loop's property has one fate, however many branches carry it, and a variable however many records.
+            let needs_event = if matches!(annotation.class, Class::LoopProperty | Class::Variable) {
+                (was == 0) != (now == 0)
+            } else {
+                was != now
+            };
             assert!(!needs_event || told.contains(id), "{}: {annotation:?} went from {was} to {now} in silence", at());
             assert!(now > 0 || annotation.ended.is_some(), "{}: {annotation:?} has no end", at());
         }

@@ -53,12 +53,12 @@ fn older_llvms() {
 
 #[test]
 fn with_every_class_tracked() {
-    audit_all(
-        [corpus::zlib_file("trees.c"), corpus::cpp()],
-        22,
-        "O3",
-        &["--track", "attributes,dbg,trip-counts,blocks"],
-    );
+    let classes = ["--track", "flags,variables,attributes,dbg,trip-counts,blocks"];
+    let inputs = [(corpus::zlib_file("trees.c"), 22), (corpus::cpp(), 22), (corpus::zlib_file("inftrees.c"), 16)];
+    for (source, llvm) in inputs {
+        let ir = corpus::unoptimized_ir_with(&source, llvm, "O3", &["-g"]);
+        assert!(audit(&source.to_string_lossy(), &ir, llvm, "default<O3>", &classes));
+    }
 }
 
 #[test]

@@ -22,8 +22,9 @@ pub struct PassRun {
 }
 
 /// `None` if stock LLVM itself fails on this input.
-pub fn run(input: &Path, llvm: u32, passes: &str) -> Option<StockRun> {
+pub fn run(input: &Path, llvm: u32, passes: &str, counts_extras: bool) -> Option<StockRun> {
     let mut opt = llvm_tool(llvm, "opt");
+    opt.envs(counts_extras.then_some(("COUNT_FLAGS_AND_VARIABLES", "1")));
     opt.arg("-S").arg("-load-pass-plugin").arg(counter(llvm)).arg(format!("-passes={passes}")).arg(input);
     let output = opt.output().unwrap();
     let mut passes: Vec<PassRun> = Vec::new();

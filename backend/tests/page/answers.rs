@@ -26,7 +26,7 @@ fn each_example_shows_what_it_claims() {
     for example in &examples {
         let report = server.post_json("/api/v1/traces", &json!(example.request()));
         let (section, field) = match example.claim {
-            Claim::Fate(_) => ("events", "fate"),
+            Claim::Fate(_) | Claim::Tracked(..) => ("events", "fate"),
             Claim::Finding(_) => ("findings", "kind"),
             Claim::Verdict(_) => ("verdicts", "outcome"),
         };

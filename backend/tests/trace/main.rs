@@ -3,10 +3,12 @@
 mod builds;
 mod codegen;
 mod failures;
+mod history;
 mod jail;
 mod output;
 mod pasted;
 mod pipelines;
+mod rust;
 mod toolchains;
 mod verdicts;
 

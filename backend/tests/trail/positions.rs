@@ -50,7 +50,7 @@ fn the_run_and_the_verdicts_keep_their_words() {
         "repaired incomplete optnone no-target run-line llvm-warning pragma-ignored truncated pipeline",
     );
     begins_with::<model::Track>("attributes dbg trip-counts blocks");
-    begins_with::<model::Language>("ir c c++");
+    begins_with::<model::Language>("ir c c++ rust");
     begins_with::<model::Action>("keep drop inner outer union restore");
     begins_with::<model::run::FailureKind>("crash time memory size");
     begins_with::<model::verdict::Outcome>("lost refused ignored removed undecided applied");

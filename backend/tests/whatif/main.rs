@@ -2,6 +2,7 @@
 
 mod blocks;
 mod check;
+mod classes;
 mod compare;
 mod reduce;
 mod routes;

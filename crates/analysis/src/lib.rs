@@ -14,6 +14,7 @@ mod lineage;
 mod lines;
 mod outline;
 mod pipeline;
+mod places;
 mod program;
 mod removal;
 mod rules;
@@ -69,6 +70,7 @@ pub struct Fed {
 pub struct Analysis {
     rules: Vec<Rule>,
     without: Vec<model::AnnotationId>,
+    matches_every_instruction: bool,
     module: Module,
     lines: LineIndex,
     outline: OutlineBuilder,
@@ -101,6 +103,7 @@ impl Analysis {
         Analysis {
             rules: settings.rules,
             without: settings.without,
+            matches_every_instruction: settings.track.contains(&Track::Instructions),
             module: Module::default(),
             lines: LineIndex::new(settings.lines),
             outline: OutlineBuilder::default(),
@@ -223,7 +226,7 @@ impl Analysis {
         let loops = self.history.follow(&Step::new(id, pass, &self.module, &previous, &facts, &self.lines), &lineage);
         self.module.name_loops(&loops.ids);
         let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
-        lineage.infer(&step, &loops, |instruction| self.tracker.is_annotated(instruction));
+        lineage.infer(&step, &loops, |id| self.matches_every_instruction || self.tracker.is_annotated(id));
         self.lines.inherit(lineage.ties());
         let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
         let outcome = self.tracker.enter(&step, &lineage, &loops, &self.history);
@@ -243,16 +246,20 @@ impl Analysis {
             let plan = rules::plan(&self.rules, &step, &loops, &self.tracker, &outcome);
             self.acting = plan.acting;
             self.tracker.expect(plan.restored);
+            self.tracker.expect_flags(plan.restored_flags);
             plan.edits
         });
 
         let (mut links, mut placements, mut loop_ids) = (lineage.links(&step), outcome.placements, loops.ids);
+        let (mut moved, mut lines) = (step.moved_instructions(), step.written_lines());
         self.lines.forget_removed(&self.module, &facts);
         let revisions = facts.globals.into_iter().map(|delta| Revision {
             step: id,
             loops: loop_ids.remove(&delta.id),
             placements: placements.remove(&delta.id).unwrap_or_default(),
             links: links.remove(&delta.id).unwrap_or_default(),
+            moved: moved.remove(&delta.id).unwrap_or_default(),
+            lines: lines.remove(&delta.id).unwrap_or_default(),
             delta,
         });
         let record =

@@ -12,7 +12,8 @@ use model::rule::{Rule, glob_matches};
 use model::{Action, AnnotationId, Class, Fate, GlobalId, InstId, LoopId, NodeId, Trigger};
 
 use crate::Set;
-use crate::ledger::{Outcome, PropertyChange, Tracker, nodes_of};
+use crate::classes::Kind;
+use crate::ledger::{Outcome, PropertyChange, Tracked, Tracker, nodes_of};
 use crate::lineage::{LoopLineage, LoopRelation};
 use crate::program::nest::LoopRef;
 use crate::step::Step;
@@ -24,6 +25,7 @@ pub struct Plan {
     pub acting: String,
     /// The annotations that the edits put back, by carrier and node.
     pub restored: Vec<((InstId, NodeId), AnnotationId)>,
+    pub restored_flags: Vec<(InstId, Tracked)>,
 }
 
 struct Planner<'a, 's> {
@@ -47,6 +49,7 @@ pub fn plan(rules: &[Rule], step: &Step, loops: &LoopLineage, tracker: &Tracker,
         };
         let mut met = planner.apply_to_loops(rule, &applies);
         met.extend(planner.apply_to_metadata(rule, &applies));
+        met.extend(planner.apply_to_flags(rule, &applies));
         decided.extend(met);
     }
 
@@ -214,6 +217,25 @@ impl<'s> Planner<'_, 's> {
                     self.note(rule);
                 }
             }
+        }
+        met
+    }
+
+    fn apply_to_flags(&mut self, rule: &Rule, applies: &dyn Fn(AnnotationId) -> bool) -> Vec<AnnotationId> {
+        let mut met = Vec::new();
+        let lost =
+            self.outcome.lost_flags.iter().filter(|(_, it)| rule.when == Trigger::Dropped && applies(it.annotation));
+        for &(instruction, tracked) in lost {
+            let Kind::Flag(kind) = tracked.mark.kind else { continue };
+            let value = match tracked.mark.content {
+                Content::Ordering(ordering) => ordering as u32,
+                Content::Alignment(logarithm) => logarithm.into(),
+                _ => 0,
+            };
+            met.push(tracked.annotation);
+            self.plan.edits.push(Edit::SetFlag { instruction, word: kind.as_str().into(), value });
+            self.plan.restored_flags.push((instruction, tracked));
+            self.note(rule);
         }
         met
     }

@@ -1,5 +1,6 @@
 //! The benchmarks. Each prints a Markdown table of ratios within this one run, beside its target.
 
+mod classes;
 mod files;
 mod measure;
 mod page;
@@ -12,6 +13,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("files", files::corpus),
     ("sqlite", files::sqlite),
     ("scale", files::scale),
+    ("classes", classes::each_class),
     ("shapes", shapes::by_cpu_time),
     ("chain", shapes::server_memory),
     ("paste", serving::paste),

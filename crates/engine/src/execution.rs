@@ -11,10 +11,17 @@ pub(crate) struct Execution {
     pub invocation: plan::Invocation,
     pub watched: Watched,
     pub observer: Observer,
+    /// The exact version of the LLVM that ran.
+    pub llvm: String,
 }
 
 impl Job<'_> {
     pub fn run(&self, plan: Plan) -> Result<Execution> {
+        self.run_explaining(plan, |_| None)
+    }
+
+    /// `explain` reads the stderr of a front end that stopped early, and has its own way to write errors.
+    pub fn run_explaining(&self, plan: Plan, explain: impl Fn(&str) -> Option<Error>) -> Result<Execution> {
         let Plan { command, lines, source, link, generator, probe_pipeline, invocation } = plan;
         let request = self.request;
         let settings = analysis::Settings {
@@ -51,9 +58,10 @@ impl Job<'_> {
             return Err(match watched.halt {
                 Some(Halt::Analysis(reason)) => diagnose::interrupted(reason, limits, "with the input alone"),
                 Some(_) => diagnose::too_large(limits),
-                None => diagnose::refusal(&watched.output, self.toolchain, limits),
+                None => explain(&watched.output.stderr)
+                    .unwrap_or_else(|| diagnose::refusal(&watched.output, self.toolchain, limits)),
             });
         }
-        Ok(Execution { invocation, watched, observer })
+        Ok(Execution { invocation, watched, observer, llvm: self.toolchain.version.clone() })
     }
 }

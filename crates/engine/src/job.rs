@@ -9,6 +9,9 @@ use crate::diagnose::STDIN;
 use crate::input::Prepared;
 use crate::{Control, Engine, Toolchain};
 
+/// rustc is given a paste as a file of this name.
+pub(crate) const PASTED_RUST: &str = "input.rs";
+
 /// An input from the user's own machine. It stands in for the request's `source`.
 #[derive(Clone, Debug, Default)]
 pub struct Local {
@@ -65,6 +68,7 @@ impl<'a> Job<'a> {
 
     /// The name by which the compiler knows the input, in messages and in debug info.
     pub fn file_name(&self) -> String {
-        self.path_on_disk().map_or(STDIN.into(), |path| path.to_string_lossy().into())
+        let pasted = if self.prepared.language == model::Language::Rust { PASTED_RUST } else { STDIN };
+        self.path_on_disk().map_or(pasted.into(), |path| path.to_string_lossy().into())
     }
 }

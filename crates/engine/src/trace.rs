@@ -129,7 +129,8 @@ impl Engine {
 
 impl Execution {
     fn conclude(self, job: &Job, request: TraceRequest, mut notes: Vec<Note>) -> Result<Concluded> {
-        let Execution { invocation, watched: Watched { mut analysis, mut writer, output, halt, .. }, observer } = self;
+        let Execution { invocation, watched: Watched { mut analysis, mut writer, output, halt, .. }, observer, llvm } =
+            self;
         let completed = halt.is_none() && output.succeeded();
         let generated = analysis.take_generated();
         let mut conclusions = analysis.finish(completed);
@@ -151,7 +152,7 @@ impl Execution {
         }
         let mut run = Run {
             request,
-            llvm: job.toolchain.version.clone(),
+            llvm,
             language: invocation.language,
             passes: invocation.passes,
             command: invocation.command,

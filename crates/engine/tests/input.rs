@@ -310,7 +310,6 @@ fn optnone_stays_where_someone_asked_for_it() {
 #[test]
 fn what_is_not_ir_or_c_is_named() {
     let refusals = [
-        ("pub fn f(x: u32) -> u32 {\n    x\n}\n", "Rust"),
         ("func.func @f() {\n  return\n}\n", "MLIR"),
         ("\t.text\n\t.globl f\nf:\n\tretq\n", "assembly"),
         ("hello there\n", "`hello there`"),

@@ -20,6 +20,8 @@ pub enum Claim {
     Fate(Fate),
     Finding(FindingKind),
     Verdict(Outcome),
+    /// A fate in a class that is tracked only on request.
+    Tracked(Track, Fate),
 }
 
 /// A request as the page starts it.
@@ -30,14 +32,18 @@ pub fn blank_request() -> TraceRequest {
 impl Example {
     pub fn request(&self) -> TraceRequest {
         let passes = Some(self.passes.to_owned()).filter(|passes| !passes.is_empty());
-        TraceRequest { source: self.source.to_owned(), passes, ..blank_request() }
+        let mut request = TraceRequest { source: self.source.to_owned(), passes, ..blank_request() };
+        if let Claim::Tracked(class, _) = self.claim {
+            request.track.push(class);
+        }
+        request
     }
 }
 
 impl Claim {
     pub fn as_str(self) -> &'static str {
         match self {
-            Claim::Fate(fate) => fate.as_str(),
+            Claim::Fate(fate) | Claim::Tracked(_, fate) => fate.as_str(),
             Claim::Finding(kind) => kind.as_str(),
             Claim::Verdict(outcome) => outcome.as_str(),
         }
@@ -52,6 +58,7 @@ pub const SECTIONS: &[(&str, &[Example])] = &[
     ("Five problems with loop annotations", PROBLEMS),
     ("The nine fates", FATES),
     ("Losses found in real code", LOSSES),
+    ("Flags, variables and Rust", OTHERS),
 ];
 
 const PRAGMAS: &[Example] = &[
@@ -303,5 +310,32 @@ const LOSSES: &[Example] = &[
         pass: "lower-expect",
         passes: "lower-expect",
         source: include_str!("../inputs/expect-without-branch.ll"),
+    },
+];
+
+const OTHERS: &[Example] = &[
+    Example {
+        title: "Two fast selects become a strict one",
+        blurb: "`slp-vectorizer` makes one vector `select` of two, with none of their seven fast-math flags.",
+        claim: Claim::Tracked(Track::Flags, Fate::Dropped),
+        pass: "slp-vectorizer",
+        passes: "slp-vectorizer",
+        source: include_str!("../inputs/vector-select-loses-fast-math.ll"),
+    },
+    Example {
+        title: "Who optimized it out?",
+        blurb: "One variable is salvaged. Another loses its location when `simplifycfg` turns its `if` into a `select`.",
+        claim: Claim::Tracked(Track::Variables, Fate::Dropped),
+        pass: "simplifycfg",
+        passes: "",
+        source: include_str!("../inputs/variables-optimized-out.c"),
+    },
+    Example {
+        title: "Bounds checks in Rust",
+        blurb: "LLVM proves one check needless, `assert_unchecked` removes another, and a third stays.",
+        claim: Claim::Verdict(Outcome::Applied),
+        pass: "",
+        passes: "",
+        source: include_str!("../inputs/bounds-checks.rs"),
     },
 ];

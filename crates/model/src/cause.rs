@@ -251,6 +251,51 @@ causes! {
         }
     }
 
+    /// What only a flag meets with. Its other causes are those of any annotation on an instruction.
+    Flag(FlagCause) -> Fate {
+        Rewritten {
+            Weakened = "flag-weakened",
+        }
+        Converted {
+            Implied = "flag-implied",
+        }
+        Dropped {
+            OperationChanged = "flag-operation-changed",
+            OperandsChanged = "flag-operands-changed",
+            OperandLacksIt = "flag-operand-lacks-it",
+            ClearedOnPurpose = "flag-cleared-on-purpose",
+            AccessChanged = "flag-access-changed",
+            MemoryIsPrivate = "flag-memory-is-private",
+        }
+    }
+
+    /// What became of a source variable's location.
+    Variable(VariableCause) -> Fate {
+        Added {
+            Described = "variable-described",
+        }
+        Cloned {
+            Copied = "variable-copied",
+        }
+        Rewritten {
+            Salvaged = "variable-salvaged",
+            Split = "variable-split",
+            LeftMemory = "variable-left-memory",
+        }
+        Deleted {
+            FunctionDeleted = "variable-function-deleted",
+            CodeDeleted = "variable-code-deleted",
+            ValueDeleted = "variable-value-deleted",
+            PartlyDeleted = "variable-partly-deleted",
+        }
+        Dropped {
+            LocationLost = "variable-location-lost",
+            PartlyLost = "variable-partly-lost",
+            BlockFolded = "variable-block-folded",
+            PassRemovesIt = "variable-stripped",
+        }
+    }
+
     Finding(FindingCause) -> FindingKind {
         Duplicated {
             GovernsNest = "governs-nest",

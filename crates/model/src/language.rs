@@ -19,11 +19,13 @@ pub struct Row {
 pub enum Syntax {
     Ir,
     C,
+    Rust,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrontEnd {
     Clang,
+    Rustc,
 }
 
 impl Language {
@@ -46,6 +48,13 @@ impl Language {
                 extensions: &["cpp", "cc", "cxx", "c++", "C", "ii", "hpp"],
                 syntax: Syntax::C,
                 front_end: Some(FrontEnd::Clang),
+            },
+            Language::Rust => Row {
+                title: "Rust",
+                fences: &["rust", "rs"],
+                extensions: &["rs"],
+                syntax: Syntax::Rust,
+                front_end: Some(FrontEnd::Rustc),
             },
         }
     }

@@ -8,7 +8,7 @@ use crate::{
     AnnotationId, BlockId, Class, Evidence, Fate, FindingKind, GlobalId, InstId, LoopChange, LoopId, NodeId, PassId,
     Severity, Stage, StepId, StepState, TextId, Trigger,
 };
-use ir::{GlobalDelta, GlobalKind, ModuleDelta, Position, Remark, Tables, Unit};
+use ir::{AtomicOrdering, GlobalDelta, GlobalKind, ModuleDelta, Position, Remark, Tables, Unit};
 
 /// What a step leaves for the container as soon as it has been analysed. Steps without changes or
 /// remarks leave none.
@@ -33,6 +33,10 @@ pub struct Revision {
     pub placements: Vec<(Carrier, Vec<Placement>)>,
     /// Where this function's instructions came from. `from` can be in another function.
     pub links: Vec<Link>,
+    /// The instructions that went elsewhere, as opposed to blocks being merged or split around them.
+    pub moved: Vec<InstId>,
+    /// At step 0 of a trace of IR: the line in the user's text of each of `delta.instructions`, or 0.
+    pub lines: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -63,6 +67,13 @@ pub enum Content {
     /// The carrier itself, which calls an intrinsic.
     Call,
     Attribute(Position, TextId),
+    /// A flag that is one word, such as `nsw`.
+    Flag,
+    Ordering(AtomicOrdering),
+    /// The logarithm of its bytes.
+    Alignment(u8),
+    /// A debug record of this variable, which stands in front of the carrier or is the carrier.
+    Variable(NodeId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -234,6 +245,17 @@ pub struct LoopEvent {
     /// The loop that it was copied or split from, fused into, or interchanged with.
     pub other: Option<LoopId>,
     pub evidence: Evidence,
+}
+
+impl Content {
+    /// For a flag that has a value, that as LLVM prints it: `acquire`, `align 4`.
+    pub fn flag_value(self) -> Option<String> {
+        match self {
+            Content::Ordering(ordering) => Some(ordering.as_str().to_owned()),
+            Content::Alignment(logarithm) => Some(format!("align {}", 1u64.checked_shl(logarithm.into())?)),
+            _ => None,
+        }
+    }
 }
 
 impl Pass {

@@ -22,7 +22,10 @@ pub struct SourceLine {
 pub fn is_system_file(path: &str) -> bool {
     const ROOTS: &[&str] = &["/usr/include/", "/usr/lib/", "/rustc/", "/rust/deps/"];
     const FOLDERS: &[&str] = &["/include/c++/", "/lib/clang/", "/lib/gcc/", "/sysroot/", "/lib/rustlib/", ".sdk/"];
-    ROOTS.iter().any(|root| path.starts_with(root)) || FOLDERS.iter().any(|folder| path.contains(folder))
+    // `debugify` makes up lines, in a file that it names after the module.
+    path == "/<stdin>"
+        || ROOTS.iter().any(|root| path.starts_with(root))
+        || FOLDERS.iter().any(|folder| path.contains(folder))
 }
 
 /// One spelling for a file, which the preprocessor and debug info may give with or without `./`.

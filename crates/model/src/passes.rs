@@ -36,11 +36,16 @@ pub enum Transform {
     MergeFunctions,
     /// Ends an `-O` pipeline's loop passes by warning of the requests that are left.
     WarnOfLeftoverRequests,
+    /// Takes poison flags off an instruction, because it changed how the operands are
+    /// computed or what the value is needed for.
+    ClearFlags,
+    /// Splits stack slots whose address does not escape.
+    SplitStackSlots,
 }
 
 use Transform::*;
 
-const DEBUG_INFO: &[&str] = &["dbg", "heapallocsite"];
+const DEBUG_INFO: &[&str] = &["dbg", "heapallocsite", "variable"];
 const MEMORY_PROFILE: &[&str] = &["memprof", "callsite", "attribute.memprof"];
 const MEMORY_EFFECTS: &[&str] =
     &["attribute.memory", "attribute.readnone", "attribute.readonly", "attribute.writeonly", "attribute.speculatable"];
@@ -65,8 +70,13 @@ const PASSES: &[KnownPass] = &[
     pass("openmp-opt-cgscc").doing(&[InferAttributes]),
     pass("rpo-function-attrs").doing(&[InferAttributes]),
 
-    pass("indvars").doing(&[ExpandScalarEvolution]),
-    pass("loop-reduce").doing(&[ExpandScalarEvolution]),
+    pass("bdce").doing(&[ClearFlags]),
+    pass("instcombine").doing(&[ClearFlags]),
+    pass("reassociate").doing(&[ClearFlags]),
+    pass("sroa").doing(&[SplitStackSlots]),
+
+    pass("indvars").doing(&[ExpandScalarEvolution, ClearFlags]),
+    pass("loop-reduce").doing(&[ExpandScalarEvolution, ClearFlags]),
     pass("loop-distribute").doing(&[DistributeLoops]).remarking(&["loop-distribute"]),
     pass("loop-flatten").doing(&[FlattenLoops]).remarking(&["loop-flatten"]),
     pass("loop-fusion").remarking(&["loop-fusion"]),
@@ -88,10 +98,14 @@ const PASSES: &[KnownPass] = &[
     pass("assume-simplify").removing(&["llvm.assume"]),
     pass("codegenprepare").removing(&["llvm.assume"]),
     pass("coro-split").removing(&["attribute.presplitcoroutine"]),
+    // Callers pass `poison` for a parameter that only debug info reads.
+    pass("deadargelim").removing(&["variable"]),
     pass("drop-unnecessary-assumes").removing(&["llvm.assume"]),
     pass("ee-instrument").removing(&["attribute.instrument-function-*"]),
     pass("forceattrs").removing(&["attribute.*"]),
     pass("hwasan").removing(MEMORY_EFFECTS),
+    pass("lower-atomic").removing(&["flag.atomic"]),
+    pass("loweratomic").removing(&["flag.atomic"]),
     pass("lowertypetests").removing(&["type", "vcall_visibility", "llvm.assume"]),
     pass("memprof-context-disambiguation").removing(MEMORY_PROFILE),
     pass("memprof-remove-attributes").removing(MEMORY_PROFILE),

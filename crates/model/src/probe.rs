@@ -83,6 +83,8 @@ pub enum Edit {
     SetLoopId { branches: Vec<InstId>, operands: Vec<NodeId> },
     /// Erases the call of an intrinsic such as `llvm.expect`. Its uses get its first argument.
     EraseHint { instruction: InstId },
+    /// Gives a flag to an instruction that can take it. `value` is an alignment's logarithm, or an ordering's position.
+    SetFlag { instruction: InstId, word: String, value: u32 },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -24,12 +24,15 @@ pub struct Report {
     /// Set if LLVM crashed or hit a limit. The rest then covers the steps before.
     pub failure: Option<Failure>,
     pub notes: Vec<Note>,
-    /// For C and C++: what became of each hint.
+    /// For source: what became of each hint.
     pub verdicts: Vec<Verdict>,
     pub events: Vec<Event>,
     pub findings: Vec<Finding>,
     pub annotations: Vec<Annotation>,
     pub loops: Vec<Loop>,
+    /// For Rust: what became of each bounds check that reached LLVM.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bounds_checks: Vec<BoundsCheck>,
 }
 
 /// What one step did to one annotation.
@@ -161,4 +164,23 @@ pub struct LoopStep {
     pub change: LoopChange,
     /// The loop that it was copied or split from, fused into, or interchanged with.
     pub other: Option<LoopId>,
+}
+
+/// The check of one indexing or slicing expression in Rust source, with all its copies.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
+pub struct BoundsCheck {
+    pub line: Option<u32>,
+    pub location: Location,
+    /// Where a copy survives, or else where it was in the input.
+    pub function: String,
+    pub survives: bool,
+    /// The innermost loop of the final IR that runs it.
+    #[serde(rename = "loop")]
+    pub in_loop: Option<LoopId>,
+    pub loop_line: Option<u32>,
+    /// The step that removed its last copy.
+    pub step: Option<StepId>,
+    pub pass: Option<String>,
+    pub message: String,
 }

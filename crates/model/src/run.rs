@@ -12,7 +12,7 @@ pub const WITHOUT_HINT: &str = "without the hint";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(not(target_family = "wasm"), derive(utoipa::ToSchema))]
 pub struct TraceRequest {
-    /// IR, C or C++, as the user has it. Bitcode, or text in any encoding, comes as a base64 `data:` URL.
+    /// IR, C, C++ or Rust, as the user has it. Bitcode, or text in any encoding, comes as a base64 `data:` URL.
     pub source: String,
     /// Defaults to the input's RUN line, else `default<O2>`.
     pub passes: Option<String>,

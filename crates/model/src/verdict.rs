@@ -65,6 +65,8 @@ pub enum HintKind {
     Assumption,
     Annotation,
     Restrict,
+    /// An attribute of a function, such as `#[inline]`.
+    Function,
 }
 
 /// What is known of the source besides its verdicts. A trace before format 3 has none of it.

@@ -98,12 +98,17 @@ words! {
         Dbg = "dbg",
         TripCounts = "trip-counts",
         Blocks = "blocks",
+        /// Seeks a successor for every instruction, and not only for those with an annotation.
+        Instructions = "instructions",
+        Flags = "flags",
+        Variables = "variables",
     }
 
     Language, "a language" {
         Ir = "ir",
         C = "c",
         Cpp = "c++",
+        Rust = "rust",
     }
 
     /// The part of the compiler that a pass belongs to.
@@ -129,6 +134,8 @@ words! {
         Intrinsic = "intrinsic",
         Attribute = "attribute",
         Location = "location",
+        Flag = "flag",
+        Variable = "variable",
     }
 
     /// What a step did to a loop. A loop that is simply kept has no event.

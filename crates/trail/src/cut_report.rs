@@ -11,13 +11,15 @@ use crate::{Result, Trail};
 /// The bytes of JSON that are left.
 struct Room(u64);
 
-/// The room goes to the verdicts, the warnings, the other findings and events, the loops and the annotations, in that
+/// The room goes to the verdicts, the bounds checks, the warnings, the other findings and events, the loops and the annotations, in that
 /// order. Each list keeps its own order, and a `truncated` note says what is missing.
 pub fn report_within(trail: &Trail, bytes: u64) -> Result<Report> {
     let (outline, ledger) = (trail.outline()?, trail.ledger()?);
     let mut report = head(trail)?;
     let mut room = Room(bytes.saturating_sub(json_len(&report)));
     report.verdicts = room.take(trail.verdicts().iter().cloned().map(Ok))?;
+    let bounds_checks = crate::bounds_checks(trail)?;
+    report.bounds_checks = room.take(bounds_checks.iter().cloned().map(Ok))?;
 
     let (mut findings, mut events) = (Vec::new(), Vec::new());
     for severity in [Severity::Warning, Severity::Info] {
@@ -32,6 +34,7 @@ pub fn report_within(trail: &Trail, bytes: u64) -> Result<Report> {
 
     let lists = [
         ("verdicts", report.verdicts.len(), trail.verdicts().len()),
+        ("bounds checks", report.bounds_checks.len(), bounds_checks.len()),
         ("findings", report.findings.len(), ledger.findings.len()),
         ("events", report.events.len(), ledger.events.len()),
         ("loops", report.loops.len(), ledger.loops.len()),

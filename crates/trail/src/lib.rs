@@ -7,6 +7,7 @@ pub mod container;
 pub mod recent;
 pub mod report;
 
+mod bounds_checks;
 mod cut_report;
 mod demangle;
 mod error;
@@ -15,10 +16,13 @@ mod global_state;
 mod machine;
 mod outline;
 mod reader;
+mod source_lines;
 mod writer;
 
+pub use bounds_checks::bounds_checks;
 pub use demangle::{demangle, short_name};
 pub use error::{Error, Result};
 pub use global_state::GlobalState;
 pub use reader::Trail;
+pub use source_lines::{MainFile, location_of};
 pub use writer::Writer;

@@ -19,6 +19,7 @@ pub fn report(trail: &Trail) -> Result<Report> {
         findings: ledger.findings.iter().map(|found| finding(trail, found)).collect::<Result<_>>()?,
         annotations: annotations(outline, ledger).collect(),
         loops: loops(outline, ledger, trail.source_notes()?).collect(),
+        bounds_checks: crate::bounds_checks(trail)?,
         ..head(trail)?
     })
 }
@@ -42,6 +43,7 @@ pub(crate) fn head(trail: &Trail) -> Result<Report> {
         findings: Vec::new(),
         annotations: Vec::new(),
         loops: Vec::new(),
+        bounds_checks: Vec::new(),
     })
 }
 

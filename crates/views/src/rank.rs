@@ -65,7 +65,7 @@ pub fn interest(annotation: &Annotation, is_judged: bool) -> Interest {
     match annotation.class {
         _ if is_judged => Interest::Request,
         _ if annotation.born.0 > 0 => Interest::Background,
-        Class::Attribute | Class::Location => Interest::Background,
+        Class::Attribute | Class::Location | Class::Variable => Interest::Background,
         Class::LoopProperty if annotation.key == "llvm.loop.mustprogress" => Interest::Routine,
         Class::LoopProperty => Interest::Request,
         Class::Intrinsic if !annotation.key.contains("noalias") => Interest::Deliberate,

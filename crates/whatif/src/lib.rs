@@ -4,9 +4,12 @@ pub mod check;
 pub mod compare;
 pub mod policy;
 pub mod reduce;
+mod regressions;
 pub mod restore;
 pub mod resume;
 pub mod scalars;
+
+pub use regressions::new_losses;
 
 use std::sync::Arc;
 

@@ -44,7 +44,7 @@ pub fn dialog(store: &Store, draft: &Draft, on_close: Callback<()>) -> Html {
             on_close.emit(());
         };
         let chip = match example.claim {
-            Claim::Fate(fate) => fate_chip(fate),
+            Claim::Fate(fate) | Claim::Tracked(_, fate) => fate_chip(fate),
             claim => html! { <span class="chip">{claim.as_str()}</span> },
         };
         html! { <button class="example" {onclick}><strong>{example.title}</strong><span>{prose(example.blurb)}</span>{chip}</button> }

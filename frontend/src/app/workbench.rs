@@ -50,7 +50,7 @@ pub fn Workbench() -> Html {
             <header class="top">
                 {brand()}
                 <div class="run-bar" onfocusin={setting(&has_touched_pipeline, true)}>
-                    <button class="edit" aria-pressed={draft.is_open.to_string()} title="Paste or edit IR, C or C++ (e)"
+                    <button class="edit" aria-pressed={draft.is_open.to_string()} title="Paste or edit IR, C, C++ or Rust (e)"
                         onclick={act(|draft| draft.show(!draft.is_open))}>{icon(Icon::Edit)}{"Edit input"}</button>
                     {editor::llvm_picker(&draft, &tools, store.run())}
                     {editor::pipeline_field(&draft, &tools, store.run())}
@@ -74,7 +74,7 @@ pub fn Workbench() -> Html {
                     <Explorer />
                     if !has_trace && store.job.is_none() && (store.problem.is_some() || store.trace.is_none()) {
                         <div class="empty welcome">
-                            <p>{"Paste LLVM IR, C or C++, and see what each pass does to each annotation."}</p>
+                            <p>{"Paste LLVM IR, C, C++ or Rust, and see what each pass does to each annotation."}</p>
                             {draft_of_expired_trace(&store, &draft)}
                             {button("", None, "Edit input", act(|draft| draft.show(true)))}
                             {button("", None, "Pick an example", setting(&popup, Some(Popup::Gallery)))}

@@ -26,11 +26,13 @@ const PRESETS: &[(&str, &str)] = &[
     ("sroa,loop-rotate,loop-unroll", "unroll"),
     ("sroa,loop-rotate,loop-vectorize", "vectorize"),
 ];
-const CLASSES: [(Track, &str); 4] = [
+const CLASSES: [(Track, &str); 6] = [
     (Track::TripCounts, "Trip counts"),
     (Track::Blocks, "Blocks"),
     (Track::Attributes, "Attributes"),
+    (Track::Flags, "Flags"),
     (Track::Dbg, "Debug locations"),
+    (Track::Variables, "Variables"),
 ];
 
 /// What this server's toolchains offer.

@@ -12,7 +12,7 @@ use crate::fetch::problem;
 use crate::state::{Action, Store};
 use crate::ui::{Edge, Icon, Pane, button, icon, icon_button, problem_box, prose};
 
-const PLACEHOLDER: &str = "Paste LLVM IR, C or C++.\n\nA bug report, a mail or a pass dump will do.\nOr drop a file: text, bitcode or a .trail.";
+const PLACEHOLDER: &str = "Paste LLVM IR, C, C++ or Rust.\n\nA bug report, a mail or a pass dump will do.\nOr drop a file: text, bitcode or a .trail.";
 
 pub fn pane(store: &Store, draft: &Draft, tools: &Tools, pane: &Pane, show_drafts: Callback<MouseEvent>) -> Html {
     let act = |act: fn(&Draft)| {
@@ -44,7 +44,7 @@ pub fn pane(store: &Store, draft: &Draft, tools: &Tools, pane: &Pane, show_draft
                 <label class="button quiet small">{"Open a file…"}<input type="file" class="visually-hidden" onchange={on_file} /></label>
                 {icon_button(Icon::Close, "Close the editor (e)", act(|draft| draft.show(false)))}
             </div>
-            <CodeEditor label="IR, C or C++" value={draft.request.source.clone()} language={draft.request.language}
+            <CodeEditor label="IR, C, C++ or Rust" value={draft.request.source.clone()} language={draft.request.language}
                 placeholder={PLACEHOLDER} {error_line} {on_change} />
             if let Some(fault) = &draft.fault {
                 {problem_box(&problem(fault))}

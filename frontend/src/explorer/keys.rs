@@ -18,7 +18,7 @@ const KEYS: &[(&str, &[(&str, &str)])] = &[
             ("J K", "Next or previous step, changed or not"),
             ("n p", "The selection's next or previous event; with none, the next warning"),
             ("g G", "The input, or the last change"),
-            ("/", "Find a function or a pass"),
+            ("/", "Find a function, pass or instruction"),
         ],
     ),
     (

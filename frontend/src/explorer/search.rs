@@ -1,4 +1,4 @@
-//! Finds a function or a pass by name.
+//! Finds a function or a pass by name, or an instruction by a pattern or a line.
 
 use api::overview::{Line, Query};
 use yew::prelude::*;
@@ -69,13 +69,13 @@ pub fn Search(props: &Props) -> Html {
         }
     };
     html! {
-        <Dialog title="Find a function or a pass" class="search" on_close={&props.on_close}>
+        <Dialog title="Find a function, pass or instruction" class="search" on_close={&props.on_close}>
             <input role="combobox" aria-label="Name" aria-controls="hits" aria-expanded="true" spellcheck="false"
-                aria-activedescendant={format!("hit-{marked}")} placeholder="A name, mangled or not" value={text} {onkeydown}
+                aria-activedescendant={format!("hit-{marked}")} placeholder="A name, a pattern such as sdiv|srem, or line 12" value={text} {onkeydown}
                 oninput={move |event: InputEvent| state.set((browser::value_of(&event), 0))} />
             <ul id="hits" class="hits" role="listbox">{for hits.iter().enumerate().map(hit)}</ul>
             {failure(&found)}
-            if hits.is_empty() && !found.loading && found.problem.is_none() { <p class="empty">{"No function or pass has that name."}</p> }
+            if hits.is_empty() && !found.loading && found.problem.is_none() { <p class="empty">{"No function, pass or instruction fits."}</p> }
         </Dialog>
     }
 }

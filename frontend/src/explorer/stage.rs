@@ -75,7 +75,7 @@ pub fn Stage(props: &Props) -> Html {
                 <div role="tablist" aria-label="View" {onkeydown} onmousedown={|event: MouseEvent| event.prevent_default()}>
                     {for TABS.iter().enumerate().map(tab)}
                 </div>
-                <button class="small function" title={format!("{}\nFind a function or a pass (/)", props.function)}
+                <button class="small function" title={format!("{}\nFind a function, pass or instruction (/)", props.function)}
                     onclick={props.on_popup.reform(|_| Popup::Search)}>
                     {icon(Icon::Search)}<code class="ellipsis">{&props.function}</code>
                 </button>

@@ -34,7 +34,7 @@ pub fn prose(text: &str) -> Html {
     text.split('`').enumerate().map(piece).collect()
 }
 
-/// A line of IR, C or C++ in its colours.
+/// A line of IR, C, C++ or Rust in its colours.
 pub fn highlighted(line: &str, syntax: Syntax, in_comment: bool) -> Html {
     let token = |(colour, text): (&'static str, &str)| html! { <span class={colour}>{text}</span> };
     api::overview::syntax::tokens(line, syntax, in_comment).into_iter().map(token).collect()

@@ -51,6 +51,7 @@ pub fn RerunForm() -> Html {
     };
     let usable = toolchains.iter().filter(|toolchain| match run.language.row().front_end {
         Some(FrontEnd::Clang) => toolchain.clang,
+        Some(FrontEnd::Rustc) => run.major_version() == Some(toolchain.llvm),
         None => true,
     });
     let version = |toolchain: &ToolchainInfo| {

@@ -103,6 +103,11 @@ pub fn run(mut args: Args) -> Outcome {
     Ok(exits.into_iter().fold(if found { Exit::Found } else { Exit::Done }, Exit::max))
 }
 
+/// The inputs in a folder, and in those below it.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    Ok(units::of_files(&[folder.into()])?.into_iter().map(|unit| unit.path).collect())
+}
+
 fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usize) -> io::Result<()> {
     let (mut new, mut in_headers) = (0, HashSet::new());
     for file in checked {

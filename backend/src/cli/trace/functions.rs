@@ -53,7 +53,7 @@ pub fn keep(report: &mut Report, outline: &Outline, patterns: &[String]) -> Resu
 }
 
 /// `ns::f(int)` answers to its mangled name, to that, to `ns::f` and to `f`.
-fn is_named(mangled: &str, pattern: &str) -> bool {
+pub fn is_named(mangled: &str, pattern: &str) -> bool {
     let pattern = pattern.trim_start_matches('@');
     let readable = trail::demangle(mangled);
     let qualified = readable.split(['(', '<']).next().unwrap_or(&readable).rsplit(' ').next().unwrap_or(&readable);

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use model::StepId;
 use trail::Trail;
 
+pub use functions::is_named;
 pub use run_args::{Refusal, RunArgs};
 pub use story::printable;
 
@@ -19,7 +20,7 @@ use super::{Exit, Outcome};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// IR, bitcode, C or C++, as you have it; `-` for standard input
+    /// IR, bitcode, C, C++ or Rust, as you have it; `-` for standard input
     file: PathBuf,
     #[command(flatten)]
     run: RunArgs,
@@ -40,8 +41,8 @@ pub struct Args {
     /// Save the whole trace, for `passtrail open`
     #[arg(long, short, value_name = "FILE.trail")]
     output: Option<PathBuf>,
-    /// Flags for clang
-    #[arg(last = true, value_name = "CLANG-FLAG")]
+    /// Flags for clang or rustc
+    #[arg(last = true, value_name = "FLAG")]
     clang_flags: Vec<String>,
 }
 

@@ -18,19 +18,19 @@ use crate::cli::toolchains::ToolchainArgs;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct RunArgs {
-    /// The pipeline, as for `opt -passes=`, or a flat list, or `-O3` [default: the input's RUN line, else default<O2>]
+    /// The pipeline, as for `opt -passes=`, or a flat list, or `-O3` [default: the input's RUN line, else default<O2>; O3 for Rust]
     #[arg(long, value_name = "P", allow_hyphen_values = true)]
     pub passes: Option<String>,
     /// LLVM's major version [default: the newest]
     #[arg(long, value_name = "N")]
     pub llvm: Option<u32>,
-    /// Also track: attributes, dbg, trip-counts, blocks
+    /// Also track: flags, variables, attributes, dbg, trip-counts, blocks, instructions
     #[arg(long, value_name = "CLASS,…", value_delimiter = ',')]
     pub track: Vec<Track>,
     /// A what-if rule, such as 'llvm.loop.unroll.*:split=inner'
     #[arg(long = "rule", value_name = "KEY-GLOB:WHEN=ACTION")]
     pub rules: Vec<Rule>,
-    /// ir, c or c++ [default: by the file's name and content]
+    /// ir, c, c++ or rust [default: by the file's name and content]
     #[arg(long)]
     pub language: Option<Language>,
     /// A target triple, in place of the input's
@@ -42,7 +42,7 @@ pub struct RunArgs {
     /// One of LLVM's options, such as -force-vector-width=4
     #[arg(long = "option", value_name = "OPTION", allow_hyphen_values = true)]
     pub options: Vec<String>,
-    /// A flag for clang, such as -ffast-math
+    /// A flag for clang or rustc, such as -ffast-math
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     pub flags: Vec<String>,
     /// Take the file's flags from this compile_commands.json, or from the one in this folder

@@ -30,6 +30,7 @@ pub fn tell(out: &mut dyn Write, report: &Report, outline: &Outline, style: Styl
     story.notes()?;
     story.verdicts()?;
     story.loops()?;
+    story.bounds_checks()?;
     story.warnings()?;
     story.harmless()?;
     story.tally()

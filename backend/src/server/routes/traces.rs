@@ -42,7 +42,7 @@ pub fn routes() -> Router<AppState> {
         .route("/page/traces/{id}/trail", get(download))
 }
 
-/// Runs a pipeline on IR, C or C++.
+/// Runs a pipeline on IR, C, C++ or Rust.
 ///
 /// Closing the connection cancels the run. If LLVM crashes or reaches a limit in a pass, the report covers the steps
 /// so far and has a `failure`.

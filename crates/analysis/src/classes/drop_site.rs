@@ -68,6 +68,21 @@ impl DropSite<'_, '_> {
         was != now && self.lineage.current(was) != now
     }
 
+    /// Whether an operand after the step is what one was before it, or a vector that holds that.
+    pub fn is_same_value(&self, was: Operand, now: Operand) -> bool {
+        let DropSite { step, lineage, .. } = *self;
+        let defined = step.after.definition(now);
+        let stands_for_it =
+            defined.is_some_and(|new| lineage.to(new.id).iter().any(|tie| Operand::Instruction(tie.from) == was));
+        let is_gathered = match defined {
+            Some(new) => matches!(step.after.opcode(new), Opcode::InsertElement | Opcode::ShuffleVector),
+            None => matches!((was, now), (Operand::Constant(_), Operand::Constant(_))),
+        };
+        let is_vectorized =
+            step.after.shape(self.new).result_type.lanes > step.before.shape(self.old).result_type.lanes;
+        lineage.is_same_value(step, was, now, 1) || (is_vectorized && (stands_for_it || is_gathered))
+    }
+
     pub fn has_new_type(&self) -> bool {
         self.step.before.shape(self.old).result != self.step.after.shape(self.new).result
     }

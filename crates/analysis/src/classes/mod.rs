@@ -1,13 +1,15 @@
-//! The classes of annotation that sit on an instruction or a global, which is all but loop properties.
+//! The classes of annotation that sit on an instruction or a global, which is all but loop properties and variables.
 //!
 //! One occurrence of such an annotation is a [`Mark`]. The ledger follows all marks alike, and asks a mark's
 //! class whatever differs. A new class is a file here, a [`Kind`], and a row in [`row`].
 
 mod attributes;
 mod drop_site;
+mod flags;
 mod intrinsics;
 mod locations;
 mod metadata;
+pub mod variables;
 
 use ir::{Global, Position};
 use model::cause::LossCause;
@@ -15,8 +17,10 @@ use model::ledger::Content;
 use model::{Class, TextId, Track};
 
 use crate::program::{Placed, View};
+use crate::wording::EventCause;
 
 pub use self::drop_site::DropSite;
+pub use self::flags::FlagKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mark {
@@ -31,6 +35,7 @@ pub enum Kind {
     Intrinsic(&'static str),
     Attribute(Position, TextId),
     Location,
+    Flag(FlagKind),
 }
 
 pub trait Rules {
@@ -49,16 +54,27 @@ pub trait Rules {
     fn still_describes(&self, site: &DropSite) -> bool;
 
     fn drop_cause(&self, site: &DropSite) -> LossCause;
+
+    /// For a class with a group of causes of its own. It is asked before [`Rules::drop_cause`].
+    fn own_drop_cause(&self, _site: &DropSite) -> Option<EventCause> {
+        None
+    }
+
+    /// For a change of content that is worse than a mere change.
+    fn rewrite_cause(&self, _site: &DropSite, _now: Content) -> Option<EventCause> {
+        None
+    }
 }
 
 /// A class's rules, and the flag that turns it on. A class without a flag is always tracked.
 fn row(class: Class) -> Option<(&'static dyn Rules, Option<Track>)> {
     match class {
-        Class::LoopProperty => None,
+        Class::LoopProperty | Class::Variable => None,
         Class::Metadata => Some((&metadata::Metadata, None)),
         Class::Intrinsic => Some((&intrinsics::Intrinsics, None)),
         Class::Attribute => Some((&attributes::Attributes, Some(Track::Attributes))),
         Class::Location => Some((&locations::Locations, Some(Track::Dbg))),
+        Class::Flag => Some((&flags::Flags, Some(Track::Flags))),
     }
 }
 
@@ -94,6 +110,7 @@ impl Kind {
             Kind::Intrinsic(_) => Class::Intrinsic,
             Kind::Attribute(..) => Class::Attribute,
             Kind::Location => Class::Location,
+            Kind::Flag(_) => Class::Flag,
         }
     }
 
@@ -103,6 +120,7 @@ impl Kind {
             Kind::Intrinsic(key) => key.to_owned(),
             Kind::Attribute(_, name) => format!("attribute.{}", view.tables().text(name)),
             Kind::Location => "dbg".to_owned(),
+            Kind::Flag(kind) => format!("flag.{}", kind.as_str()),
         }
     }
 

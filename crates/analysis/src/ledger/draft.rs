@@ -23,6 +23,7 @@ pub struct Draft<'a, 's> {
     pub history: &'a LoopHistory,
     pub marks: Map<Carrier, Vec<Tracked>>,
     pub properties: Map<InstId, Vec<Placement>>,
+    pub records: Map<InstId, Vec<Placement>>,
     pub outcome: Outcome,
     /// Events that a conversion would make untrue: that its source is gone, or that its result is new.
     pub unless_converted: Vec<EventBuilder<'s>>,
@@ -52,6 +53,7 @@ impl<'a, 's> Draft<'a, 's> {
             history,
             marks,
             properties,
+            records: Map::default(),
             outcome,
             unless_converted,
             converted,
@@ -194,6 +196,15 @@ impl<'a, 's> Draft<'a, 's> {
                 store(&mut tracker.properties, branch, new);
             }
         }
+        for (carrier, new) in self.records {
+            let ids = |list: &[Placement]| list.iter().map(|placement| placement.annotation).collect::<Vec<_>>();
+            exchange(
+                Carrier::Instruction(carrier),
+                ids(tracker.records.get(&carrier).map_or(&[], Vec::as_slice)),
+                ids(&new),
+            );
+            store(&mut tracker.records, carrier, new);
+        }
 
         for id in affected {
             tracker.annotations[id.index()].ended = tracker.carriers[id.index()].is_empty().then_some(step.id);
@@ -212,6 +223,7 @@ impl<'a, 's> Draft<'a, 's> {
             tidy(&mut event.loops);
         }
         tracker.expected.clear();
+        tracker.expected_flags.clear();
         self.outcome.events.end = tracker.events.len();
         self.outcome.born.end = tracker.annotations.len();
         self.outcome
@@ -254,6 +266,7 @@ fn placements_on(tracker: &Tracker, carrier: Carrier) -> Vec<Placement> {
         .collect();
     if let Carrier::Instruction(id) = carrier {
         placements.extend(tracker.properties_on(id));
+        placements.extend(tracker.records.get(&id).into_iter().flatten());
     }
     placements
 }

@@ -4,7 +4,7 @@ use ir::Attachment;
 use model::catalog::{Entry, Subject};
 use model::cause::LossCause;
 use model::ledger::Content;
-use model::{Evidence, StepId, Trigger};
+use model::{Evidence, Fate, StepId, Trigger};
 
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
@@ -50,7 +50,7 @@ impl<'a, 's> Draft<'a, 's> {
         self.record(EventBuilder::new(tracked.annotation, cause, old.function).from(old).evidence(evidence));
     }
 
-    fn drop_site(&self, old: &'s Placed, tracked: Tracked, target: &Target<'s>, is_kept: bool) -> DropSite<'a, 's> {
+    pub fn drop_site(&self, old: &'s Placed, tracked: Tracked, target: &Target<'s>, is_kept: bool) -> DropSite<'a, 's> {
         let (before, kind) = (self.step.before, tracked.mark.kind);
         let mut inputs = self.inputs(target.placed, kind);
         // An instruction that takes over the uses of one like it stands for that too, whatever their operands were.
@@ -91,17 +91,22 @@ impl<'a, 's> Draft<'a, 's> {
         let DropSite { step, old, new, .. } = *site;
         let annotation = tracked.annotation;
         let cause = if step.is_rule() {
-            LossCause::RemovedByRule
+            LossCause::RemovedByRule.into()
         } else if step.pass.exists_to_remove(&self.tracker.annotation(annotation).key) {
-            LossCause::PassRemovesIt
+            LossCause::PassRemovesIt.into()
         } else {
-            site.mark.kind.rules().drop_cause(site)
+            let rules = site.mark.kind.rules();
+            rules.own_drop_cause(site).unwrap_or_else(|| rules.drop_cause(site).into())
         };
         let mut event = EventBuilder::new(annotation, cause, new.function).from(old).to(new);
         if let (Kind::Metadata(kind), Content::Node(node)) = (site.mark.kind, site.mark.content)
             && can_restore(step.before, step.after, site.entry, old, new)
         {
             self.outcome.losses.push(Loss { annotation, attachment: Attachment { kind, node }, instruction: new.id });
+            event = event.trigger(Some(Trigger::Dropped));
+        }
+        if matches!(site.mark.kind, Kind::Flag(_)) && cause.fate() == Fate::Dropped && can_restore_flag(site) {
+            self.outcome.lost_flags.push((new.id, tracked));
             event = event.trigger(Some(Trigger::Dropped));
         }
         self.record(event.evidence(target.evidence()));
@@ -118,4 +123,14 @@ fn can_restore(before: View, after: View, entry: Option<&Entry>, old: &Placed, n
         Some((Subject::Choice, _)) => same_opcode && old.operands.len() == new.operands.len(),
         Some(_) => same_opcode && same_result,
     }
+}
+
+/// A vector of the same operation takes the same flags, but an atomic access must keep its type.
+fn can_restore_flag(site: &DropSite) -> bool {
+    let (old, new) = (site.step.before.shape(site.old), site.step.after.shape(site.new));
+    let is_transfer = new.opcode.is_call() && site.step.after.job(site.new) == Job::Access;
+    old.opcode == new.opcode
+        && !is_transfer
+        && (old.accessed_type == new.accessed_type || !matches!(site.mark.content, Content::Ordering(_)))
+        && (old.accessed_type.is_none() || matches!(new.opcode, ir::Opcode::Load | ir::Opcode::Store))
 }

@@ -2,7 +2,7 @@
 
 use model::cause::ChangeCause;
 use model::ledger::{Carrier, Content};
-use model::{AnnotationId, Evidence, InstId, Trigger};
+use model::{AnnotationId, Class, Evidence, InstId, Trigger};
 
 use super::Tracked;
 use super::draft::Draft;
@@ -166,7 +166,10 @@ impl<'s> Draft<'_, 's> {
             let is_as_it_was = |input: &Tracked| input.mark.says_the_same(new.mark, after);
             if new.annotation == tracked.annotation && !is_as_it_was(&tracked) && !marked.iter().any(is_as_it_was) {
                 let (was, now) = (tracked.mark.text(before, Some(old)), new.mark.text(after, Some(target.placed)));
-                self.record(event(ChangeCause::ContentChanged).content(was, now));
+                let site = (new.mark.kind.class() == Class::Flag).then(|| self.drop_site(old, tracked, target, false));
+                let worse = site.and_then(|site| new.mark.kind.rules().rewrite_cause(&site, new.mark.content));
+                let changed = event(ChangeCause::ContentChanged).content(was, now);
+                self.record(EventBuilder { cause: worse.unwrap_or(changed.cause), ..changed });
             } else if target.tie.is_none() && tracked.mark.content == Content::Call {
                 self.record_hint_rewrite(old, tracked, target.placed);
             }

@@ -21,6 +21,7 @@ pub mod properties;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -48,12 +49,16 @@ pub struct Tracker {
     events: Vec<Event>,
     marks: Map<Carrier, Vec<Tracked>>,
     properties: Map<InstId, Vec<Placement>>,
+    /// The placements of variables. They and `variables` are kept only if that class is tracked.
+    records: Map<InstId, Vec<Placement>>,
+    variables: Option<variables::Variables>,
     /// Each function's instructions that have a loop ID.
     tagged: Map<GlobalId, BTreeSet<InstId>>,
     /// A request that was acted on may stay on the loop, and on its copies.
     served: Set<(AnnotationId, LoopId)>,
     /// What a rule is about to put back, by carrier and node.
     expected: Map<(InstId, NodeId), AnnotationId>,
+    expected_flags: Map<(InstId, Mark), AnnotationId>,
 }
 
 /// A mark, and the annotation that it is a placement of.
@@ -75,6 +80,8 @@ pub struct Outcome {
     /// Loop properties that are newly left only on branches where LLVM will not read them.
     pub stranded: Vec<(AnnotationId, InstId)>,
     pub losses: Vec<Loss>,
+    /// Likewise for flags, each with the instruction that lacks it.
+    pub lost_flags: Vec<(InstId, Tracked)>,
 }
 
 /// One property of one old loop, through one step.
@@ -99,7 +106,8 @@ pub struct Loss {
 
 impl Tracker {
     pub fn new(track: &[Track]) -> Self {
-        Tracker { classes: Classes::new(track), ..Tracker::default() }
+        let variables = track.contains(&Track::Variables).then(Default::default);
+        Tracker { classes: Classes::new(track), variables, ..Tracker::default() }
     }
 
     pub fn enter(&mut self, step: &Step, lineage: &Lineage, loops: &LoopLineage, history: &LoopHistory) -> Outcome {
@@ -107,6 +115,7 @@ impl Tracker {
         draft.follow_globals();
         draft.follow_instructions();
         draft.record_unconverted();
+        draft.follow_variables();
         let functions = draft.place_loop_properties();
         draft.judge_loop_properties(&functions);
         draft.commit()
@@ -166,6 +175,10 @@ impl Tracker {
 
     pub fn expect(&mut self, restored: Vec<((InstId, NodeId), AnnotationId)>) {
         self.expected = restored.into_iter().collect();
+    }
+
+    pub fn expect_flags(&mut self, restored: Vec<(InstId, Tracked)>) {
+        self.expected_flags = restored.into_iter().map(|(id, it)| ((id, it.mark), it.annotation)).collect();
     }
 
     pub fn into_entries(self) -> (Vec<Annotation>, Vec<Event>) {

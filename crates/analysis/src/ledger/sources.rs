@@ -27,7 +27,7 @@ impl<'s> Draft<'_, 's> {
         let (mut transfers, mut added, mut opened) = (Transfers::default(), Vec::new(), Map::default());
         let mut old_marks: Map<GlobalId, OldMarks> = Map::default();
         for (new, mark) in unmatched {
-            let (mut expected, mut source) = (None, None);
+            let (mut expected, mut source) = (self.tracker.expected_flags.get(&(new.id, mark)).copied(), None);
             if let Content::Node(node) = mark.content {
                 expected = self.tracker.expected.get(&(new.id, node)).copied();
                 if expected.is_none() && step.before.had_node(node) {

@@ -217,7 +217,7 @@ impl Lineage {
     }
 
     /// Whether a value from before the step and one from after it are computed alike.
-    fn is_same_value(&self, step: &Step, old: Operand, new: Operand, depth: u32) -> bool {
+    pub fn is_same_value(&self, step: &Step, old: Operand, new: Operand, depth: u32) -> bool {
         if old == new || self.current(old) == new {
             return true;
         }

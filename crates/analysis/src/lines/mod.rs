@@ -70,6 +70,11 @@ impl LineIndex {
         self.globals.get(&id).copied()
     }
 
+    /// Only where the user's text is IR.
+    pub fn written(&self, instruction: InstId) -> Option<u32> {
+        self.instructions.get(&instruction).copied()
+    }
+
     pub fn of_instruction(&self, view: View, instruction: &Placed) -> Option<u32> {
         match &self.source {
             Lines::DebugInfo { .. } => self.of_location(view, instruction.location?),
@@ -143,6 +148,11 @@ impl LineIndex {
         found
     }
 
+    /// The same for a variable's declaration.
+    pub fn place_of_node(&self, view: View, node: NodeId) -> (Option<u32>, Option<SourceLine>) {
+        (self.of_location(view, node), self.locations.of(view.tables(), node))
+    }
+
     pub fn into_files(self) -> Vec<String> {
         self.locations.into_files()
     }
@@ -165,6 +175,7 @@ impl LineIndex {
         let Lines::Ir { text, user_lines } = std::mem::take(&mut self.source) else { return };
         let user_line = |line: usize| user_lines.get(line).copied().filter(|&line| line > 0);
         let scanned = text::scan(&text);
+        let has_debug_calls = text.contains("@llvm.dbg.value");
         let mut unnamed_bodies = scanned.unnamed_bodies.iter();
         for (id, header) in headers {
             let name = crate::program::words::unquoted(&header.name);
@@ -172,7 +183,9 @@ impl LineIndex {
             let found = if is_unnamed_body { unnamed_bodies.next() } else { scanned.globals.get(&name) };
             let Some(found) = found else { continue };
             self.globals.extend(user_line(found.line).map(|line| (id, line)));
-            let body: Vec<_> = view.body(id).collect();
+            // Before LLVM 19, `debugify` adds calls that the text does not have.
+            let is_added = |each: &&Placed| !has_debug_calls && view.intrinsic(each) == Some("llvm.dbg.value");
+            let body: Vec<_> = view.body(id).filter(|each| !is_added(each)).collect();
             let opcodes: Vec<_> = body.iter().map(|instruction| view.opcode(instruction).as_str()).collect();
             for (instruction, line) in body.iter().zip(text::align(&opcodes, &found.instructions)) {
                 self.instructions.extend(line.and_then(user_line).map(|line| (instruction.id, line)));

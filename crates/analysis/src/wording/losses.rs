@@ -72,7 +72,7 @@ pub(super) fn word(cause: LossCause, names: Names) -> Wording {
 }
 
 /// A drop's first clause: who lacks the annotation now, and how that one is related to its old carrier.
-fn what_happened(names: Names) -> String {
+pub(super) fn what_happened(names: Names) -> String {
     if let Some(Subject::Value(..)) = names.details.new {
         return format!("The assume about {} was removed", names.current());
     }

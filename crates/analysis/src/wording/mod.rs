@@ -5,11 +5,13 @@
 mod changes;
 pub mod codegen;
 mod findings;
+mod flags;
 mod loops;
 mod losses;
+mod variables;
 
 use ir::Operand;
-use model::cause::{Cause, ChangeCause, FindingCause, LoopCause, LossCause};
+use model::cause::{Cause, ChangeCause, FindingCause, FlagCause, LoopCause, LossCause, VariableCause};
 use model::{Fate, GlobalId, Severity};
 
 use crate::program::nest::LoopRef;
@@ -28,6 +30,8 @@ pub enum EventCause {
     Change(ChangeCause),
     Loss(LossCause),
     Loop(LoopCause),
+    Flag(FlagCause),
+    Variable(VariableCause),
 }
 
 /// What a sentence can name. A cause uses only some of it.
@@ -71,6 +75,8 @@ pub fn event<'s>(cause: EventCause, step: &Step<'s>, details: &Details<'s>) -> W
         EventCause::Change(cause) => changes::word(cause, names),
         EventCause::Loss(cause) => losses::word(cause, names),
         EventCause::Loop(cause) => loops::word(cause, names),
+        EventCause::Flag(cause) => flags::word(cause, names),
+        EventCause::Variable(cause) => variables::word(cause, names),
     })
 }
 
@@ -103,6 +109,8 @@ impl EventCause {
             EventCause::Change(cause) => cause.result(),
             EventCause::Loss(cause) => cause.result(),
             EventCause::Loop(cause) => cause.result(),
+            EventCause::Flag(cause) => cause.result(),
+            EventCause::Variable(cause) => cause.result(),
         }
     }
 
@@ -111,6 +119,8 @@ impl EventCause {
             EventCause::Change(cause) => cause.into(),
             EventCause::Loss(cause) => cause.into(),
             EventCause::Loop(cause) => cause.into(),
+            EventCause::Flag(cause) => cause.into(),
+            EventCause::Variable(cause) => cause.into(),
         }
     }
 }
@@ -130,6 +140,18 @@ impl From<LossCause> for EventCause {
 impl From<LoopCause> for EventCause {
     fn from(cause: LoopCause) -> Self {
         EventCause::Loop(cause)
+    }
+}
+
+impl From<FlagCause> for EventCause {
+    fn from(cause: FlagCause) -> Self {
+        EventCause::Flag(cause)
+    }
+}
+
+impl From<VariableCause> for EventCause {
+    fn from(cause: VariableCause) -> Self {
+        EventCause::Variable(cause)
     }
 }
 

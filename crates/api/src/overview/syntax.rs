@@ -1,4 +1,4 @@
-//! Colours for a line of IR, C or C++ as a user types it. It only has to look right, on any text.
+//! Colours for a line of IR or source as a user types it. It only has to look right, on any text.
 
 use ir::lexer::{self, Kind};
 use model::language::Syntax;
@@ -11,6 +11,7 @@ pub fn tokens(line: &str, syntax: Syntax, mut in_comment: bool) -> Vec<(&'static
         let (colour, length) = match syntax {
             _ if std::mem::take(&mut in_comment) => ("comment", comment_length(rest, 0)),
             Syntax::C => c_token(rest, line[..start].trim_start().is_empty()),
+            Syntax::Rust => rust_token(rest),
             Syntax::Ir => ir_token(rest, start == 0),
         };
         match pieces.last_mut() {
@@ -26,7 +27,7 @@ pub fn tokens(line: &str, syntax: Syntax, mut in_comment: bool) -> Vec<(&'static
 pub fn ends_in_comment(text: &str, syntax: Syntax) -> bool {
     match syntax {
         Syntax::Ir => return false,
-        Syntax::C => {}
+        Syntax::C | Syntax::Rust => {}
     }
     let recent = &text.as_bytes()[text.len().saturating_sub(8192)..];
     recent.windows(2).rev().find(|pair| matches!(*pair, b"/*" | b"*/")).is_some_and(|pair| pair == b"/*")
@@ -38,7 +39,14 @@ pub fn guess(text: &str) -> Syntax {
         let line = line.trim_start_matches([' ', '\t', '>', '+']);
         ["define ", "declare ", "target ", "; ", "source_filename", "%", "@"].iter().any(|word| line.starts_with(word))
     };
-    if text.lines().take(200).any(is_ir) { Syntax::Ir } else { Syntax::C }
+    let is_rust = |line: &str| line.starts_with("#[") || line.split(' ').take(5).any(|word| word == "fn");
+    if text.lines().take(200).any(is_ir) {
+        Syntax::Ir
+    } else if text.lines().take(200).any(is_rust) {
+        Syntax::Rust
+    } else {
+        Syntax::C
+    }
 }
 
 const IR_OPERATIONS: &str = "define declare global constant type attributes target distinct ret br switch indirectbr \
@@ -51,6 +59,9 @@ const C_KEYWORDS: &str = "break case class const constexpr continue default dele
     typedef typename union using virtual volatile while";
 const C_TYPES: &str = "auto bool char double float int long short signed unsigned void";
 const C_LITERALS: &str = "true false nullptr";
+const RUST_KEYWORDS: &str = "as async await break const continue crate dyn else enum extern fn for if impl in let loop \
+    match mod move mut pub ref return self static struct super trait type unsafe use where while";
+const RUST_TYPES: &str = "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 fn ir_token(text: &str, starts_line: bool) -> (&'static str, usize) {
     let (kind, piece) = lexer::pieces(text).next().unwrap_or((Kind::Space, text));
@@ -89,6 +100,24 @@ fn c_token(text: &str, starts_line: bool) -> (&'static str, usize) {
             (colour, word.len())
         }
         _ => ("", text.ceil_char_boundary(1)),
+    }
+}
+
+/// Comments, strings, numbers and calls look as they do in C.
+fn rust_token(text: &str) -> (&'static str, usize) {
+    let (colour, length) = c_token(text, false);
+    let (token, is_in) = (&text[..length], |list: &str| list.split(' ').any(|known| known == &text[..length]));
+    match text.as_bytes() {
+        [b'#', b'[' | b'!', ..] => ("metadata", text.find(']').map_or(text.len(), |end| end + 1)),
+        // A lifetime.
+        [b'\'', next, ..] if *next != b'\\' && text.chars().nth(2) != Some('\'') => ("", 1),
+        // A range after a number.
+        [b'0'..=b'9', ..] => (colour, token.find("..").unwrap_or(length)),
+        _ if is_in(RUST_KEYWORDS) => ("keyword", length),
+        [b'A'..=b'Z', ..] => ("type", length),
+        _ if is_in(RUST_TYPES) => ("type", length),
+        _ if matches!(colour, "keyword" | "type") => ("", length),
+        _ => (colour, length),
     }
 }
 
@@ -131,13 +160,19 @@ mod tests {
             coloured("if (f(1)) /* no */", Syntax::C),
             ["keyword if", "global f", "literal 1", "comment /* no */"]
         );
+        assert_eq!(
+            coloured("#[cold] fn f<'a>(long: &'a u8) { 0..n; 'x' }", Syntax::Rust),
+            ["metadata #[cold]", "keyword fn", "type u8", "literal 0", "literal 'x'"]
+        );
         assert!(ends_in_comment("/* a */ b /* c", Syntax::C) && !ends_in_comment("/* a */ b", Syntax::C));
     }
 
     #[test]
     fn keeps_every_character() {
         for line in ["\"\\é", "'\\", "%é@", "/*/", "#", "!\"", "é*/é", "\"é\"é"] {
-            for (syntax, in_comment) in [(Syntax::Ir, false), (Syntax::C, false), (Syntax::C, true)] {
+            for (syntax, in_comment) in
+                [(Syntax::Ir, false), (Syntax::C, false), (Syntax::C, true), (Syntax::Rust, false)]
+            {
                 assert_eq!(
                     tokens(line, syntax, in_comment).into_iter().map(|(_, text)| text).collect::<String>(),
                     line

@@ -1,10 +1,10 @@
-//! Tells IR, C and C++ apart, and all three from what may surround them.
+//! Tells IR, C, C++ and Rust apart, and all of them from what may surround them.
 
 use model::Language;
 
 use super::c::{is_c, is_cpp};
 use super::document::{Document, line_number};
-use super::{brief, ir};
+use super::{brief, ir, rust};
 use crate::{Error, Result};
 
 /// How many lines can only be code.
@@ -20,7 +20,7 @@ impl Signs {
         for line in lines {
             if ir::defined_function(line).is_some() {
                 signs.ir_functions += 1;
-            } else if is_c(line) {
+            } else if is_c(line) || rust::starts_function(line) {
                 signs.c_lines += 1;
             }
         }
@@ -36,8 +36,6 @@ impl Signs {
 /// What other languages look like, and how to get IR from them.
 #[rustfmt::skip]
 const FOREIGN: &[(&[&str], &str)] = &[
-    (&["fn ", "pub fn ", "pub unsafe fn ", "pub extern \"C\" fn "],
-     "Rust; give what `rustc -O --emit=llvm-ir -Cno-prepopulate-passes` writes"),
     (&["func.func ", "llvm.func ", "module {", "module attributes"],
      "MLIR; lower it to the LLVM dialect, and give what `mlir-translate --mlir-to-llvmir` prints"),
     (&["# Machine code for function", "bb.0"], "machine IR, which comes after the optimizer; give the LLVM IR before it"),
@@ -54,6 +52,9 @@ pub(super) fn language(document: &Document) -> Result<Language> {
     if signs.ir_functions > 0 && !(has_directive && signs.c_lines > ir_lines) {
         return Ok(Language::Ir);
     }
+    if !has_directive && sample().any(rust::starts_function) {
+        return Ok(Language::Rust);
+    }
     let shows = |starts: &[&str]| sample().any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)));
     if let Some((_, what)) = FOREIGN.iter().find(|(starts, _)| !has_directive && shows(starts)) {
         return Err(Error::input(format!("this looks like {what}. If it is not, choose its language.")));
@@ -68,9 +69,9 @@ pub(super) fn language(document: &Document) -> Result<Language> {
     match document.lines().enumerate().find(|(_, line)| !line.trim().is_empty() && !line.trim_start().starts_with(';'))
     {
         Some((index, line)) => {
-            let message = format!("expected LLVM IR, C or C++, but found `{}`", brief(line));
+            let message = format!("expected LLVM IR, C, C++ or Rust, but found `{}`", brief(line));
             Err(Error { column: Some(1), ..Error::input(message).at(line_number(index)) })
         }
-        None => Err(Error::input("the input is empty but for comments: give LLVM IR, C or C++")),
+        None => Err(Error::input("the input is empty but for comments: give LLVM IR, C, C++ or Rust")),
     }
 }

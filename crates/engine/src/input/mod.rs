@@ -4,6 +4,7 @@
 //! is line N of the user's text. Text that LLVM reads as it is gets no repair.
 
 pub(crate) mod c;
+pub(crate) mod rust;
 
 mod decode;
 mod detect;
@@ -48,7 +49,7 @@ pub struct Prepared {
 pub fn prepare(text: &str, options: InputOptions) -> Result<Prepared> {
     let mut document = Document::new(text);
     if document.is_blank() {
-        return Err(Error::input("the input is empty: give LLVM IR, C or C++"));
+        return Err(Error::input("the input is empty: give LLVM IR, C, C++ or Rust"));
     }
     wrappers::unwrap(&mut document, options.language);
     let language = options.language.map_or_else(|| detect::language(&document), Ok)?;
@@ -56,6 +57,7 @@ pub fn prepare(text: &str, options: InputOptions) -> Result<Prepared> {
     match language {
         Language::Ir => ir::repair(&mut document, options)?,
         Language::C | Language::Cpp => c::prose::remove(&mut document),
+        Language::Rust => {}
     }
     Ok(document.finish(language))
 }

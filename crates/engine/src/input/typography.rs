@@ -20,6 +20,13 @@ pub(super) fn repair(document: &mut Document, syntax: Syntax) {
     if document.lines().all(is_plain) {
         return;
     }
+    if syntax == Syntax::Rust {
+        // Its strings span lines and its lifetimes look like quotes, which the scanner would mistake for code.
+        let text: String = document.lines().flat_map(|line| [line, "\n"]).collect();
+        if super::rust::without_comments_or_strings(&text).chars().all(|c| replacement(c).is_none()) {
+            return;
+        }
+    }
     let mut scanner = Scanner { syntax, in_block_comment: false, found: BTreeSet::new() };
     let mut first = None;
     for index in 0..document.len() {
@@ -76,7 +83,7 @@ impl Scanner {
     fn repair(&mut self, line: &str) -> String {
         let (line_comment, is_like_c) = match self.syntax {
             Syntax::Ir => (";", false),
-            Syntax::C => ("//", true),
+            Syntax::C | Syntax::Rust => ("//", true),
         };
         let mut plain = String::with_capacity(line.len());
         // The quote that is open, and whether it was typed as a plain one.

@@ -3,6 +3,7 @@
 
 pub(crate) mod c;
 pub(crate) mod ir;
+mod rust;
 
 use model::Language;
 
@@ -16,5 +17,6 @@ pub(crate) fn run(job: &Job, is_guessed: bool) -> Result<Execution> {
         Language::Ir => ir::run(job),
         Language::C => c::run(job, c::Dialect::C, is_guessed),
         Language::Cpp => c::run(job, c::Dialect::Cpp, is_guessed),
+        Language::Rust => rust::run(job),
     }
 }

@@ -13,8 +13,17 @@ use super::{Toolchain, short_hash};
 use crate::{Error, Result};
 
 const SOURCES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/probe_sources.rs"));
-const FLAGS: &[&str] =
-    &["-O2", "-shared", "-fPIC", "-fvisibility-inlines-hidden", "-fno-semantic-interposition", "-Wall", "-Wextra"];
+/// rustc's LLVM is built without RTTI, and a probe without it loads into the others too.
+const FLAGS: &[&str] = &[
+    "-O2",
+    "-shared",
+    "-fPIC",
+    "-fno-rtti",
+    "-fvisibility-inlines-hidden",
+    "-fno-semantic-interposition",
+    "-Wall",
+    "-Wextra",
+];
 /// In hexadecimal digits, as [`short_hash`] gives it.
 const CHECKSUM_LEN: usize = 16;
 const RETRY: Duration = Duration::from_secs(30);

@@ -45,6 +45,17 @@ pub(crate) enum Ask {
     Nontemporal,
     Restrict(Declared),
     Annotate(String),
+    /// Rust's `#[inline]`.
+    Inline(Inlining),
+    /// Rust's `#[cold]`.
+    Cold,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Inlining {
+    Suggested,
+    Always,
+    Never,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,6 +100,7 @@ impl Ask {
             Ask::Nontemporal | Ask::NontemporalClause => &["nontemporal"],
             Ask::Annotate(_) => &["llvm.var.annotation", "llvm.ptr.annotation"],
             Ask::Likely { labels_branch: false } | Ask::Tile | Ask::Unknown(_) | Ask::Restrict(_) => &[],
+            Ask::Inline(_) | Ask::Cold => &[],
         }
     }
 
@@ -100,6 +112,7 @@ impl Ask {
             Ask::Nontemporal | Ask::NontemporalClause => HintKind::Nontemporal,
             Ask::Restrict(_) => HintKind::Restrict,
             Ask::Annotate(_) => HintKind::Annotation,
+            Ask::Inline(_) | Ask::Cold => HintKind::Function,
         }
     }
 }

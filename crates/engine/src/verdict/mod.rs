@@ -12,6 +12,7 @@ mod loops;
 mod observer;
 mod obstacles;
 mod remarks;
+pub(crate) mod rust;
 pub(crate) mod source;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -173,7 +174,11 @@ impl<'a> Evidence<'a> {
                 ..decision
             }));
         }
-        let mut decision = self.worst(decisions).or_else(|| self.without_annotation(hint))?;
+        let mut decision = match self.worst(decisions) {
+            Some(decision) => decision,
+            None if self.run.language == model::Language::Rust => self.rust_hint(hint),
+            None => self.without_annotation(hint)?,
+        };
         if hint.ask == Ask::NontemporalClause && decision.outcome == Outcome::Removed {
             let message = "Clang marked only the accesses to the variable itself, which LLVM keeps in a register, and none \
                            to what it points at. `__builtin_nontemporal_store` marks those.";

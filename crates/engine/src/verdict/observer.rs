@@ -23,8 +23,10 @@ pub(crate) struct Observer {
     pub(super) input: Input,
     /// The nodes that each attachment has had. Only where a profile may replace an expectation.
     pub(super) contents: Option<HashMap<AnnotationId, Vec<(StepId, NodeId)>>>,
-    /// The module as it now is. Only where a refusal to unroll may need explaining.
+    /// The module as it now is. Only where a refusal to unroll may need explaining, or calls are to be counted.
     pub(super) code: Option<Code>,
+    /// The inliner's remarks, by the callee's name. Only where the module is kept.
+    pub(super) inlinings: HashMap<String, Vec<(StepId, Remark)>>,
     nests: HashMap<GlobalId, Vec<LoopId>>,
     newest_block: BlockId,
 }
@@ -58,9 +60,12 @@ pub(super) const ANNOTATION_SECTION: &str = "section \"llvm.metadata\"";
 
 impl Observer {
     pub fn new(source: Source, has_profile: bool) -> Self {
-        let unrolls = source.hints.iter().any(|hint| matches!(hint.ask, Ask::Loop(Change::Unroll, _)));
+        let needs_code = source
+            .hints
+            .iter()
+            .any(|hint| matches!(hint.ask, Ask::Loop(Change::Unroll, _) | Ask::Inline(_) | Ask::Cold));
         let contents = (has_profile && !source.hints.is_empty()).then(HashMap::new);
-        Observer { source, contents, code: unrolls.then(Code::default), ..Observer::default() }
+        Observer { source, contents, code: needs_code.then(Code::default), ..Observer::default() }
     }
 
     pub fn observe(&mut self, record: &StepRecord) {
@@ -89,6 +94,11 @@ impl Observer {
         }
         if let Some(code) = &mut self.code {
             code.apply(record);
+            for remark in record.remarks.iter().filter(|remark| remark.emitter.ends_with("inline")) {
+                if let Some((callee, _)) = remark.message.strip_prefix('\'').and_then(|rest| rest.split_once('\'')) {
+                    self.inlinings.entry(callee.into()).or_default().push((record.step, remark.clone()));
+                }
+            }
         }
         if let Some(contents) = &mut self.contents {
             let lists = record.revisions.iter().flat_map(|revision| &revision.placements);

@@ -176,7 +176,10 @@ impl<'a> FunctionAt<'a> {
                         self.printer.node_text(&self.names, node, 3)
                     }
                     Content::Attribute(_, text) => self.printer.tables.text(text).to_owned(),
-                    Content::Call => annotation.parameters.clone(),
+                    Content::Call | Content::Variable(_) => annotation.parameters.clone(),
+                    Content::Flag | Content::Ordering(_) | Content::Alignment(_) => {
+                        placement.content.flag_value().unwrap_or_default()
+                    }
                 };
                 let row = self.row(Selection::Annotation(placement.annotation), Tab::Cfg, block);
                 rows.push(row.word("key", &annotation.key).word("value", &value).flag("inert", placement.inert));

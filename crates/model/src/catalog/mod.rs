@@ -1,6 +1,7 @@
 //! What is known of each of LLVM's annotations. The analysis, the input check and the page's help all
 //! read this one table. A key that is not here is tracked just as fully; it only goes unexplained.
 
+mod flags;
 mod hints;
 mod loops;
 mod metadata;
@@ -72,7 +73,7 @@ pub enum Subject {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Entry> {
-    loops::ENTRIES.iter().chain(metadata::ENTRIES).chain(hints::ENTRIES)
+    loops::ENTRIES.iter().chain(metadata::ENTRIES).chain(hints::ENTRIES).chain(flags::ENTRIES)
 }
 
 pub fn lookup(key: &str) -> Option<&'static Entry> {

@@ -12,7 +12,7 @@ structs! {
     Revision as today::Revision {
         step: StepId, delta: GlobalDelta, loops: Option<Vec<LoopId>>, placements: Vec<(Carrier, Vec<Placement>)>,
         links: Vec<Link>,
-    }
+    } + { moved: Vec::new(), lines: Vec::new(), }
     Placement as today::Placement { annotation: AnnotationId, content: Content, inert: bool, }
     Link as today::Link { from: InstId, to: InstId, copy: bool, evidence: Evidence, }
 

@@ -1,10 +1,12 @@
 //! Answers the page's questions about a whole trace. Each answer is one screenful, however large the trace.
 
+mod bounds_checks;
 mod chart;
 mod columns;
 mod copy_counts;
 mod index;
 mod inspect;
+mod instructions;
 mod lines;
 mod search;
 mod seek;
@@ -15,6 +17,7 @@ mod subject;
 mod summary;
 mod tracks;
 mod trail_rows;
+mod variables;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -53,7 +56,7 @@ impl Overview {
             Query::Trail(query) => to_value(trail_rows::trail(view, query)?),
             Query::Chart { scope } => to_value(chart::chart(view, *scope)?),
             Query::Inspect(place) => to_value(inspect::inspect(view, *place)?),
-            Query::Search { text, place } => to_value(search::search(view, text, *place)),
+            Query::Search { text, place } => to_value(search::search(view, text, *place)?),
             Query::Source { place, page } => to_value(source::source(view, *place, *page)?),
         }?)
     }

@@ -1,4 +1,4 @@
-//! Finds functions and passes by name.
+//! Finds functions and passes by name, and then instructions.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ use super::{View, Words};
 const MAX_FUNCTIONS: usize = 60;
 const MAX_PASSES: usize = 12;
 
-pub fn search(view: &View, text: &str, place: Place) -> Vec<Line> {
+pub fn search(view: &View, text: &str, place: Place) -> trail::Result<Vec<Line>> {
     let words = Words::new(text);
     let mut functions: Vec<_> =
         view.functions().filter(|&id| words.found_in(&[view.label(id), view.outline.global_name(id)])).collect();
@@ -27,7 +27,8 @@ pub fn search(view: &View, text: &str, place: Place) -> Vec<Line> {
         functions += usize::from(hit.tag == "function");
         hit.tag != "function" || functions <= MAX_FUNCTIONS
     });
-    hits
+    hits.extend(super::instructions::search(view, text, place)?);
+    Ok(hits)
 }
 
 /// Leads to the function's latest change up to this step, or else to its first.

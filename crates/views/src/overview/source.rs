@@ -61,6 +61,7 @@ enum Comment {
 struct Contents {
     loops: Vec<LoopId>,
     annotations: Vec<AnnotationId>,
+    variables: Vec<AnnotationId>,
     remarks: Vec<usize>,
     /// The verdicts that are too routine for a box.
     verdicts: Vec<usize>,
@@ -140,7 +141,9 @@ impl SourceIndex {
         for (id, annotation) in view.annotations_in(None) {
             // In C, routine tags are on nearly every line and are no part of what the user wrote.
             let (is_routine, is_calm, interest) = view.rank(id);
-            if interest < Interest::Background && (!run.language.is_compiled() || !is_routine || !is_calm) {
+            if annotation.class == model::Class::Variable {
+                index.at(index.position(annotation.line, view.ledger.location(annotation.location))).variables.push(id);
+            } else if interest < Interest::Background && (!run.language.is_compiled() || !is_routine || !is_calm) {
                 index
                     .at(index.position(annotation.line, view.ledger.location(annotation.location)))
                     .annotations
@@ -284,6 +287,7 @@ fn links(view: &View, contents: &Contents, at: Place) -> Result<Vec<Line>> {
     for verdict in contents.verdicts.iter().map(|&index| &view.trail.verdicts()[index]) {
         links.push(Line { tag: "restrict".into(), title: verdict.message.clone(), ..view.verdict_line(verdict) });
     }
+    links.extend(super::variables::links(view, &contents.variables));
     let mut annotations = contents.annotations.clone();
     annotations.sort_by_key(|&id| view.rank(id));
     annotations.dedup_by_key(|id| view.annotation(*id).map(|annotation| &annotation.key));

@@ -80,6 +80,8 @@ fn annotation_card(view: &View, annotation: &Annotation) -> Card {
         Class::Intrinsic => ("Intrinsic", ""),
         Class::Attribute => ("Attribute", ""),
         Class::Location => ("Debug location", ""),
+        Class::Flag => ("Flag", ""),
+        Class::Variable => ("Source variable", ""),
     };
     Card {
         kind: kind.into(),

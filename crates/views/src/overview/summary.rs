@@ -77,6 +77,11 @@ pub fn headlines(view: &View) -> Vec<Line> {
         line.text = verdict.reason.clone().unwrap_or(line.text);
         news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
     }
+    for (index, line) in super::bounds_checks::lines(view).into_iter().enumerate() {
+        // A check that stays is what a Rust programmer came to see, though it is no fault of LLVM's.
+        let urgency = if line.tone == Tone::Ok { Tone::Plain } else { Tone::Warning };
+        news.push(((true, Interest::Request, urgency, 1, StepId::after(index)), line));
+    }
     let mut working = verdicts.iter().filter(|verdict| verdict.is_routine());
     if let Some(first) = working.next() {
         let title = format!("`restrict` holds on parameters, in {}", counted(working.count() + 1, "line"));

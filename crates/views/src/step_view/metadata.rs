@@ -159,8 +159,10 @@ fn placements(side: &DiffSide, key: &str, placed: &[(Carrier, Placement)]) -> Li
         }
         listing.carriers.push(line);
         let content = match placement.content {
-            Content::Node(node) | Content::Property { node, .. } => nodes::tree(side, key, node),
-            Content::Call => Vec::new(),
+            Content::Node(node) | Content::Property { node, .. } | Content::Variable(node) => {
+                nodes::tree(side, key, node)
+            }
+            Content::Call | Content::Flag | Content::Ordering(_) | Content::Alignment(_) => Vec::new(),
             Content::Attribute(position, text) => {
                 let mut line = Line::new(code::lex(side.printer.tables.text(text)));
                 line.tokens.push(Token::new(

@@ -66,6 +66,10 @@ pub fn label(side: &DiffSide, key: &str, placement: &Placement) -> String {
         }
         Content::Node(_) => format!("!{key}"),
         Content::Call => short_key(key),
+        Content::Flag | Content::Ordering(_) | Content::Alignment(_) => {
+            placement.content.flag_value().unwrap_or_else(|| key.trim_start_matches("flag.").to_owned())
+        }
+        Content::Variable(_) => key.to_owned(),
         Content::Attribute(_, text) => side.printer.tables.text(text).to_owned(),
     }
 }

@@ -47,12 +47,34 @@ impl Test<'_> {
             Class::Metadata | Class::Location => format!("!{key} !"),
             Class::Intrinsic => format!("@{key}"),
             Class::Attribute => key.trim_start_matches("attribute.").to_owned(),
+            Class::Flag if key == "flag.align" => format!(", {}", self.annotation.parameters),
+            // With its neighbours, so that it is no part of a name. FileCheck trims plain spaces.
+            Class::Flag => {
+                return counts(&format!("{{{{ {} }}}}", &key["flag.".len().min(key.len())..]), self.flag_count());
+            }
+            Class::Variable => return self.variable_checks(),
         };
-        match self.output.matches(&pattern).count() {
-            0 => format!("; CHECK-NOT: {pattern}\n"),
-            1 => format!("; CHECK: {pattern}\n; CHECK-NOT: {pattern}\n"),
-            count => format!("; CHECK-COUNT-{count}: {pattern}\n; CHECK-NOT: {pattern}\n"),
-        }
+        counts(&pattern, self.output.matches(&pattern).count())
+    }
+
+    fn flag_count(&self) -> usize {
+        self.output.matches(&format!(" {} ", self.annotation.key.trim_start_matches("flag."))).count()
+    }
+
+    /// A location may be killed and stay, so each record is spelt out as far as its value.
+    fn variable_checks(&self) -> String {
+        let is_record = |line: &&str| line.contains("#dbg_") || line.contains("call void @llvm.dbg.");
+        let records = self.output.lines().filter(is_record).filter_map(|line| line.trim().split(", ").next());
+        let checks: String = records.map(|start| format!("; CHECK: {start},\n")).collect();
+        checks + "; CHECK-NOT: {{#dbg_|call void @llvm.dbg}}\n"
+    }
+}
+
+fn counts(pattern: &str, count: usize) -> String {
+    match count {
+        0 => format!("; CHECK-NOT: {pattern}\n"),
+        1 => format!("; CHECK: {pattern}\n; CHECK-NOT: {pattern}\n"),
+        count => format!("; CHECK-COUNT-{count}: {pattern}\n; CHECK-NOT: {pattern}\n"),
     }
 }
 

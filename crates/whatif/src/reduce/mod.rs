@@ -50,7 +50,7 @@ impl Reducer<'_> {
         for with_callees in [true, false] {
             oracle.try_instead(&mut text, |text| self.extract(&toolchain, text, function, with_callees))?;
         }
-        if annotation.class != Class::Location {
+        if !matches!(annotation.class, Class::Location | Class::Variable) {
             oracle.try_instead(&mut text, self.opt(&toolchain, &["-strip-debug"]))?;
         }
         let minimal = driver::shrink(self, &toolchain, &mut oracle, &mut text)?;

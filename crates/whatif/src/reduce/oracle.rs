@@ -40,6 +40,8 @@ impl<'a> Oracle<'a> {
         let track = match annotation.class {
             Class::Attribute => vec![Track::Attributes],
             Class::Location => vec![Track::Dbg],
+            Class::Flag => vec![Track::Flags],
+            Class::Variable => vec![Track::Variables],
             _ => Vec::new(),
         };
         let request = TraceRequest {

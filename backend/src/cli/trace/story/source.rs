@@ -99,6 +99,20 @@ impl Story<'_> {
         self.left_out(loops.len().saturating_sub(shown))
     }
 
+    pub(super) fn bounds_checks(&mut self) -> io::Result<()> {
+        let mut checks: Vec<_> = self.report.bounds_checks.iter().collect();
+        checks.sort_by_key(|check| (!check.survives, check.in_loop.is_none()));
+        let surviving = checks.iter().filter(|check| check.survives).count();
+        self.heading(&format!("Bounds checks: {surviving} of {} stay", checks.len()), checks.len())?;
+        let shown = self.most(MOST_LOOPS);
+        for check in checks.iter().take(shown) {
+            let place = check.line.map_or_else(|| check.location.to_string(), |line| format!("line {line}"));
+            let (fate, function) = (if check.survives { "stays" } else { "gone" }, trail::short_name(&check.function));
+            self.paragraph(&format!("{fate}: {place}, in {function}. {}", check.message), 2, 6)?;
+        }
+        self.left_out(checks.len().saturating_sub(shown))
+    }
+
     /// Warnings on what nobody wrote, such as type tags. A programmer cannot mend them, so each cause is told once.
     pub(super) fn front_end_warnings(&mut self, items: &[Item]) -> io::Result<()> {
         let mut groups = BTreeMap::<_, Vec<&Item>>::new();

@@ -86,6 +86,14 @@ impl Attempt {
             }
             pipeline.passes = format!("default<{own}>");
         }
+        if request.track.contains(&model::Track::Variables) && !flags.has_debug_info() {
+            flags.rest.push("-g".into());
+            pipeline.notes.push(input::note(
+                NoteKind::Pipeline,
+                None,
+                "Added `-g`, so that there are variables to follow.",
+            ));
+        }
         Ok(Attempt { dialect, flags, pipeline, borrows_headers: false })
     }
 

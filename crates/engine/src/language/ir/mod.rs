@@ -1,5 +1,6 @@
 //! IR and bitcode, which run in `opt`.
 
+mod debugify;
 mod errors;
 
 use analysis::Lines;
@@ -58,7 +59,9 @@ fn plan(job: &Job) -> Result<Plan> {
 
     let own_lines = job.prepared.user_lines();
     let user_lines = (1..).zip(text.lines()).map(|(line, _)| if line <= own_lines { line } else { 0 }).collect();
-    let mut plan = in_opt(job, job.bytes(), pipeline, Lines::Ir { text: text.clone(), user_lines })?;
+    let with_debug_info = debugify::add_debug_info(job, &mut pipeline);
+    let module = with_debug_info.as_deref().unwrap_or(job.bytes());
+    let mut plan = in_opt(job, module, pipeline, Lines::Ir { text: text.clone(), user_lines })?;
     plan.invocation.run_lines = run_lines.iter().map(|run| run.text().into()).collect();
     let followed = request
         .run_line

@@ -217,10 +217,11 @@ impl<'c> Row<'c> {
                 }
             }
         }
-        // Every instruction has a location and every call has attributes.
+        // Every instruction has a location, every call has attributes, and flags and variables are as many.
         badges.retain(|badge| {
             let class = change.annotation(badge.annotation).map(|annotation| annotation.class);
-            !matches!(class, Some(Class::Location | Class::Attribute)) || badge.priority(change) < Priority::Routine
+            !matches!(class, Some(Class::Location | Class::Attribute | Class::Flag | Class::Variable))
+                || badge.priority(change) < Priority::Routine
         });
         let selected = side.lit.instructions.contains(&id).then_some(Priority::Important);
         let priority =

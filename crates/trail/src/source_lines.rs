@@ -1,0 +1,41 @@
+//! Where a stored instruction is in the source, by its debug location.
+
+use std::path::Path;
+
+use ir::{Instruction, SourceLine, Tables};
+use model::location::{Location, is_system_file};
+use model::{GlobalId, StepId};
+
+use crate::{Result, Trail};
+
+/// The name that debug info has for the user's text. IR has none: its debug info describes some other file.
+pub struct MainFile(Option<String>);
+
+impl MainFile {
+    /// It is the file of any function that the outline gives a line.
+    pub fn of(trail: &Trail) -> Result<Self> {
+        let (outline, tables) = (trail.outline()?, trail.tables()?);
+        if !trail.run().language.is_compiled() {
+            return Ok(MainFile(None));
+        }
+        let Some(index) = outline.globals.iter().position(|entry| entry.line.is_some()) else {
+            return Ok(MainFile(None));
+        };
+        let global = trail.global_at(GlobalId::after(index), StepId(0))?;
+        let mut attached = global.header.iter().flat_map(|header| &header.metadata);
+        Ok(MainFile(attached.find_map(|attached| Some(tables.source_line(attached.node)?.file.to_owned()))))
+    }
+
+    /// For code that was inlined from another file, the line of the call.
+    pub fn line_of(&self, tables: &Tables, instruction: &Instruction) -> Option<u32> {
+        let file = self.0.as_deref()?;
+        let mut frames = tables.inlined_frames(instruction.location?);
+        frames.find(|frame| frame.line > 0 && frame.file == file).map(|frame| frame.line)
+    }
+}
+
+pub fn location_of(tables: &Tables, instruction: &Instruction) -> Option<Location> {
+    let is_system = |frame: &SourceLine| is_system_file(&Path::new(frame.directory).join(frame.file).to_string_lossy());
+    let frame = tables.inlined_frames(instruction.location?).find(|frame| frame.line > 0 && !is_system(frame))?;
+    Some(Location { file: frame.file.trim_start_matches("./").to_owned(), line: frame.line })
+}
