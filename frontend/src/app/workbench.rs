@@ -103,7 +103,12 @@ fn draft_of_expired_trace(store: &Store, draft: &Draft) -> Option<Html> {
         draft.update(|editor| editor.restore(saved.clone()));
         draft.run();
     };
-    Some(button("primary rerun-draft", Some(Icon::Play), "Run your draft of it again", onclick.into()))
+    Some(button(
+        "primary rerun-draft",
+        Some(Icon::Play),
+        "Run your draft again, with its latest settings",
+        onclick.into(),
+    ))
 }
 
 /// Input can arrive anywhere on the page: by a key, a paste or a dropped file.

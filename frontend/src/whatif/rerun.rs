@@ -3,13 +3,14 @@
 use model::language::FrontEnd;
 use model::run::{Run, TraceRequest};
 use model::toolchain::ToolchainInfo;
+use page_state::drafts::SavedDraft;
 use page_state::editor::with_typed_rule;
 use page_state::words;
 use yew::prelude::*;
 
 use super::RulesField;
 use crate::browser::value_of;
-use crate::editor::CodeEditor;
+use crate::editor::{CodeEditor, history};
 use crate::fetch::{Call, problem, use_needed};
 use crate::state::{Action, use_store};
 use crate::ui::{Icon, icon, problem_box};
@@ -20,6 +21,15 @@ pub fn RerunForm() -> Html {
     let toolchains = use_needed::<Vec<ToolchainInfo>>(Some(Call::get("/page/toolchains"))).unwrap_or_default();
     let edited = use_state(|| None::<TraceRequest>);
     let (flags, rule, fault) = (use_state(|| None::<String>), use_state(String::new), use_state(|| None));
+    let draft_id = use_memo((), |()| format!("compared-{}", js_sys::Math::random()));
+    let typed = edited.as_ref().filter(|edited| store.run().is_some_and(|run| run.request.source != edited.source));
+    // A text that is typed here is the user's own, as one in the editor is.
+    use_effect_with(typed.filter(|typed| !typed.source.trim().is_empty()).cloned(), move |typed| {
+        if let Some(request) = typed.clone() {
+            let (id, saved_at) = (String::clone(&draft_id), js_sys::Date::now() as u64);
+            history::save(SavedDraft { family: id.clone(), id, saved_at, traces: Vec::new(), request });
+        }
+    });
     let Some(run) = store.run() else { return Html::default() };
     let original = as_run(run);
     let request = (*edited).clone().unwrap_or_else(|| original.clone());

@@ -125,7 +125,8 @@ impl Editor {
     pub fn restore(&mut self, draft: SavedDraft) {
         self.leave_text();
         self.entry = Some(Entry { id: draft.id, family: draft.family, traces: draft.traces, is_final: true });
-        (self.is_open, self.is_edited, self.displaced, self.inherited) = (true, true, None, Settings::default());
+        (self.is_open, self.is_edited, self.displaced, self.inherited) =
+            (true, true, None, Settings::bound_to_text(&draft.request));
         self.set_request(draft.request);
     }
 
@@ -146,6 +147,7 @@ impl Editor {
             self.is_open = true;
             return None;
         }
+        self.entry.iter_mut().for_each(|entry| entry.is_final = true);
         (self.submitted, self.gives_way, self.displaced) = (Some(self.request.clone()), gives_way, None);
         (self.dropped_settings, self.carried_settings) = Default::default();
         Some(TraceRequest::clone(&self.request))

@@ -173,3 +173,20 @@ fn only_the_editors_own_run_is_its_fault() {
     page.state.apply(Action::RunFailed(Problem::default()));
     assert!(!page.editor.is_at_fault(&page.state));
 }
+
+#[test]
+fn typing_during_a_run_leaves_the_version_that_was_run() {
+    let mut page = Page::default();
+    page.act(|editor| editor.edit_text(OWN.into()));
+    page.submit();
+    page.act(|editor| editor.edit_text(format!("{OWN}//")));
+    assert_eq!(page.texts(), [&format!("{OWN}//"), OWN]);
+}
+
+#[test]
+fn a_restored_drafts_settings_go_with_its_text() {
+    let mut editor = Editor::default();
+    editor.restore(SavedDraft { request: example(), ..SavedDraft::default() });
+    editor.edit_text(OWN.into());
+    assert_eq!(*editor.request, request(OWN));
+}
