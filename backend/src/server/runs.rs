@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use api::Progress;
 use engine::{Control, ErrorKind};
@@ -18,6 +18,8 @@ use super::state::CancelOnDrop;
 use super::{AppState, Problem, ids};
 
 const REMEMBERED_RUNS: usize = 1024;
+/// A shorter run has had no time to take much memory, and the next one can use what it freed.
+const HEAVY_RUN: Duration = Duration::from_millis(250);
 
 #[derive(Clone)]
 pub struct Traced {
@@ -114,6 +116,9 @@ async fn perform(
         let started = Instant::now();
         let traced = engine.trace(&request, control);
         counter.metrics().count_run(outcome_name(&traced), request.source.len(), started);
+        if started.elapsed() > HEAVY_RUN {
+            sandbox::heap::release_freed();
+        }
         if traced.as_ref().is_err_and(|error| error.kind == ErrorKind::System) {
             counter.health().doubt();
         }

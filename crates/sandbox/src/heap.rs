@@ -15,6 +15,16 @@ pub fn held_by_this_thread() -> isize {
     HELD.get()
 }
 
+/// Gives freed memory back to the system. glibc otherwise keeps it in each thread's arena, so that a server would grow
+/// by a heavy run's size for every thread that has made one.
+pub fn release_freed() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: takes a plain integer, and may be called from any thread.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 #[inline(always)]
 fn count(bytes: isize) {
     HELD.with(|held| held.set(held.get().wrapping_add(bytes)));
