@@ -1,5 +1,6 @@
 #include "Differ.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ValueSymbolTable.h"
 
 using namespace llvm;
@@ -181,6 +182,7 @@ void Differ::writeFacts(Encoder &Out, const List &Remarks) {
   for (const auto &[Number, Delta] : Deltas)
     Out.number(Number).raw(Delta.bytes());
   Out.list(Code.Origins).raw(Replaced.bytes()).list(Remarks);
+  Ids.Stacks.flush(Out);
 }
 
 void Differ::writeReplacements(Encoder &Out) {
@@ -196,6 +198,30 @@ void Differ::writeReplacements(Encoder &Out) {
       Blocks.add().number(Each.Old).number(Known->Number);
   }
   Out.list(Instructions).list(Blocks);
+}
+
+void Differ::addProfiledCallees(const GlobalRecord &Caller, std::vector<GlobalRecord *> &Callees) {
+  const auto *F = dyn_cast_or_null<Function>(Caller.value());
+  if (!F || !F->hasProfileData())
+    return;
+  for (const Instruction &I : instructions(*F))
+    if (const auto *Call = dyn_cast<CallBase>(&I))
+      if (const Function *Callee = Call->getCalledFunction(); Callee && Callee->hasProfileData())
+        Callees.push_back(&Ids.global(Callee));
+}
+
+void Differ::queueChangedProfiles(std::vector<GlobalRecord *> &Callees) {
+  DenseSet<const GlobalRecord *> Seen;
+  while (!Callees.empty()) {
+    GlobalRecord &Callee = *Callees.back();
+    Callees.pop_back();
+    const auto *F = dyn_cast_or_null<Function>(Callee.value());
+    if (!F || !Seen.insert(&Callee).second || Callee.Fingerprint == Prints.header(*F))
+      continue;
+    Callee.BodyTouched = true;
+    Ids.queue(Callee);
+    addProfiledCallees(Callee, Callees);
+  }
 }
 
 void Differ::endStep() {

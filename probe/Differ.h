@@ -24,6 +24,10 @@ public:
   /// Writes what `look` found.
   void writeFacts(Encoder &Out, const List &Remarks);
   void endStep();
+  /// Adds the functions with an entry count that this one calls, if it has a count itself.
+  void addProfiledCallees(const GlobalRecord &Caller, std::vector<GlobalRecord *> &Callees);
+  /// Queues those whose count has changed, and in turn their callees, which may have been inlined too.
+  void queueChangedProfiles(std::vector<GlobalRecord *> &Callees);
 
   Identities Ids;
   Fingerprints Prints;

@@ -12,6 +12,8 @@ namespace passtrail {
 static constexpr size_t TagQuarantine = 50000;
 
 void Record::deleted() {
+  if (Table.KeepsBacktraces && What == Kind::Instruction)
+    Table.Stacks.note(Number);
   Table.NodesInDoubt |= What == Kind::Global && getValPtr()->isUsedByMetadata();
   Table.Records.erase(getValPtr());
   setValPtr(nullptr);
@@ -31,6 +33,8 @@ void Record::deleted() {
 }
 
 void Record::allUsesReplacedWith(Value *New) {
+  if (Table.KeepsBacktraces && What == Kind::Instruction)
+    Table.Stacks.note(Number);
   if (What != Kind::Global) {
     Table.Replacements.push_back({What, Number, New});
     return;

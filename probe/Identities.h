@@ -6,6 +6,7 @@
 #ifndef PASSTRAIL_IDENTITIES_H
 #define PASSTRAIL_IDENTITIES_H
 
+#include "Backtraces.h"
 #include "Wire.h"
 
 #include "llvm/ADT/DenseMap.h"
@@ -122,6 +123,8 @@ public:
   const unsigned TagKind;
   std::vector<GlobalRecord *> Queue;
   std::vector<Replacement> Replacements;
+  bool KeepsBacktraces = false;
+  Backtraces Stacks;
   uint32_t NamedGlobals = 0;
   uint32_t NextRank = 0;
   /// A global was found by way of a use, so its place in the module is not known.

@@ -1,6 +1,7 @@
 #include "Watcher.h"
 
 #include "Edits.h"
+#include "PassNames.h"
 #include "Remarks.h"
 #include "codegen/Codegen.h"
 
@@ -57,6 +58,7 @@ Watcher::Watcher(PassBuilder &Builder, Decoder Config)
     : Builder(Builder), Link(Builder), Pipeline(Config.string()) {
   Options.TripCounts = Config.number();
   Options.Counters = Config.number();
+  KeepsBacktraces = Config.number();
   AwaitsEdits = Config.number();
   for (uint32_t Left = Config.number(); Left > 0; --Left)
     StepsToSkip.insert(std::min<Id>(Config.number(), INT32_MAX));
@@ -88,6 +90,8 @@ void Watcher::start(const Any &IR) {
   if (!M)
     report_fatal_error("the probe needs a pipeline that starts on a module");
   Diff = std::make_unique<Differ>(*M, Options);
+  Diff->Ids.KeepsBacktraces = KeepsBacktraces;
+  TypedNames = namesAsTyped(Builder, Pipeline);
   LLVMContext &Context = M->getContext();
   Context.setDiagnosticHandler(
       std::make_unique<RemarkCollector>(Context.getDiagnosticHandler(), Diff->Ids, Remarks));
@@ -108,6 +112,9 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   Frame Scope;
   addFunctions(Scope, IR);
   Scope.RunsPasses = isManager(Class);
+  if (!Scope.RunsPasses && unitOf<LazyCallGraph::SCC>(IR))
+    for (const GlobalRecord *Caller : Scope.Functions)
+      Diff->addProfiledCallees(*Caller, Scope.ProfiledCallees);
   Scope.RunsLoopPasses = Class == "FunctionToLoopPassAdaptor";
   Scope.IsOutput = Running.empty() && Class == "PrintModulePass";
   // rustc adds this pass after all others, and then prints the module by itself.
@@ -156,6 +163,7 @@ void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
   if (Looks)
     for (GlobalRecord *Function : Scope.Functions)
       Diff->Ids.queue(*Function);
+  Diff->queueChangedProfiles(Scope.ProfiledCallees);
   Depth InFunctions = Kept.areAllPreserved() || Scope.RunsPasses ? Depth::Check : Depth::Queued;
   bool Changed = Looks && Diff->look(OnModule ? Depth::Everything : InFunctions);
   bool IsStep = Changed || !Scope.RunsPasses;
@@ -255,7 +263,10 @@ void Watcher::writeFacts(Encoder &Message) {
 StringRef Watcher::passName(StringRef Class) {
   // In some versions the look-up adds an entry whose key must outlive it, as a pass's name does.
   StringRef Name = Builder.getPassInstrumentationCallbacks()->getPassNameForClassName(Class);
-  return Name.empty() ? OwnNames.getPassNameForClassName(Class) : Name;
+  if (Name.empty())
+    Name = OwnNames.getPassNameForClassName(Class);
+  auto Typed = Name.empty() ? TypedNames.find(Class) : TypedNames.end();
+  return Typed == TypedNames.end() ? Name : StringRef(Typed->second);
 }
 
 /// Callbacks do not give a pass's parameters, so the pipeline is built once more, to be printed.

@@ -18,6 +18,8 @@ private:
   struct Frame {
     /// The functions that it was given. None means the whole module.
     llvm::SmallVector<GlobalRecord *, 1> Functions;
+    /// The inliner lowers their counts, though it is not given them.
+    std::vector<GlobalRecord *> ProfiledCallees;
     bool RunsPasses = false;
     bool RunsLoopPasses = false;
     /// The host's own printing of the result, which is no step.
@@ -51,10 +53,12 @@ private:
   std::string LinkPipeline;
   std::optional<CodegenOptions> Generator;
   LoopOptions Options;
+  bool KeepsBacktraces = false;
   bool AwaitsEdits = false;
   llvm::DenseSet<Id> StepsToSkip;
 
   llvm::PassInstrumentationCallbacks OwnNames;
+  llvm::StringMap<std::string> TypedNames;
   Channel Pipe;
   llvm::Module *M = nullptr;
   std::unique_ptr<Differ> Diff;

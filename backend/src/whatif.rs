@@ -24,6 +24,7 @@ pub fn routes() -> Router<AppState> {
         .route("/page/traces/{id}/resume/{step}", get(resume))
         .route("/page/traces/{id}/restore", post(restore))
         .route("/page/traces/{id}/policy", post(policy))
+        .route("/page/traces/{id}/backtrace", post(backtrace))
         .route("/page/traces/{id}/reduce", post(reduce))
         .route("/page/traces/{id}/scalars", post(scalars))
 }
@@ -73,6 +74,18 @@ async fn reduce(
         Ok(Json(reducer.reduce(&trail, event)?))
     };
     state.job(work).await
+}
+
+async fn backtrace(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(drop): Json<EventRef>,
+) -> Answer<Vec<String>> {
+    let original = state.trail(&id).await?;
+    let trail = original.clone();
+    let request = state.job(move |engine, _| Ok(whatif::backtrace::request(engine, &trail)?)).await?;
+    let rerun = state.trace(request).await?;
+    state.read(move || Ok(Json(whatif::backtrace::frames(&original, &rerun.trail, drop)?))).await
 }
 
 async fn scalars(

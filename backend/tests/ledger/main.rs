@@ -1,6 +1,7 @@
 //! The ledger against stock LLVM: it balances at every step, and watching changes nothing.
 
 mod audit;
+mod causes;
 mod generated;
 mod real_code;
 mod stock;

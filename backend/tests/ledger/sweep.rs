@@ -148,7 +148,9 @@ fn inputs(source: &Path, flags: &[&str], folder: &Path) -> Vec<Input> {
         std::fs::write(folder.join(format!("{name}.ll")), &traced).unwrap();
         Input { name, witnessed, traced, instructions: witness::instructions(&tagged) }
     };
-    STAGES.iter().map(input).collect()
+    // The standard libraries make the others many times larger.
+    let is_c = source.extension().is_some_and(|extension| extension == "c");
+    STAGES.iter().filter(|(stage, _)| is_c || *stage == "ssa").map(input).collect()
 }
 
 fn sweep(inputs: &[Input], passes: &[String]) -> Tally {

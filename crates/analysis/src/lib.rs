@@ -5,6 +5,7 @@
 //! `findings` asks whether the annotations still mean what they meant. `rules` turns that into edits,
 //! and `wording` into sentences.
 
+mod backtraces;
 mod classes;
 mod codegen;
 mod findings;
@@ -29,6 +30,7 @@ use model::probe::{Config, Edit, Facts, Message};
 use model::rule::Rule;
 use model::{PassId, StepId, StepState, Track};
 
+use crate::backtraces::Backtraces;
 use crate::findings::{Context, Findings};
 use crate::interrupted::UnfinishedStep;
 use crate::ledger::Tracker;
@@ -50,6 +52,7 @@ pub struct Settings {
     pub rules: Vec<Rule>,
     /// Annotations of the input to take out before the first pass.
     pub without: Vec<model::AnnotationId>,
+    pub backtraces: bool,
     pub lines: Lines,
 }
 
@@ -78,6 +81,7 @@ pub struct Analysis {
     tracker: Tracker,
     findings: Findings,
     codegen: codegen::Codegen,
+    backtraces: Backtraces,
     /// The rules behind the edits that the probe is applying.
     acting: String,
     /// The step that is being analysed. It stays set if that is interrupted.
@@ -90,6 +94,7 @@ impl Settings {
             pipeline: pipeline.to_owned(),
             trip_counts: self.track.contains(&Track::TripCounts),
             counters: self.track.contains(&Track::Blocks),
+            backtraces: self.backtraces,
             await_edits: !self.rules.is_empty() || !self.without.is_empty(),
             skip: skip.to_vec(),
             link: None,
@@ -109,6 +114,7 @@ impl Analysis {
             outline: OutlineBuilder::default(),
             history: LoopHistory::default(),
             tracker: Tracker::new(&settings.track),
+            backtraces: Backtraces::default(),
             findings: Findings::new(&settings.track),
             codegen: Default::default(),
             acting: String::new(),
@@ -217,6 +223,7 @@ impl Analysis {
         let changes_ir = facts.changes_ir();
         let previous = self.module.apply(&mut facts)?;
         self.lines.note_step(id, &self.module, &facts);
+        let pass = self.outline.pass_to_credit(pass, &facts.globals);
         self.outline.note_globals(&facts.globals, &self.lines)?;
         let state = if changes_ir { StepState::Changed } else { StepState::Unchanged };
         self.outline.add_step(pass, unit, state, facts.globals.iter().map(|delta| delta.id).collect());
@@ -252,6 +259,7 @@ impl Analysis {
 
         let (mut links, mut placements, mut loop_ids) = (lineage.links(&step), outcome.placements, loops.ids);
         let (mut moved, mut lines) = (step.moved_instructions(), step.written_lines());
+        self.backtraces.attach(&mut facts, self.tracker.events_mut(&outcome.events));
         self.lines.forget_removed(&self.module, &facts);
         let revisions = facts.globals.into_iter().map(|delta| Revision {
             step: id,

@@ -4,6 +4,7 @@
 
 use ir::{GlobalDelta, GlobalKind, Unit};
 use model::ledger::{GlobalEntry, Outline, Pass, Step};
+use model::passes::{self, Transform};
 use model::probe::PassRun;
 use model::{GlobalId, PassId, Stage, StepId, StepState};
 
@@ -23,6 +24,8 @@ pub struct OutlineBuilder {
     /// For each node, the child after the one that ran last.
     cursors: Vec<usize>,
     frames: Vec<Frame>,
+    /// The last pass that changed each global.
+    last_changed_by: Map<GlobalId, PassId>,
     stage: Stage,
     /// By enclosing node, own node and class.
     passes: Map<(usize, Option<usize>, String), PassId>,
@@ -105,6 +108,23 @@ impl OutlineBuilder {
         let pass = Pass { name: Pass::RULE.into(), text: rules, stage, ..Pass::default() };
         let known = self.outline.passes.iter().position(|other| *other == pass);
         (known.map_or_else(|| self.add_pass(pass), PassId::after), unit)
+    }
+
+    /// The inliner empties a dead function and leaves it for the call-graph adaptor to erase. That step is the inliner's.
+    pub fn pass_to_credit(&mut self, pass: PassId, deltas: &[GlobalDelta]) -> PassId {
+        let own = &self.outline.passes[pass.index()];
+        if own.class != "ModuleToPostOrderCGSCCPassAdaptor" {
+            self.last_changed_by.extend(deltas.iter().map(|delta| (delta.id, pass)));
+            return pass;
+        }
+        let earlier = deltas.iter().filter_map(|delta| self.last_changed_by.get(&delta.id));
+        let mut earlier = earlier.map(|id| &self.outline.passes[id.index()]).filter(|it| !it.nesting.is_empty());
+        let Some(cause) =
+            earlier.clone().find(|it| passes::lookup(&it.name).does(Transform::Inline)).or(earlier.next())
+        else {
+            return pass;
+        };
+        self.add_pass(Pass { class: own.class.clone(), ..cause.clone() })
     }
 
     pub fn add_step(&mut self, pass: PassId, unit: Unit, state: StepState, changed: Vec<GlobalId>) {

@@ -27,6 +27,7 @@ impl Job<'_> {
         let settings = analysis::Settings {
             track: request.track.clone(),
             rules: request.rules.clone(),
+            backtraces: request.backtrace,
             without: request.without.clone(),
             lines,
         };

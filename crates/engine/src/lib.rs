@@ -6,6 +6,7 @@
 
 pub mod input;
 
+mod backtrace;
 mod budget;
 mod codegen;
 mod control;

@@ -49,6 +49,15 @@ impl Engine {
         self.config.jailed.then(|| Jail { readable: toolchain.own_files(), ..Jail::default() })
     }
 
+    /// The user's plugins, as a command that others will run names them. A server does not give its paths away.
+    pub fn plugin_names(&self, toolchain: &Toolchain) -> Vec<String> {
+        let name = |path: &std::path::PathBuf| match path.file_name() {
+            Some(name) if self.config.untrusted => format!("./{}", name.display()),
+            _ => path.display().to_string(),
+        };
+        toolchain.plugins.iter().map(name).collect()
+    }
+
     /// `opt`, about to read `module` (IR or bitcode), with the plugins loaded. The probe offers its passes and watches
     /// nothing. Arguments that came from a user must go through [`Engine::checked_options`].
     pub fn opt_command(&self, toolchain: &Toolchain, module: &[u8], control: &Control) -> Result<Command> {

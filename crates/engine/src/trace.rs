@@ -134,6 +134,7 @@ impl Execution {
         let completed = halt.is_none() && output.succeeded();
         let generated = analysis.take_generated();
         let mut conclusions = analysis.finish(completed);
+        crate::backtrace::name_frames(job, &mut conclusions.ledger)?;
         if let Some(error) = diagnose::not_turned_off(&request.skip, &conclusions.outline, completed) {
             return Err(error);
         }
@@ -194,6 +195,7 @@ fn tidy(request: &TraceRequest) -> Result<TraceRequest> {
         track: request.track.clone(),
         rules: request.rules.clone(),
         skip: request.skip.clone(),
+        backtrace: request.backtrace,
         flags: request.flags.clone(),
         options: request.options.clone(),
         run_line: request.run_line,

@@ -14,6 +14,7 @@ pub mod report;
 pub mod rule;
 pub mod run;
 pub mod toolchain;
+pub mod unwatched;
 pub mod verdict;
 
 mod governing;

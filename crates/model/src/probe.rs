@@ -20,6 +20,7 @@ pub struct Config {
     pub pipeline: String,
     pub trip_counts: bool,
     pub counters: bool,
+    pub backtraces: bool,
     /// After the input and each pass that changed something, wait for one frame holding a `Vec<Edit>`.
     pub await_edits: bool,
     /// Pass runs to turn off. LLVM does not ask about the passes that it requires.
@@ -73,6 +74,10 @@ pub struct Facts {
     /// Blocks whose uses were all replaced, and by which.
     pub block_replacements: Vec<(BlockId, BlockId)>,
     pub remarks: Vec<Remark>,
+    /// Call stacks that are seen for the first time, innermost frame first. Each frame is a line for `llvm-symbolizer`.
+    pub stacks: Vec<Vec<String>>,
+    /// Instructions that were replaced or erased, each with an index into all stacks so far.
+    pub erasures: Vec<(InstId, u32)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

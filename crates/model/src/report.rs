@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cause::Cause;
 use crate::location::Location;
 use crate::run::{Failure, Note};
+use crate::unwatched::Unwatched;
 use crate::verdict::Verdict;
 use crate::{AnnotationId, Class, Evidence, Fate, FindingKind, Language, LoopChange, LoopId, Severity, Stage, StepId};
 
@@ -24,6 +25,8 @@ pub struct Report {
     /// Set if LLVM crashed or hit a limit. The rest then covers the steps before.
     pub failure: Option<Failure>,
     pub notes: Vec<Note>,
+    /// The classes and stages that the input has or implies, and that this run did not watch.
+    pub unwatched: Vec<Unwatched>,
     /// For source: what became of each hint.
     pub verdicts: Vec<Verdict>,
     pub events: Vec<Event>,

@@ -28,6 +28,9 @@ pub struct TraceRequest {
     /// Pass runs to turn off.
     #[serde(default)]
     pub skip: Vec<StepId>,
+    /// Name the functions that erased or replaced the carrier of each dropped annotation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub backtrace: bool,
     /// A target triple.
     pub target: Option<String>,
     pub cpu: Option<String>,
@@ -125,6 +128,7 @@ impl TraceRequest {
     /// only while the steps before it are the same, and a rule adds steps too.
     pub fn forget_stale_skips(&mut self, original: &TraceRequest) {
         let skip = std::mem::replace(&mut self.skip, original.skip.clone());
-        self.skip = if self == original { skip } else { Vec::new() };
+        let is_same_run = *self == TraceRequest { backtrace: self.backtrace, ..original.clone() };
+        self.skip = if is_same_run { skip } else { Vec::new() };
     }
 }

@@ -35,6 +35,7 @@ pub fn head(source: &str) -> Head {
         headlines: Vec::new(),
         more: 0,
         tally: Vec::new(),
+        unwatched: String::new(),
     }
 }
 

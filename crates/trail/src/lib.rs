@@ -17,6 +17,7 @@ mod machine;
 mod outline;
 mod reader;
 mod source_lines;
+mod unwatched;
 mod writer;
 
 pub use bounds_checks::bounds_checks;
@@ -25,4 +26,5 @@ pub use error::{Error, Result};
 pub use global_state::GlobalState;
 pub use reader::Trail;
 pub use source_lines::{MainFile, location_of};
+pub use unwatched::unwatched;
 pub use writer::Writer;

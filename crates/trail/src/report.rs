@@ -38,6 +38,7 @@ pub(crate) fn head(trail: &Trail) -> Result<Report> {
         steps: trail.last_step()?.0,
         failure: run.failure.clone(),
         notes: run.notes.clone(),
+        unwatched: crate::unwatched(trail)?,
         verdicts: Vec::new(),
         events: Vec::new(),
         findings: Vec::new(),

@@ -1,5 +1,6 @@
 //! Checks, comparisons, reductions and live queries over traces. This crate knows nothing of HTTP or terminals.
 
+pub mod backtrace;
 pub mod check;
 pub mod compare;
 pub mod policy;

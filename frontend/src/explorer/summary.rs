@@ -67,7 +67,7 @@ pub fn Summary(Props { has_editor, pane }: &Props) -> Html {
                 {icon(if pane.is_folded() { Icon::Right } else { Icon::Down })}
             </button>
             <ul class="headlines">
-                if is_calm { <li class="headline calm">{icon(Icon::Check)}<strong>{calm_words(head)}</strong></li> }
+                if is_calm { <li class="headline calm">{icon(Icon::Check)}<strong>{calm_words(head)}</strong><span class="muted unwatched">{&head.unwatched}</span></li> }
                 {for head.headlines.iter().take(lines).map(|line| headline(&store, line))}
                 if is_expanded && head.more > 0 {
                     <li class="note">{format!("{} more are in the trail.", number(head.more as usize))}</li>

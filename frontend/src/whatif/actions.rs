@@ -28,6 +28,7 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
     let call = |route| store.route(route).map(|url| Call::post(url, &about));
     let restoration = use_on_demand::<Restoration>(call("restore"));
     let reduction = use_on_demand::<Reduction>(call("reduce"));
+    let backtrace = use_on_demand::<Vec<String>>(call("backtrace"));
     let shows_policies = use_state(|| false);
     let request = store.run().map(|run| &run.request);
     // A rule adds steps, so the number of a step that is turned off would then mean another.
@@ -59,9 +60,16 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
                 }
                 <button type="button" class="small" onclick={&reduction.start}
                     title="Find the smallest input on which this pass does the same, as a test for a bug report">{"Reduce"}</button>
+                if event.fate == Fate::Dropped && backtrace.fetched.data.is_none() {
+                    <button type="button" class="small" onclick={&backtrace.start} disabled={backtrace.fetched.loading}
+                        title="Run again, and name the function of LLVM that erased or replaced the carrier">
+                        {if backtrace.fetched.loading { "Running…" } else { "Which function?" }}
+                    </button>
+                }
             </div>
             {restored(&store, &restoration)}
             {reduced(&store, &reduction)}
+            {frames(&backtrace)}
             if let Some(when) = event.trigger.filter(|_| *shows_policies) {
                 <PoliciesDialog event={about} {key_name} policies={policies(when, key_name)} on_close={setting(&shows_policies, false)} />
             }
@@ -148,6 +156,18 @@ fn policy_list(store: &Store, policies: Vec<Policy>, key: &str) -> Html {
         <div class="row wrap policies">{for policies.into_iter().map(button)}</div>
         if catalog::lookup(key).is_some_and(|entry| entry.affects_correctness) { {notice("warning", UNSOUND_CAUTION)} }
     </> }
+}
+
+fn frames(backtrace: &OnDemand<Vec<String>>) -> Html {
+    if let Some(problem) = &backtrace.fetched.problem {
+        return problem_box(problem);
+    }
+    let Some(frames) = &backtrace.fetched.data else { return Html::default() };
+    if frames.is_empty() {
+        return notice("", "Its carrier was neither erased nor replaced, and LLVM gives no sign of any other change.");
+    }
+    let names: Vec<_> = frames.iter().map(|name| format!("`{name}`")).collect();
+    notice("backtrace", &format!("Its carrier was erased or replaced in {}.", names.join(", called from ")))
 }
 
 fn restored(store: &Store, restoration: &OnDemand<Restoration>) -> Html {

@@ -150,6 +150,10 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
         write!(out, ", and {accepted} that the baseline accepts")?;
     }
     write!(out, ".")?;
+    let unwatched: std::collections::BTreeSet<_> = checked.iter().flat_map(|file| &file.unwatched).copied().collect();
+    if new == 0 && !unwatched.is_empty() {
+        write!(out, " {}", model::unwatched::sentence(&Vec::from_iter(unwatched)))?;
+    }
     if failed > 0 {
         write!(out, " {} could not be checked to the end.", counted(failed, "file"))?;
     }

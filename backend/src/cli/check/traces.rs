@@ -68,6 +68,9 @@ fn check(
     let trail = files::trail_of(&run, engine, &unit.path)?;
     let mut own = Checked::new(&unit.path, false);
     let traced = trail.run();
+    if !scope.hints && scope.keys.is_empty() {
+        own.file.unwatched = trail::unwatched(&trail).map_err(|error| files::refusal(&unit.path, error))?;
+    }
     if let Some(failure) = &traced.failure {
         (own.file.error, own.exit) =
             (Some(format!("{}: {}", own.file.file, printable(&failure.message))), Exit::LlvmFailed);

@@ -30,6 +30,9 @@ pub struct RunArgs {
     /// A what-if rule, such as 'llvm.loop.unroll.*:split=inner'
     #[arg(long = "rule", value_name = "KEY-GLOB:WHEN=ACTION")]
     pub rules: Vec<Rule>,
+    /// On each drop, name the functions of LLVM or of your plugin that erased or replaced its carrier
+    #[arg(long)]
+    pub backtrace: bool,
     /// ir, c, c++ or rust [default: by the file's name and content]
     #[arg(long)]
     pub language: Option<Language>,
@@ -95,6 +98,7 @@ impl RunArgs {
             language: self.language,
             track: self.track.clone(),
             rules: self.rules.clone(),
+            backtrace: self.backtrace,
             target: self.target.clone(),
             cpu: self.cpu.clone(),
             flags: self.flags.clone(),

@@ -60,6 +60,7 @@ struct Item<'a> {
     pass: &'a str,
     step: StepId,
     message: &'a str,
+    backtrace: &'a [String],
     is_inferred: bool,
     details: &'a [String],
 }
@@ -116,11 +117,9 @@ impl<'a> Story<'a> {
         });
         if items.is_empty() {
             let until = if self.report.failure.is_some() { " before LLVM stopped" } else { "" };
-            return writeln!(
-                self.out,
-                "\n{}",
-                self.paint(Tone::Good, &format!("No annotation was lost or damaged{until}."))
-            );
+            let all_clear = self.paint(Tone::Good, &format!("No annotation was lost or damaged{until}."));
+            let unwatched = model::unwatched::sentence(&self.report.unwatched);
+            return writeln!(self.out, "\n{}", format!("{all_clear} {unwatched}").trim_end());
         }
         // A verdict is the last word on its hint.
         let judged: HashSet<_> = self.report.verdicts.iter().filter_map(|verdict| verdict.annotation).collect();
@@ -184,6 +183,7 @@ impl<'a> Story<'a> {
             pass: &event.pass,
             step: event.step,
             message: &event.message,
+            backtrace: &event.backtrace,
             is_inferred: event.evidence == Evidence::Inferred,
             details: &[],
         });
@@ -199,6 +199,7 @@ impl<'a> Story<'a> {
             pass: &finding.pass,
             step: finding.step,
             message: &finding.message,
+            backtrace: &[],
             is_inferred: false,
             details: &finding.instructions,
         });
@@ -230,6 +231,9 @@ impl<'a> Story<'a> {
             let alike = if alike > 0 { format!(", and {alike} more alike") } else { String::new() };
             writeln!(self.out, "  {}{key} in {place}, {when}{inferred}{alike}", self.paint(tone, item.word))?;
             self.paragraph(item.message, 6, 6)?;
+            if !item.backtrace.is_empty() {
+                self.paragraph(&format!("In {}.", item.backtrace.join(", called from ")), 6, 6)?;
+            }
             for detail in item.details.iter().take(self.most(3)) {
                 writeln!(self.out, "        {}", self.paint(Tone::Faint, detail.trim()))?;
             }

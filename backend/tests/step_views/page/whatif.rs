@@ -64,11 +64,13 @@ fn compares_two_versions(page @ Page { browser, .. }: &Page) {
 }
 
 fn restores_and_reduces_a_drop(Page { browser, .. }: &Page) {
+    browser.click_text(".whatif button", "Which function?");
+    browser.wait_for_text(".whatif .notice", "called from");
     browser.click_text(".whatif button", "Reduce");
     browser.wait_for_text("dialog .reduced", "RUN: opt");
     browser.click("dialog [aria-label=Close]");
     browser.click_text(".whatif button", "Restore it");
-    browser.wait_for_text(".whatif .notice", "final");
+    browser.wait_for_text(".whatif .notice:not(.backtrace)", "final");
     browser.click_text(".whatif button", "See both runs");
     browser.wait_for_text(".compare .run", "dropped=restore");
 }

@@ -26,7 +26,8 @@ impl<'a, 's> Draft<'a, 's> {
                 self.record_drop(&site, tracked, target);
             }
         }
-        if is_kept || is_dropped || self.record_hint_loss(old, tracked) {
+        if is_kept || is_dropped || self.converted.contains(&tracked.annotation) || self.record_hint_loss(old, tracked)
+        {
             return;
         }
         let cause = if self.step.after.header(old.function).is_none() {

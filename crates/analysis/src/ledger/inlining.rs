@@ -83,6 +83,37 @@ impl<'s> Draft<'_, 's> {
         }
     }
 
+    /// The inliner also hands a call's attributes, and its callee's, to the calls that use its arguments or give its result.
+    pub fn record_handed_attributes(&mut self, calls: &[(&'s Placed, GlobalId)], added: &[(&'s Placed, Tracked)]) {
+        let role = |kind| match kind {
+            Kind::Attribute(position, name) => Some((position == Position::Return, name)),
+            _ => None,
+        };
+        let mut givers = Map::default();
+        for &(call, callee) in calls {
+            let of_callee = self
+                .tracker
+                .marks
+                .get(&Carrier::Global(callee))
+                .into_iter()
+                .flatten()
+                .map(|it| (Subject::Global(callee), it));
+            for (giver, tracked) in
+                of_callee.chain(self.old_marks(call.id).iter().map(|it| (Subject::Instruction(call), it)))
+            {
+                givers.extend(role(tracked.mark.kind).map(|role| ((call.function, role), (giver, tracked.annotation))));
+            }
+        }
+        for &(new, tracked) in added {
+            if let Some(&(giver, annotation)) =
+                role(tracked.mark.kind).and_then(|role| givers.get(&(new.function, role)))
+            {
+                let event = EventBuilder::new(annotation, ChangeCause::BecameAttribute, new.function);
+                self.record_conversion_to(event.from(giver).to(new), tracked.annotation);
+            }
+        }
+    }
+
     /// `noalias` parameters become scopes, which are named after them.
     pub fn record_new_scopes(&mut self, added: &[(&'s Placed, Tracked)]) {
         let (before, after) = (self.step.before, self.step.after);

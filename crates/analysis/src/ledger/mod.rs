@@ -145,6 +145,10 @@ impl Tracker {
         &self.events[range.clone()]
     }
 
+    pub fn events_mut(&mut self, range: &Range<usize>) -> &mut [Event] {
+        &mut self.events[range.clone()]
+    }
+
     pub fn is_served(&self, request: AnnotationId, on: LoopId) -> bool {
         self.served.contains(&(request, on))
     }

@@ -186,7 +186,8 @@ impl LoopHistory {
 
     fn end_the_unmatched(&mut self, step: &Step, function: GlobalId, loops: &mut LoopLineage) {
         let ids = loops.ids.get(&function).cloned().unwrap_or_default();
-        for old in step.before.nest(function).iter().filter(|old| !ids.contains(&old.id)) {
+        let kept: Set<LoopId> = ids.iter().copied().collect();
+        for old in step.before.nest(function).iter().filter(|old| !kept.contains(&old.id)) {
             if let Some(entry) = self.entries.get_mut(old.id.index()) {
                 entry.ended = Some(step.id);
             }

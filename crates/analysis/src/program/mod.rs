@@ -16,7 +16,7 @@ use model::interrupt::checkpoint;
 use model::probe::Facts;
 use model::{BlockId, GlobalId, InstId, LoopId, NodeId};
 
-use self::nest::{LoopRef, Nest, NestRef};
+use self::nest::{LoopIds, LoopRef, Nest, NestRef};
 use self::numbers::Numbers;
 use crate::{Error, Map, Set};
 
@@ -63,7 +63,7 @@ struct GlobalState {
     header: Option<Arc<Global>>,
     order: Arc<[BlockId]>,
     nest: Arc<Nest>,
-    loop_ids: Arc<[LoopId]>,
+    loop_ids: Arc<LoopIds>,
 }
 
 impl std::ops::Deref for Placed {
@@ -108,7 +108,7 @@ impl Module {
     pub fn name_loops(&mut self, ids: &Map<GlobalId, Vec<LoopId>>) {
         for (function, ids) in ids {
             if let Some(state) = self.globals.get_mut(function) {
-                state.loop_ids = ids.as_slice().into();
+                state.loop_ids = Arc::new(LoopIds::new(ids));
             }
         }
     }

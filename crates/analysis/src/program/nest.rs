@@ -12,11 +12,24 @@ pub struct Nest {
     innermost: Map<BlockId, usize>,
 }
 
+/// The identities of a nest's loops, in its order.
+#[derive(Default)]
+pub struct LoopIds {
+    list: Vec<LoopId>,
+    positions: Map<LoopId, usize>,
+}
+
+impl LoopIds {
+    pub fn new(list: &[LoopId]) -> Self {
+        LoopIds { list: list.to_vec(), positions: list.iter().copied().zip(0..).collect() }
+    }
+}
+
 /// A nest with the identities of its loops.
 #[derive(Clone, Copy)]
 pub struct NestRef<'a> {
     function: GlobalId,
-    parts: Option<(&'a Nest, &'a [LoopId])>,
+    parts: Option<(&'a Nest, &'a LoopIds)>,
 }
 
 #[derive(Clone, Copy)]
@@ -43,14 +56,14 @@ impl Nest {
 }
 
 impl<'a> NestRef<'a> {
-    pub fn new(function: GlobalId, parts: Option<(&'a Nest, &'a [LoopId])>) -> Self {
+    pub fn new(function: GlobalId, parts: Option<(&'a Nest, &'a LoopIds)>) -> Self {
         NestRef { function, parts }
     }
 
     pub fn get(self, index: usize) -> Option<LoopRef<'a>> {
         let (nest, ids) = self.parts?;
         let facts = nest.loops.get(index)?;
-        let id = ids.get(index).copied().unwrap_or(LoopId(u32::MAX));
+        let id = ids.list.get(index).copied().unwrap_or(LoopId(u32::MAX));
         Some(LoopRef { id, index, depth: nest.depths[index], function: self.function, facts, nest: self })
     }
 
@@ -59,7 +72,7 @@ impl<'a> NestRef<'a> {
     }
 
     pub fn by_id(self, id: LoopId) -> Option<LoopRef<'a>> {
-        self.get(self.parts?.1.iter().position(|&other| other == id)?)
+        self.get(*self.parts?.1.positions.get(&id)?)
     }
 
     pub fn around(self, block: BlockId) -> Option<LoopRef<'a>> {
@@ -100,6 +113,9 @@ impl<'a> LoopRef<'a> {
 
     /// Its inner loops' blocks too.
     pub fn all_blocks(self) -> impl Iterator<Item = BlockId> {
-        self.nest.iter().filter(move |&each| self.encloses(each)).flat_map(|each| each.facts.blocks.iter().copied())
+        // The list is in preorder, so a loop's inner loops follow it.
+        let following = (self.index + 1..).map_while(move |index| self.nest.get(index));
+        let inner = following.take_while(move |each| each.depth > self.depth);
+        [self].into_iter().chain(inner).flat_map(|each| each.facts.blocks.iter().copied())
     }
 }

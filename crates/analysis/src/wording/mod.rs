@@ -181,7 +181,7 @@ impl<'s> Subject<'s> {
             Subject::Global(id) => view.global_name(id),
             Subject::Block(id) => view.describe_block(id),
             Subject::Value(function, value) => {
-                view.value_name(function, value).map_or("its subject".into(), |name| format!("`{name}`"))
+                view.value_name(function, value).map_or("an unnamed value".into(), |name| format!("`{name}`"))
             }
         }
     }

@@ -86,6 +86,8 @@ pub struct Head {
     /// How many headlines were left out.
     pub more: u32,
     pub tally: Vec<Tally>,
+    /// What an all-clear does not cover, as a sentence.
+    pub unwatched: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@
 //! | `GET /page/traces/{left}/compare/{right}` | | [`Comparison`] |
 //! | `GET /page/traces/{id}/resume/{step}` | | [`Resumption`] |
 //! | `POST /page/traces/{id}/restore` | [`EventRef`] of a drop | [`Restoration`] |
+//! | `POST /page/traces/{id}/backtrace` | [`EventRef`] of a drop | the names of functions, innermost first |
 //! | `POST /page/traces/{id}/policy` | [`PolicyQuery`] | [`PolicyOutcome`] |
 //! | `POST /page/traces/{id}/reduce` | [`EventRef`] | [`Reduction`] |
 //! | `POST /page/traces/{id}/scalars` | [`ScalarsQuery`] | [`Scalars`] |

@@ -44,6 +44,7 @@ pub fn head(view: &View) -> Result<Head> {
         functions: view.function_count() as u32,
         annotations: view.ledger.annotations.len() as u32,
         start,
+        unwatched: model::unwatched::sentence(&trail::unwatched(view.trail)?),
         whole_module: changed <= MAX_WHOLE_MODULE_STEPS,
         headlines,
         more,

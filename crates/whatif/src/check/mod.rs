@@ -54,6 +54,7 @@ pub struct CheckedFile {
     /// Why the file could not be checked, or not to its end.
     pub error: Option<String>,
     pub warnings: Vec<Warning>,
+    pub unwatched: Vec<model::unwatched::Unwatched>,
 }
 
 /// What is checked.

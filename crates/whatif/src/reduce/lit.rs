@@ -4,6 +4,9 @@
 use model::ledger::Annotation;
 use model::{Class, Fate};
 
+use super::checks::{Focus, checks};
+use super::oracle::Occurrence;
+
 const COMMENT_WIDTH: usize = 100;
 
 pub(super) struct Test<'a> {
@@ -11,12 +14,14 @@ pub(super) struct Test<'a> {
     pub pass: &'a str,
     pub annotation: &'a Annotation,
     pub fate: Fate,
-    pub message: &'a str,
+    pub occurrence: &'a Occurrence,
     pub passes: &'a str,
     pub options: &'a [String],
     pub input: &'a str,
     /// What `opt` makes of the input.
     pub output: &'a str,
+    /// What it makes of it with no pass.
+    pub untouched: &'a str,
 }
 
 impl Test<'_> {
@@ -24,57 +29,28 @@ impl Test<'_> {
         let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| String::new(), |word| word.replace('%', "%%"));
         let options: String = self.options.iter().map(|option| format!(" {}", quoted_value(option, quoted))).collect();
         let run = format!("; RUN: opt -passes={}{options} -S < %s | FileCheck %s", quoted(self.passes));
-        let Test { llvm, pass, fate, message, .. } = self;
-        let account = comment(&format!("In LLVM {llvm}, `{}` is {fate} by {pass}. {message}", self.annotation.key));
-        format!("{}\n;\n{account};\n{}\n{}", run.replace('\n', " "), self.checks(), self.input)
+        let Test { llvm, pass, fate, occurrence, .. } = self;
+        let key = &self.annotation.key;
+        let mut account = comment(&format!("In LLVM {llvm}, `{key}` is {fate} by {pass}. {}", occurrence.message));
+        if !occurrence.backtrace.is_empty() {
+            account += &comment(&format!(
+                "Its carrier is erased or replaced in {}.",
+                occurrence.backtrace.join(", called from ")
+            ));
+        }
+        let attachment = match self.annotation.class {
+            Class::LoopProperty => Some("llvm.loop"),
+            Class::Metadata | Class::Location => Some(key.as_str()),
+            _ => None,
+        };
+        let focus = Focus { global: &occurrence.global, carriers: &occurrence.carriers, attachment };
+        let checks = checks(self.output, self.untouched, &focus);
+        format!("{}\n;\n{account};\n{checks}\n{}", run.replace('\n', " "), self.input)
     }
 
     pub fn file_name(&self) -> String {
         let words = format!("{}-{}-{}", self.pass, self.fate, self.annotation.key.trim_start_matches("llvm."));
         words.replace(|character: char| !character.is_ascii_alphanumeric(), "-") + ".ll"
-    }
-
-    /// How many times the output has the annotation.
-    fn checks(&self) -> String {
-        let key = &self.annotation.key;
-        let name = format!("!\"{key}\"");
-        let pattern = match self.annotation.class {
-            // Loops share a property's node, so its name tells only whether any has it.
-            Class::LoopProperty if self.output.contains(&name) && self.fate != Fate::Dropped => {
-                "!llvm.loop !".to_owned()
-            }
-            Class::LoopProperty => name,
-            Class::Metadata | Class::Location => format!("!{key} !"),
-            Class::Intrinsic => format!("@{key}"),
-            Class::Attribute => key.trim_start_matches("attribute.").to_owned(),
-            Class::Flag if key == "flag.align" => format!(", {}", self.annotation.parameters),
-            // With its neighbours, so that it is no part of a name. FileCheck trims plain spaces.
-            Class::Flag => {
-                return counts(&format!("{{{{ {} }}}}", &key["flag.".len().min(key.len())..]), self.flag_count());
-            }
-            Class::Variable => return self.variable_checks(),
-        };
-        counts(&pattern, self.output.matches(&pattern).count())
-    }
-
-    fn flag_count(&self) -> usize {
-        self.output.matches(&format!(" {} ", self.annotation.key.trim_start_matches("flag."))).count()
-    }
-
-    /// A location may be killed and stay, so each record is spelt out as far as its value.
-    fn variable_checks(&self) -> String {
-        let is_record = |line: &&str| line.contains("#dbg_") || line.contains("call void @llvm.dbg.");
-        let records = self.output.lines().filter(is_record).filter_map(|line| line.trim().split(", ").next());
-        let checks: String = records.map(|start| format!("; CHECK: {start},\n")).collect();
-        checks + "; CHECK-NOT: {{#dbg_|call void @llvm.dbg}}\n"
-    }
-}
-
-fn counts(pattern: &str, count: usize) -> String {
-    match count {
-        0 => format!("; CHECK-NOT: {pattern}\n"),
-        1 => format!("; CHECK: {pattern}\n; CHECK-NOT: {pattern}\n"),
-        count => format!("; CHECK-COUNT-{count}: {pattern}\n; CHECK-NOT: {pattern}\n"),
     }
 }
 

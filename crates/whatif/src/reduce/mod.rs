@@ -1,5 +1,6 @@
 //! Shrinks the IR before a step to a small input on which that one pass gives the same fate.
 
+mod checks;
 mod driver;
 mod lit;
 mod oracle;
@@ -13,7 +14,7 @@ use model::ledger::Pass;
 use model::{Class, StepId};
 use trail::Trail;
 
-use self::oracle::Oracle;
+use self::oracle::{Occurrence, Oracle};
 use crate::{Error, Result, find_event, toolchain_of};
 
 /// How a reduction is going.
@@ -66,17 +67,21 @@ impl Reducer<'_> {
 
         let arguments =
             [vec![format!("-passes={}", oracle.passes()), "-S".to_owned()], oracle.checked_options()?].concat();
-        let output = self.engine.opt(&toolchain, arguments, text.as_bytes(), self.control)?;
+        let output = self.engine.opt(&toolchain, &arguments, text.as_bytes(), self.control)?;
+        let mut options = self.plugins_needed(&toolchain, &arguments, &text)?;
+        options.extend_from_slice(oracle.options());
+        let fallback = || Occurrence { message: event.message.clone(), ..Occurrence::default() };
         let test = lit::Test {
             llvm: &toolchain.version,
             pass: &pass.name,
             annotation,
             fate: event.fate,
-            message: &oracle.message(&text)?.unwrap_or_else(|| event.message.clone()),
+            occurrence: &oracle.occurrence(&text)?.unwrap_or_else(fallback),
             passes: oracle.passes(),
-            options: oracle.options(),
+            options: &options,
             input: &text,
             output: &String::from_utf8_lossy(&output.stdout),
+            untouched: &self.opt(&toolchain, &[])(&text)?,
         };
         Ok(Reduction {
             test: test.text(),
@@ -88,15 +93,25 @@ impl Reducer<'_> {
         })
     }
 
+    /// The options that load the user's plugins, if stock `opt` cannot run the test without them.
+    fn plugins_needed(&self, toolchain: &Toolchain, arguments: &[String], text: &str) -> Result<Vec<String>> {
+        let plugins = self.engine.plugin_names(toolchain);
+        if plugins.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stock =
+            self.engine.command(toolchain, "opt", self.control)?.args(arguments).stdin(input_file(text)?).output()?;
+        let ours = self.engine.opt(toolchain, arguments, text.as_bytes(), self.control)?;
+        let is_needed = !stock.succeeded() || stock.stdout != ours.stdout;
+        Ok(plugins.iter().filter(|_| is_needed).map(|plugin| format!("-load-pass-plugin={plugin}")).collect())
+    }
+
     /// The text as it is if the toolchain has no `llvm-extract`, or that finds no such function.
     fn extract(&self, toolchain: &Toolchain, text: &str, function: &str, with_callees: bool) -> Result<String> {
         let command = self.engine.command(toolchain, "llvm-extract", self.control).ok();
         let Some(command) = command.filter(|_| !function.contains('\0')) else { return Ok(text.to_owned()) };
-        let mut input = tempfile::tempfile()?;
-        input.write_all(text.as_bytes())?;
-        input.rewind()?;
         let command = command.args(["-S", "--keep-const-init", &format!("--func={function}")]);
-        let output = command.args(with_callees.then_some("--recursive")).stdin(input).output()?;
+        let output = command.args(with_callees.then_some("--recursive")).stdin(input_file(text)?).output()?;
         Ok(if output.succeeded() { String::from_utf8_lossy(&output.stdout).into_owned() } else { text.to_owned() })
     }
 
@@ -107,6 +122,13 @@ impl Reducer<'_> {
             Ok(String::from_utf8_lossy(&output.stdout).into_owned())
         }
     }
+}
+
+fn input_file(text: &str) -> Result<std::fs::File> {
+    let mut input = tempfile::tempfile()?;
+    input.write_all(text.as_bytes())?;
+    input.rewind()?;
+    Ok(input)
 }
 
 /// Ways to run one pass alone, simplest first. Within a pipeline, a pass also sees those analyses of

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use engine::{ErrorKind, Toolchain};
 use model::cause::Cause;
-use model::ledger::{Annotation, Event, Pass};
+use model::ledger::{Annotation, Carrier, Event, Pass};
 use model::run::{Run, TraceRequest};
 use model::{Class, Language, NoteKind, Track};
 use trail::Trail;
@@ -24,8 +24,19 @@ pub(super) struct Oracle<'a> {
     /// All but its source.
     request: TraceRequest,
     /// `llvm-reduce` offers many inputs more than once.
-    answers: HashMap<u64, Option<String>>,
+    answers: HashMap<u64, bool>,
     hasher: RandomState,
+}
+
+/// The fate as one input shows it.
+#[derive(Default)]
+pub(super) struct Occurrence {
+    pub message: String,
+    pub backtrace: Vec<String>,
+    /// The function or variable that it is in, as LLVM prints that.
+    pub global: String,
+    /// The places, among that function's instructions in the output, of those that have it or lack it.
+    pub carriers: Vec<usize>,
 }
 
 impl<'a> Oracle<'a> {
@@ -82,7 +93,7 @@ impl<'a> Oracle<'a> {
         let chosen_before = self.request.passes.take();
         for passes in pipelines {
             self.request.passes = Some(passes.clone());
-            if self.message(text)?.is_some() {
+            if self.shows(text)? {
                 return Ok(true);
             }
         }
@@ -97,7 +108,7 @@ impl<'a> Oracle<'a> {
 
     pub fn try_without_options(&mut self, text: &str) -> Result<()> {
         let options = std::mem::take(&mut self.request.options);
-        if self.message(text)?.is_none() {
+        if !self.shows(text)? {
             self.request.options = options;
         }
         Ok(())
@@ -106,7 +117,7 @@ impl<'a> Oracle<'a> {
     /// Changes the text, unless that loses the fate.
     pub fn try_instead(&mut self, text: &mut String, change: impl Fn(&str) -> Result<String>) -> Result<()> {
         let changed = change(text)?;
-        if self.message(&changed)?.is_some() {
+        if self.shows(&changed)? {
             *text = changed;
         }
         Ok(())
@@ -115,25 +126,35 @@ impl<'a> Oracle<'a> {
     /// Whether `candidate` may take the place of `best`. `llvm-reduce` likes to put zero in for an
     /// address or a condition, and a test of what a pass does to such code convinces nobody.
     pub fn accepts(&mut self, candidate: &str, best: &str) -> Result<bool> {
-        let accepts = degenerate_lines(candidate) <= degenerate_lines(best) && self.message(candidate)?.is_some();
+        let accepts = degenerate_lines(candidate) <= degenerate_lines(best) && self.shows(candidate)?;
         let lines = if accepts { candidate } else { best }.lines().count();
         (self.reducer.report)(Progress { tries: self.answers.len(), lines });
         Ok(accepts)
     }
 
-    /// What the ledger says of the fate, if this input shows it.
-    pub fn message(&mut self, text: &str) -> Result<Option<String>> {
+    pub fn occurrence(&self, text: &str) -> Result<Option<Occurrence>> {
+        let request = TraceRequest { backtrace: true, ..self.request.clone() };
+        let Some((trail, event)) = self.trace(request, text)? else { return Ok(None) };
+        let function = trail.global_at(event.function, trail.last_step()?)?;
+        let in_order = function.instructions_in_order().enumerate();
+        let carriers = in_order.filter(|(_, each)| event.to.contains(&Carrier::Instruction(each.id))).map(|(at, _)| at);
+        let name = function.header.as_ref().map_or(trail.outline()?.global_name(event.function), |header| &header.name);
+        let (global, carriers) = (format!("@{name}"), carriers.collect());
+        Ok(Some(Occurrence { message: event.message, backtrace: event.backtrace, global, carriers }))
+    }
+
+    fn shows(&mut self, text: &str) -> Result<bool> {
         let question = self.hasher.hash_one((text, &self.request.passes, &self.request.options, &self.cause));
-        if let Some(answer) = self.answers.get(&question) {
-            return Ok(answer.clone());
+        if let Some(&answer) = self.answers.get(&question) {
+            return Ok(answer);
         }
-        let answer = self.trace(text)?;
-        self.answers.insert(question, answer.clone());
+        let answer = self.trace(self.request.clone(), text)?.is_some();
+        self.answers.insert(question, answer);
         Ok(answer)
     }
 
-    fn trace(&self, text: &str) -> Result<Option<String>> {
-        let request = TraceRequest { source: text.to_owned(), ..self.request.clone() };
+    fn trace(&self, request: TraceRequest, text: &str) -> Result<Option<(Trail, Event)>> {
+        let request = TraceRequest { source: text.to_owned(), ..request };
         let traced = match self.reducer.engine.trace(&request, self.reducer.control) {
             Ok(traced) => traced,
             Err(error) if matches!(error.kind, ErrorKind::Input | ErrorKind::Stopped(_)) => return Ok(None),
@@ -152,7 +173,8 @@ impl<'a> Oracle<'a> {
                 && self.cause.is_none_or(|cause| cause == event.cause)
                 && ledger.annotations.get(event.annotation.index()).is_some_and(|it| it.key == self.annotation.key)
         };
-        Ok(ledger.events.iter().find(is_the_same).map(|event| event.message.clone()))
+        let event = ledger.events.iter().find(is_the_same).cloned();
+        Ok(event.map(|event| (trail, event)))
     }
 }
 
