@@ -32,6 +32,8 @@ pub enum Transform {
     InferAttributes,
     /// Puts a measured profile's weights on branches, in the place of any that they had.
     ApplyProfile,
+    /// Gives a branch or select weights that it works out from those of the branches nearby.
+    DeriveWeights,
     /// Makes one function of several equal ones.
     MergeFunctions,
     /// Ends an `-O` pipeline's loop passes by warning of the requests that are left.
@@ -70,6 +72,10 @@ const PASSES: &[KnownPass] = &[
     pass("openmp-opt-cgscc").doing(&[InferAttributes]),
     pass("rpo-function-attrs").doing(&[InferAttributes]),
 
+    pass("chr").doing(&[DeriveWeights]),
+    pass("jump-threading").doing(&[DeriveWeights]),
+    pass("simplifycfg").doing(&[DeriveWeights]),
+
     pass("bdce").doing(&[ClearFlags]),
     pass("instcombine").doing(&[ClearFlags]),
     pass("reassociate").doing(&[ClearFlags]),
@@ -89,7 +95,7 @@ const PASSES: &[KnownPass] = &[
     pass("loop-vectorize").doing(&[VectorizeLoops]).remarking(&["loop-vectorize"]),
     pass("loop-versioning-licm").remarking(&["loop-versioning-licm"]),
     pass("licm"),
-    pass("simple-loop-unswitch"),
+    pass("simple-loop-unswitch").doing(&[DeriveWeights]),
     pass("lower-expect"),
     pass("transform-warning").doing(&[WarnOfLeftoverRequests]),
 

@@ -11,6 +11,8 @@ use crate::lineage::{Lineage, LoopLineage, Relation, is_speculated};
 use crate::program::{Placed, View};
 use crate::step::Step;
 
+const MOST_SIBLINGS: usize = 16;
+
 pub struct DropSite<'a, 's> {
     pub step: &'a Step<'s>,
     pub lineage: &'a Lineage,
@@ -44,11 +46,28 @@ impl DropSite<'_, '_> {
         self.old.block != self.new.block && (self.step.is_new(self.new.id) || self.step.has_new_block(self.new))
     }
 
-    /// Whether it may now run where none of its inputs ran.
+    /// Whether it may now run where none of its inputs ran. A pass that makes several successors, such as a store for
+    /// each exit of a loop, gives all of them the same metadata, so one that is speculated speaks for the rest.
     pub fn is_speculated(&self) -> bool {
-        let olds: Vec<_> = self.inputs.iter().map(|(old, _)| *old).collect();
-        (self.step.is_new(self.new.id) || self.step.has_new_block(self.new))
-            && is_speculated(self.step, self.lineage, self.loops, &olds, self.new)
+        let (before, after) = (self.step.before, self.step.after);
+        if !self.step.is_new(self.new.id) && !self.step.has_new_block(self.new) {
+            return false;
+        }
+        let mut olds: Vec<_> = self.inputs.iter().map(|(old, _)| *old).collect();
+        // A path on which another load of that address made the same claim is no new path.
+        if before.opcode(self.old) == Opcode::Load {
+            let is_twin = |other: &&Placed| {
+                other.operands == self.old.operands
+                    && other.shape == self.old.shape
+                    && other.metadata == self.old.metadata
+            };
+            olds.extend(before.body(self.old.function).filter(is_twin));
+        }
+        let siblings = self.lineage.from(self.old.id).iter().filter_map(|tie| after.instruction(tie.to));
+        let siblings =
+            siblings.filter(|it| after.opcode(it) == Opcode::Store && self.step.is_new(it.id) && it.id != self.new.id);
+        let mut all = [self.new].into_iter().chain(siblings.take(MOST_SIBLINGS));
+        all.any(|new| is_speculated(self.step, self.lineage, self.loops, &olds, new))
     }
 
     /// Whether something now uses its value that did not before. A value that could be poison, unnoticed, no longer may.

@@ -71,7 +71,8 @@ fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
     let is_for_loads = entry.key == "invariant.load" || (entry.subject == Subject::Value && entry.key != "range");
     Some(match entry.key {
         _ if after.is_lifetime_marker(new) => LossCause::LifetimeMarker,
-        _ if entry.subject == Subject::Value && site.has_new_type() => LossCause::TypeChanged,
+        // `!noundef` holds for a value of any type.
+        _ if entry.subject == Subject::Value && entry.key != "noundef" && site.has_new_type() => LossCause::TypeChanged,
         _ if is_for_loads && before.opcode(old) == Opcode::Load && after.opcode(new) != Opcode::Load => {
             LossCause::OnlyForLoads
         }
@@ -96,7 +97,7 @@ fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
         _ if site.is_merge() && site.inputs_disagree() => return None,
         Subject::Access if site.touches_a_merged_slot() => LossCause::ObjectsMerged,
         _ if site.has_new_operands() => LossCause::OperandsChanged,
-        Subject::Access if site.is_widened() => LossCause::Widened,
+        Subject::Access | Subject::Value if site.is_widened() => LossCause::Widened,
         Subject::Value if !site.is_merge() && site.has_new_use() => LossCause::NewUse,
         _ => return None,
     })

@@ -115,7 +115,7 @@ impl<'s> Draft<'_, 's> {
     }
 
     /// `noalias` parameters become scopes, which are named after them.
-    pub fn record_new_scopes(&mut self, added: &[(&'s Placed, Tracked)]) {
+    pub fn record_new_scopes(&mut self, calls: &[(&'s Placed, GlobalId)], added: &[(&'s Placed, Tracked)]) {
         let (before, after) = (self.step.before, self.step.after);
         if !self.step.pass.does(Transform::Inline) || added.is_empty() {
             return;
@@ -135,7 +135,10 @@ impl<'s> Draft<'_, 's> {
             let parameters: Vec<_> = scopes.filter_map(|scope| parameter_of(before, scope, &callees)).collect();
             let Some(&(callee, index)) = parameters.first() else { continue };
             let is_noalias = |own: &&Tracked| matches!(own.mark.kind, Kind::Attribute(at, name) if at == Position::Parameter(index) && before.tables().text(name) == "noalias");
-            match self.tracker.marks.get(&Carrier::Global(callee)).into_iter().flatten().find(is_noalias).copied() {
+            let of_calls =
+                calls.iter().filter(|(_, called)| *called == callee).flat_map(|(call, _)| self.old_marks(call.id));
+            let of_callee = self.tracker.marks.get(&Carrier::Global(callee)).into_iter().flatten();
+            match of_callee.chain(of_calls).find(is_noalias).copied() {
                 Some(attribute) => {
                     let event = EventBuilder::new(attribute.annotation, ChangeCause::BecameScope, new.function);
                     self.record_conversion_to(event.from(callee).to(new), tracked.annotation);

@@ -58,7 +58,7 @@ impl<'s> Draft<'_, 's> {
         let (mut transfers, added) = self.place_unmatched(unmatched);
         let inlined = self.inlined_calls();
         self.hand_on_from_calls(&inlined, &added, &mut transfers);
-        self.record_new_scopes(&added);
+        self.record_new_scopes(&inlined, &added);
         self.record_handed_attributes(&inlined, &added);
         self.record_lost_signatures(&inlined);
         let forms = self.new_forms(&added);

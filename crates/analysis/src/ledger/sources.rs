@@ -1,7 +1,8 @@
 //! Marks that no tie explains. Each was put back by a rule, carried over by hand from another instruction, or is new.
 
-use ir::{NodeOperand, Operand};
+use ir::{NodeOperand, Opcode, Operand};
 use model::ledger::{Carrier, Content};
+use model::passes::Transform;
 use model::{AnnotationId, Evidence, GlobalId, InstId, NodeId};
 
 use super::Tracked;
@@ -18,6 +19,7 @@ pub type Transfers = Map<(InstId, Kind), Vec<Tie>>;
 /// A function's marks before the step, those on instructions that the step touched first.
 type OldMarks<'s> = Map<Mark, Vec<(&'s Placed, AnnotationId)>>;
 
+const NEAREST_BLOCKS: usize = 4;
 const MOST_SOURCES: usize = 64;
 
 impl<'s> Draft<'_, 's> {
@@ -34,6 +36,9 @@ impl<'s> Draft<'_, 's> {
                     let marks = old_marks.entry(new.function).or_insert_with(|| self.old_marks_in(new.function));
                     source = self.source_of(new, mark, marks.get(&mark).map_or(&[], Vec::as_slice));
                 }
+            }
+            if expected.is_none() && source.is_none() {
+                source = self.source_of_weights(new, mark);
             }
             let annotation = match (expected, source) {
                 (Some(annotation), _) => annotation,
@@ -69,6 +74,30 @@ impl<'s> Draft<'_, 's> {
             }
         }
         marks
+    }
+
+    /// Weights that a pass works out from another choice's. That choice decides by a value which the new one uses, or
+    /// by a phi that the new one's ways lead to.
+    fn source_of_weights(&self, new: &Placed, mark: Mark) -> Option<(&'s Placed, AnnotationId)> {
+        let (before, after) = (self.step.before, self.step.after);
+        let is_weights = matches!(mark.kind, Kind::Metadata(kind) if after.tables().text(kind) == "prof");
+        if !is_weights || after.condition(new).is_none() || !self.step.pass.does(Transform::DeriveWeights) {
+            return None;
+        }
+        let values: Vec<_> = new.operands.iter().flat_map(|&operand| after.sources(operand, 1)).collect();
+        let mut blocks = vec![self.lineage.places.host(new.block)];
+        for at in 0..NEAREST_BLOCKS {
+            let ways = blocks.get(at).and_then(|&block| before.block(block)).map(|block| block.successors.clone());
+            blocks.extend(ways.into_iter().flatten().take(NEAREST_BLOCKS));
+        }
+        blocks.into_iter().filter_map(|block| before.terminator(block)).find_map(|old| {
+            let sources = before.sources(before.condition(old)?, 1);
+            let is_phi = |&value: &Operand| before.definition(value).is_some_and(|it| before.opcode(it) == Opcode::Phi);
+            let is_related = sources.iter().any(|&value| values.contains(&self.lineage.current(value)))
+                || (!self.step.is_new(new.id) && sources.iter().any(is_phi));
+            let weights = self.old_marks(old.id).iter().find(|own| own.mark.kind == mark.kind)?;
+            is_related.then_some((old, weights.annotation))
+        })
     }
 
     /// Many instructions share one node, so an equal mark is not enough: the two must have to do with each other.

@@ -199,6 +199,10 @@ fn grounds(
     match (same_address, same_flow) {
         (true, true) => Some(Grounds::SameAddressAndFlow),
         (false, true) => Some(Grounds::SameFlow),
+        // An unused load has no flow to go by.
+        (true, false) if direction == Direction::Read && step.were_in_sibling_blocks(old, new) => {
+            Some(Grounds::SameAddressAndFlow)
+        }
         // A load whose uses went elsewhere was answered by a plain value.
         _ if direction == Direction::Read && lineage.replacement(old.id).is_some() => None,
         (true, false) => Some(Grounds::SameAddress),

@@ -30,6 +30,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
     if gone.is_empty() {
         return;
     }
+    tie_call_slots(lineage, step, unmatched, &gone);
     let mut by_object: Map<Operand, Vec<(&Placed, bool, bool)>> = Map::default();
     for &new in unmatched.fresh.iter().filter(|new| lineage.to(new.id).is_empty()) {
         let Some(Footprint { objects, reads, writes }) = footprint(step.after, new) else { continue };
@@ -54,6 +55,30 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
             if does_the_same && (is_split_off || is_beside) {
                 lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
             }
+        }
+    }
+}
+
+/// A call that was pointed at a copy's destination now does the copy's writing.
+///
+/// ```llvm
+/// call void @fill(ptr %tmp)
+/// call void @llvm.memcpy(ptr %dst, ptr %tmp, i64 8, i1 false)  =>  call void @fill(ptr %dst)
+/// ```
+fn tie_call_slots(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, gone: &[(&Placed, Footprint)]) {
+    let destination = |old: &Placed| step.before.access(old)?.writes;
+    let mut writers: Map<_, Vec<InstId>> = Map::default();
+    for &(old, _) in gone {
+        if let Some(address) = destination(old) {
+            writers.entry((old.block, address)).or_default().push(old.id);
+        }
+    }
+    for &call in unmatched.altered.iter().filter(|call| step.after.opcode(call).is_call()) {
+        let was = step.before.instruction(call.id).map_or(&[][..], |was| &was.operands);
+        let redirected: Vec<_> =
+            was.iter().zip(&call.operands).filter(|(old, new)| lineage.current(**old) != **new).collect();
+        for &old in redirected.into_iter().filter_map(|(_, &new)| writers.get(&(call.block, new))?.last()) {
+            lineage.tie(old, call.id, Relation::Successor, Evidence::Inferred);
         }
     }
 }
