@@ -80,7 +80,7 @@ void Bodies::diff(GlobalRecord &Global, Function &F, BodyDelta &Delta) {
   if (Delta.empty() || !(Global.HasLoops || (NewEdges && goesBack(F))))
     return;
   if (!F.empty())
-    Delta.Loops = LoopFacts.describe(F, Edges.value());
+    Delta.Loops = LoopFacts.describe(F, Edges.value(), AfterLoopPass);
   Global.HasLoops = !Delta.Loops.empty();
   Delta.NewLoops = renew(Global.SentLoops, Hasher().text(Encoder().list(Delta.Loops).bytes()).value());
 }

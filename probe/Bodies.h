@@ -32,6 +32,7 @@ public:
 
   /// New instructions with the origins that their tags named.
   List Origins;
+  bool AfterLoopPass = false;
 
 private:
   uint64_t contents(const llvm::BasicBlock &Block);

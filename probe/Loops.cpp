@@ -25,7 +25,10 @@ struct MinMaxCounter {
 /// An expression shares its parts, so its text can be exponentially longer than it is.
 static constexpr size_t LongestExpression = 2000;
 
-List Loops::describe(Function &F, uint64_t Edges) {
+/// From this many loops on, asking about each after each pass on each would cost far more than all of LLVM.
+static constexpr size_t ManyLoops = 32;
+
+List Loops::describe(Function &F, uint64_t Edges, bool AfterLoopPass) {
   bool NeedsEvolution = Options.TripCounts || Options.Counters;
   bool IsStale = renew(AnalysedEdges, Edges);
   // A dominator tree is also tied to block numbers, which passes may reassign.
@@ -35,6 +38,7 @@ List Loops::describe(Function &F, uint64_t Edges) {
     Info.releaseMemory();
     Info.analyze(Dominators);
   }
+  SmallVector<Loop *, 4> All = Info.getLoopsInPreorder();
 
   std::optional<TargetLibraryInfo> Functions;
   std::optional<AssumptionCache> Assumptions;
@@ -47,14 +51,56 @@ List Loops::describe(Function &F, uint64_t Edges) {
 
   List Described;
   DenseMap<const Loop *, Id> Indexes;
-  for (const Loop *L : Info.getLoopsInPreorder()) {
+  for (const Loop *L : All) {
     Indexes.try_emplace(L, Indexes.size());
     Encoder &Out = Described.add().number(Ids.id(L->getHeader()));
     Out.maybe(L->getParentLoop() ? std::optional(Indexes.lookup(L->getParentLoop())) : std::nullopt);
     writeLoop(Out, *L);
-    writeEvolution(Out, *L, Evolution ? &*Evolution : nullptr);
+    if (!Evolution || All.size() < ManyLoops) {
+      writeEvolution(Out, *L, Evolution ? &*Evolution : nullptr);
+      continue;
+    }
+    auto &[Inputs, Bytes] = Evolutions[Ids.id(L->getHeader())];
+    if (renew(Inputs, inputsOfEvolution(*L)) || !AfterLoopPass) {
+      Encoder Fresh;
+      writeEvolution(Fresh, *L, &*Evolution);
+      Bytes = Fresh.bytes().str();
+    }
+    Out.raw(Bytes);
   }
   return Described;
+}
+
+/// The loop's own blocks, the branches that lead into it, and all that their tests and its phis are computed
+/// from.
+uint64_t Loops::inputsOfEvolution(const Loop &L) {
+  Hasher Inputs;
+  SmallVector<const Instruction *, 32> Next;
+  for (const BasicBlock *Block : L.blocks()) {
+    if (Info.getLoopFor(Block) == &L)
+      Inputs.add(static_cast<BlockRecord &>(Ids.get(Block)).Contents);
+    if (L.isLoopExiting(Block))
+      Next.push_back(Block->getTerminator());
+  }
+  for (const PHINode &Phi : L.getHeader()->phis())
+    Next.push_back(&Phi);
+  const BasicBlock *Entering = L.getLoopPredecessor();
+  for (int Steps = 0; Entering && Steps < 3; ++Steps, Entering = Entering->getUniquePredecessor())
+    Next.push_back(Entering->getTerminator());
+
+  SmallPtrSet<const Instruction *, 32> Seen;
+  while (!Next.empty()) {
+    const Instruction *I = Next.pop_back_val();
+    if (!Seen.insert(I).second)
+      continue;
+    Inputs.add(Ids.get(I).Sent);
+    if (I->mayReadOrWriteMemory())
+      continue;
+    for (const Value *Operand : I->operand_values())
+      if (const auto *Source = dyn_cast<Instruction>(Operand))
+        Next.push_back(Source);
+  }
+  return Inputs.value();
 }
 
 void Loops::writeLoop(Encoder &Out, const Loop &L) {

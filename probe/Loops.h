@@ -22,11 +22,12 @@ public:
   Loops(Identities &Ids, Tables &Table, LoopOptions Options) : Ids(Ids), Table(Table), Options(Options) {}
 
   /// `Edges` is a fingerprint of the function's blocks and edges.
-  List describe(llvm::Function &F, uint64_t Edges);
+  List describe(llvm::Function &F, uint64_t Edges, bool AfterLoopPass);
 
 private:
   void writeLoop(Encoder &Out, const llvm::Loop &L);
   void writeEvolution(Encoder &Out, const llvm::Loop &L, llvm::ScalarEvolution *Evolution);
+  uint64_t inputsOfEvolution(const llvm::Loop &L);
   void writeBlocks(Encoder &Out, llvm::ArrayRef<llvm::BasicBlock *> Blocks);
   List unmarkedAccesses(const llvm::Loop &L);
   void appendExpression(std::string &Text, const llvm::SCEV *S);
@@ -39,6 +40,8 @@ private:
   uint64_t AnalysedEdges = 0;
   llvm::DominatorTree Dominators;
   llvm::LoopInfo Info;
+  /// By header: what scalar evolution last said of a loop, and a fingerprint of what that rested on.
+  llvm::DenseMap<Id, std::pair<uint64_t, std::string>> Evolutions;
 };
 
 } // namespace passtrail

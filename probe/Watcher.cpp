@@ -112,6 +112,7 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   Frame Scope;
   addFunctions(Scope, IR);
   Scope.RunsPasses = isManager(Class);
+  Scope.IsOnLoop = unitOf<Loop>(IR);
   if (!Scope.RunsPasses && unitOf<LazyCallGraph::SCC>(IR))
     for (const GlobalRecord *Caller : Scope.Functions)
       Diff->addProfiledCallees(*Caller, Scope.ProfiledCallees);
@@ -164,6 +165,7 @@ void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
     for (GlobalRecord *Function : Scope.Functions)
       Diff->Ids.queue(*Function);
   Diff->queueChangedProfiles(Scope.ProfiledCallees);
+  Diff->Code.AfterLoopPass = Scope.IsOnLoop;
   Depth InFunctions = Kept.areAllPreserved() || Scope.RunsPasses ? Depth::Check : Depth::Queued;
   bool Changed = Looks && Diff->look(OnModule ? Depth::Everything : InFunctions);
   bool IsStep = Changed || !Scope.RunsPasses;

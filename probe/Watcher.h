@@ -22,6 +22,7 @@ private:
     std::vector<GlobalRecord *> ProfiledCallees;
     bool RunsPasses = false;
     bool RunsLoopPasses = false;
+    bool IsOnLoop = false;
     /// The host's own printing of the result, which is no step.
     bool IsOutput = false;
     bool PrecedesOutput = false;
