@@ -19,8 +19,12 @@ inline llvm::StringMap<std::string> namesAsTyped(llvm::PassBuilder &Builder, llv
       continue;
     llvm::SmallVector<llvm::StringRef> Classes;
     Passes.printPipeline(llvm::nulls(), [&](llvm::StringRef Class) { return Classes.emplace_back(Class); });
-    if (Classes.size() == 1)
-      Names.try_emplace(Classes.front(), Word.split('<').first.str());
+    if (Classes.size() != 1)
+      continue;
+    // One class under two names cannot be told apart, and keeps its own.
+    llvm::StringRef Name = Word.split('<').first;
+    if (std::string &Known = Names.try_emplace(Classes.front(), Name.str()).first->second; Known != Name)
+      Known.clear();
   }
   return Names;
 }

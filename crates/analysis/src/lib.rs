@@ -234,7 +234,7 @@ impl Analysis {
         self.module.name_loops(&loops.ids);
         let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
         lineage.infer(&step, &loops, |id| self.matches_every_instruction || self.tracker.is_annotated(id));
-        self.lines.inherit(lineage.ties());
+        self.lines.inherit(lineage.ties().iter().map(|tie| (tie.from, tie.to)));
         let step = Step::new(id, pass, &self.module, &previous, &facts, &self.lines);
         let outcome = self.tracker.enter(&step, &lineage, &loops, &self.history);
         // Findings are about what later passes of the optimizer will make of the IR.

@@ -52,13 +52,17 @@ impl Rules for Attributes {
             Position::Parameter(index) => site.new.operands.get(index as usize).copied(),
             _ => None,
         };
+        let Content::Attribute(_, text) = site.mark.content else { return site.unexplained() };
+        let amount = after.amount_of(text);
+        let says_as_much =
+            |other: Attribute| other.text == text || (amount.is_some() && after.amount_of(other.text) >= amount);
         let has_gained = || {
             let had = &before.shape(site.old).attributes;
             after.shape(site.new).attributes.iter().any(|new| new.position == position && !had.contains(new))
         };
         match position {
             _ if after.is_lifetime_marker(site.new) => LossCause::LifetimeMarker,
-            _ if after.call_attribute(site.new, position, name).is_some() => LossCause::StillStated,
+            _ if after.call_attribute(site.new, position, name).is_some_and(says_as_much) => LossCause::StillStated,
             _ if value.is_some_and(|value| after.is_undefined(value)) => LossCause::ValueUnused,
             _ if site.is_speculated() => LossCause::Speculated,
             _ if site.inputs_disagree() => LossCause::InputsDisagree,
@@ -72,7 +76,7 @@ impl Rules for Attributes {
             }
             _ if has_gained() && site.step.pass.does(Transform::InferAttributes) => LossCause::StrongerAttribute,
             _ if value.is_some_and(|value| {
-                FACTS.contains(&name) && after.states(site.new.function, value, Fact { name, amount: None })
+                FACTS.contains(&name) && after.states(site.new.function, value, Fact { name, amount })
             }) =>
             {
                 LossCause::StillStated

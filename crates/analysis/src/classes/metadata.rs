@@ -76,7 +76,9 @@ fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
         _ if is_for_loads && before.opcode(old) == Opcode::Load && after.opcode(new) != Opcode::Load => {
             LossCause::OnlyForLoads
         }
-        "tbaa.struct" if !is_block_copy(*after, new) || site.relation.is_some() => LossCause::BlockCopySplit,
+        "tbaa.struct" if !is_block_copy(*after, new) || old.operands.get(2) != new.operands.get(2) => {
+            LossCause::BlockCopySplit
+        }
         "callees" | "callee_type" | "prof" if before.job(old) == Job::Call && site.became_a_direct_call() => {
             LossCause::CallBecameDirect
         }
@@ -92,11 +94,12 @@ fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
 
 /// These are the occasions on which LLVM calls `dropUBImplyingAttrsAndMetadata` or `dropPoisonGeneratingMetadata`.
 fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
+    let only_stores_another_value = site.step.after.opcode(site.new) == Opcode::Store && !site.has_new_operand(1);
     Some(match entry.subject {
         _ if site.is_speculated() => LossCause::Speculated,
         _ if site.is_merge() && site.inputs_disagree() => return None,
         Subject::Access if site.touches_a_merged_slot() => LossCause::ObjectsMerged,
-        _ if site.has_new_operands() => LossCause::OperandsChanged,
+        _ if site.has_new_operands() && !only_stores_another_value => LossCause::OperandsChanged,
         Subject::Access | Subject::Value if site.is_widened() => LossCause::Widened,
         Subject::Value if !site.is_merge() && site.has_new_use() => LossCause::NewUse,
         _ => return None,

@@ -58,7 +58,7 @@ fn foreign_scalars<'a>(view: View<'a>, block: BlockId, accesses: impl Iterator<I
         let Some(scalar) = view.definition(operand).filter(|scalar| seen.insert(scalar.id)) else { continue };
         let is_counter = || view.loop_around(scalar.block).is_some_and(|each| each.facts.counters.contains(&scalar.id));
         match view.opcode(scalar) {
-            // The address of a stack kind is as fixed as that of a global.
+            // The address of a stack slot is as fixed as that of a global.
             Opcode::Alloca => {}
             Opcode::Phi if is_counter() => {}
             opcode if opcode != Opcode::Phi && scalar.block == block => next.extend(&scalar.operands),

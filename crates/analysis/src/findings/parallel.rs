@@ -1,4 +1,4 @@
-//! `parallel-broken`: a loop that LLVM tracked to be parallel no longer is.
+//! `parallel-broken`: a loop that LLVM held to be parallel no longer is.
 
 use model::cause::FindingCause;
 use model::ledger::Finding;

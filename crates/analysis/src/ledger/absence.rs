@@ -14,6 +14,7 @@ use crate::{Map, Set};
 pub struct Leftovers {
     /// The jobs of the instructions that are new or moved, and stand for nothing that is known.
     unexplained: Option<Map<GlobalId, Vec<Job>>>,
+    removed_nothing: Option<bool>,
     /// The kinds of mark that each function had before the step.
     kinds: Map<GlobalId, Set<Kind>>,
 }
@@ -49,7 +50,10 @@ impl Draft<'_, '_> {
     /// before and removed nothing.
     pub fn evidence_of_no_ancestor(&mut self, new: &Placed, kind: Kind) -> Evidence {
         let step = self.step;
-        let removed_nothing = step.deltas.iter().all(|delta| delta.removed.is_empty() && !delta.deleted);
+        let removed_nothing = *self
+            .leftovers
+            .removed_nothing
+            .get_or_insert_with(|| step.deltas.iter().all(|delta| delta.removed.is_empty() && !delta.deleted));
         if removed_nothing && !step.is_new(new.id) {
             return Evidence::Observed;
         }

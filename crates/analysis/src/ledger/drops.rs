@@ -15,6 +15,9 @@ use crate::lineage::Relation;
 use crate::program::job::Job;
 use crate::program::{Placed, View};
 
+/// Enough to show a merge, however many equal instructions became one.
+const MOST_REPLACED: usize = 16;
+
 impl<'a, 's> Draft<'a, 's> {
     pub fn record_loss(&mut self, old: &'s Placed, tracked: Tracked, targets: &[Target<'s>]) {
         let is_kept = targets.iter().any(|target| target.tracked.is_some());
@@ -26,8 +29,8 @@ impl<'a, 's> Draft<'a, 's> {
                 self.record_drop(&site, tracked, target);
             }
         }
-        if is_kept || is_dropped || self.converted.contains(&tracked.annotation) || self.record_hint_loss(old, tracked)
-        {
+        let is_handed_on = self.converted.contains(&tracked.annotation) && self.inlined_callee(old).is_some();
+        if is_kept || is_dropped || is_handed_on || self.record_hint_loss(old, tracked) {
             return;
         }
         let cause = if self.step.after.header(old.function).is_none() {
@@ -55,7 +58,7 @@ impl<'a, 's> Draft<'a, 's> {
         let (before, kind) = (self.step.before, tracked.mark.kind);
         let mut inputs = self.inputs(target.placed, kind);
         // An instruction that takes over the uses of one like it stands for that too, whatever their operands were.
-        for &replaced in self.lineage.replaced_by(target.placed.id) {
+        for &replaced in self.lineage.replaced_by(target.placed.id).iter().take(MOST_REPLACED) {
             let is_alike = before
                 .instruction(replaced)
                 .is_some_and(|it| before.opcode(it) == self.step.after.opcode(target.placed));

@@ -48,6 +48,13 @@ impl Draft<'_, '_> {
                     let cause = if branches.len() > was.len() { LoopCause::InertCopied } else { LoopCause::InertMoved };
                     self.record(event(cause).carriers(was.clone(), branches.clone()));
                 }
+                (Some((false, was)), Some((false, branches))) => {
+                    let has_lost_it = |branch: &&InstId| !branches.contains(branch) && !step.is_gone(**branch);
+                    let bare: Vec<InstId> = was.iter().filter(has_lost_it).copied().collect();
+                    if !bare.is_empty() {
+                        self.record(event(LoopCause::InertDropped).carriers(bare.clone(), bare));
+                    }
+                }
                 (Some((false, was)), None) => {
                     let successors = |&id: &InstId| self.lineage.from(id).iter().map(|tie| tie.to).chain([id]);
                     let survivors: Vec<_> = was

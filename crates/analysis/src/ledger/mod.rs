@@ -1,6 +1,6 @@
 //! The ledger: every annotation, where it is, and what each step did to it.
 //!
-//! Placements are tracked by carrier. A step is entered in two passes: first each new placement is given
+//! Placements are held by carrier. A step is entered in two passes: first each new placement is given
 //! to the annotation that it descends from, and then each old placement is asked what became of it.
 //! Until the step is committed the tracker still holds the old placements, and the [`Draft`] the new ones.
 

@@ -100,13 +100,19 @@ fn tie_merged_functions(lineage: &mut Lineage, step: &Step) {
     let has_lost_its_body = |function| step.before.body(function).next().is_some_and(|first| step.is_gone(first.id));
     let mut emptied: Map<u64, Vec<GlobalId>> = Map::default();
     for function in step.deltas.iter().map(|delta| delta.id).filter(|&id| has_lost_its_body(id)) {
-        emptied.entry(structure(step.before, function)).or_default().push(function);
+        emptied.entry(structure(step.before, function, true)).or_default().push(function);
     }
     for survivor in step.after.globals() {
         if step.after.header(survivor).is_none_or(|header| header.kind != GlobalKind::Definition) {
             continue;
         }
-        for function in emptied.remove(&structure(step.after, survivor)).unwrap_or_default() {
+        // Its callees may have become thunks. A survivor that the pass made has only the state after the step.
+        let as_it_was = if step.before.header(survivor).is_some() && !has_lost_its_body(survivor) {
+            step.before
+        } else {
+            step.after
+        };
+        for function in emptied.remove(&structure(as_it_was, survivor, true)).unwrap_or_default() {
             lineage.merged_functions.insert(function, survivor);
             for (old, new) in in_flow_order(step.before, function).into_iter().zip(in_flow_order(step.after, survivor))
             {
@@ -116,18 +122,25 @@ fn tie_merged_functions(lineage: &mut Lineage, step: &Step) {
     }
 }
 
-/// A hash of what `mergefunc` compares, less the callees that are defined here, which it may have merged too.
-fn structure(view: View, function: GlobalId) -> u64 {
+/// A hash of what `mergefunc` compares. A callee that is defined here may have been merged too, so it
+/// counts by its opcodes and constants alone.
+fn structure(view: View, function: GlobalId, with_callees: bool) -> u64 {
     let mut hasher = rustc_hash::FxBuildHasher.build_hasher();
-    for instruction in in_flow_order(view, function) {
+    let instructions = in_flow_order(view, function);
+    let places: Map<_, _> = instructions.iter().map(|each| each.id).zip(0usize..).collect();
+    for instruction in instructions {
         let shape = view.shape(instruction);
         (shape.opcode, shape.predicate, shape.result_type.bits, instruction.offset).hash(&mut hasher);
         for &operand in &instruction.operands {
             match operand {
                 Operand::Argument(_) => operand.hash(&mut hasher),
+                Operand::Instruction(id) => places.get(&id).hash(&mut hasher),
                 Operand::Constant(_) if instruction.offset.is_none() => operand.hash(&mut hasher),
                 Operand::Global(id) if view.body(id).next().is_none() && view.header(id).is_some() => {
                     operand.hash(&mut hasher)
+                }
+                Operand::Global(callee) if with_callees && callee != function => {
+                    structure(view, callee, false).hash(&mut hasher)
                 }
                 _ => {}
             }

@@ -132,7 +132,10 @@ fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: 
             Job::Call => remade.into_iter().filter(|new| lineage.places.share_a_gap(step, old, new)).take(1).collect(),
             // A stack slot that was split, or given another type.
             _ if step.before.opcode(old) == Opcode::Alloca => {
-                remade.into_iter().filter(|new| new.name.starts_with(&old.name) && !old.name.is_empty()).collect()
+                let is_piece = |new: &&Placed| {
+                    new.name.strip_prefix(&old.name).is_some_and(|rest| rest.is_empty() || rest.starts_with(".sroa."))
+                };
+                remade.into_iter().filter(|new| !old.name.is_empty() && is_piece(new)).collect()
             }
             _ => Vec::new(),
         };

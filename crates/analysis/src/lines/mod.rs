@@ -11,10 +11,9 @@ use model::{GlobalId, InstId, NodeId, StepId};
 
 use self::locations::Locations;
 use crate::Map;
-use crate::lineage::Tie;
 use crate::program::nest::LoopRef;
+use crate::program::subject::Subject;
 use crate::program::{Module, Placed, View};
-use crate::wording::Subject;
 
 #[derive(Clone, Debug, Default)]
 pub enum Lines {
@@ -50,10 +49,10 @@ impl LineIndex {
     }
 
     /// A successor has the line of what it stands for.
-    pub fn inherit(&mut self, ties: &[Tie]) {
-        for tie in ties {
-            if let Some(&line) = self.instructions.get(&tie.from) {
-                self.instructions.entry(tie.to).or_insert(line);
+    pub fn inherit(&mut self, ties: impl Iterator<Item = (InstId, InstId)>) {
+        for (from, to) in ties {
+            if let Some(&line) = self.instructions.get(&from) {
+                self.instructions.entry(to).or_insert(line);
             }
         }
     }

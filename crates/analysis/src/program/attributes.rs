@@ -1,7 +1,7 @@
 //! What the IR says of a value outside any assume: in attributes, in metadata, or by what the value is.
 
 use ir::{Attribute, NodeOperand, Opcode, Operand, Position};
-use model::GlobalId;
+use model::{GlobalId, TextId};
 
 use super::{Placed, View};
 
@@ -37,14 +37,14 @@ impl<'a> View<'a> {
     pub fn states(self, function: GlobalId, value: Operand, fact: Fact) -> bool {
         let is_enough = |amount: Option<i64>| amount.is_none() || amount >= fact.amount;
         if let Some(attribute) = self.value_attribute(function, value, fact.name) {
-            // `align 16` and `dereferenceable(16)`: LLVM gives an attribute's number only as text.
-            let digits = self.tables().text(attribute.text).trim_matches(|letter: char| !letter.is_ascii_digit());
-            return is_enough(digits.parse().ok());
+            return is_enough(self.amount_of(attribute.text));
         }
         if fact.name == "nonnull" && self.states(function, value, Fact { name: "dereferenceable", amount: None }) {
             return true;
         }
-        let Some(definition) = self.definition(value) else { return !matches!(value, Operand::Argument(_)) };
+        let Some(definition) = self.definition(value) else {
+            return !matches!(value, Operand::Argument(_)) && matches!(fact.name, "nonnull" | "noundef");
+        };
         if self.opcode(definition) == Opcode::Alloca {
             return fact.name != "align" || is_enough(self.shape(definition).align.map(|bytes| bytes as i64));
         }
@@ -52,6 +52,11 @@ impl<'a> View<'a> {
             [NodeOperand::Value(amount)] => is_enough(self.tables().integer(*amount)),
             _ => true,
         })
+    }
+
+    /// The number in `align 16` or `dereferenceable(16)`, which LLVM gives only as text.
+    pub fn amount_of(self, attribute: TextId) -> Option<i64> {
+        self.tables().text(attribute).trim_matches(|letter: char| !letter.is_ascii_digit()).parse().ok()
     }
 
     /// The facts in an assume's bundles, and a condition that a pointer is not null.

@@ -7,6 +7,7 @@ pub mod attributes;
 pub mod job;
 pub mod nest;
 pub mod numbers;
+pub mod subject;
 pub mod words;
 
 use std::sync::Arc;

@@ -48,7 +48,7 @@ pub(super) fn word(cause: LossCause, names: Names) -> Wording {
         LossCause::TypeChanged => by_design("it described a value of another type"),
         LossCause::BlockCopySplit => by_design("it describes a whole block copy"),
         LossCause::LifetimeMarker => by_design("a lifetime marker is no real access"),
-        LossCause::ObjectsMerged => by_design("two stack slots became one, so what events them apart no longer holds"),
+        LossCause::ObjectsMerged => by_design("two stack slots became one, so what told them apart no longer holds"),
         LossCause::LocationsMerged => by_design("one instruction cannot have the lines of two"),
         LossCause::LocationMoved => by_design("in its new place the line would mislead a debugger or a profile"),
         LossCause::OperandsChanged => by_design("it now works on other operands, for which the claim need not hold"),

@@ -10,15 +10,15 @@ mod loops;
 mod losses;
 mod variables;
 
-use ir::Operand;
 use model::cause::{Cause, ChangeCause, FindingCause, FlagCause, LoopCause, LossCause, VariableCause};
-use model::{Fate, GlobalId, Severity};
+use model::{Fate, Severity};
 
-use crate::program::nest::LoopRef;
 use crate::program::numbers::Numbers;
 use crate::program::words::{capitalized, listed};
 use crate::program::{Placed, View};
 use crate::step::Step;
+
+pub use crate::program::subject::Subject;
 
 pub struct Wording {
     pub severity: Severity,
@@ -50,16 +50,6 @@ pub struct Details<'s> {
     pub count: usize,
     /// LLVM's own words, from a remark.
     pub remark: Option<String>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Subject<'s> {
-    Instruction(&'s Placed),
-    Loop(LoopRef<'s>),
-    Global(GlobalId),
-    Block(model::BlockId),
-    /// A value of this function.
-    Value(GlobalId, Operand),
 }
 
 /// Details, with the IR that they are found in.
@@ -152,54 +142,6 @@ impl From<FlagCause> for EventCause {
 impl From<VariableCause> for EventCause {
     fn from(cause: VariableCause) -> Self {
         EventCause::Variable(cause)
-    }
-}
-
-impl<'s> From<&'s Placed> for Subject<'s> {
-    fn from(instruction: &'s Placed) -> Self {
-        Subject::Instruction(instruction)
-    }
-}
-
-impl<'s> From<LoopRef<'s>> for Subject<'s> {
-    fn from(each: LoopRef<'s>) -> Self {
-        Subject::Loop(each)
-    }
-}
-
-impl From<GlobalId> for Subject<'_> {
-    fn from(id: GlobalId) -> Self {
-        Subject::Global(id)
-    }
-}
-
-impl<'s> Subject<'s> {
-    fn describe(self, view: View) -> String {
-        match self {
-            Subject::Instruction(instruction) => view.describe(instruction),
-            Subject::Loop(each) => view.describe_loop(each),
-            Subject::Global(id) => view.global_name(id),
-            Subject::Block(id) => view.describe_block(id),
-            Subject::Value(function, value) => {
-                view.value_name(function, value).map_or("an unnamed value".into(), |name| format!("`{name}`"))
-            }
-        }
-    }
-
-    fn function(self) -> Option<GlobalId> {
-        match self {
-            Subject::Instruction(instruction) => Some(instruction.function),
-            Subject::Loop(each) => Some(each.function),
-            Subject::Global(id) | Subject::Value(id, _) => Some(id),
-            Subject::Block(_) => None,
-        }
-    }
-
-    pub fn instruction(self) -> Option<&'s Placed> {
-        match self {
-            Subject::Instruction(instruction) => Some(instruction),
-            _ => None,
-        }
     }
 }
 

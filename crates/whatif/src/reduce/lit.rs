@@ -43,7 +43,10 @@ impl Test<'_> {
             Class::Metadata | Class::Location => Some(key.as_str()),
             _ => None,
         };
-        let focus = Focus { global: &occurrence.global, carriers: &occurrence.carriers, attachment };
+        // A lost call or record shows only in the lines around where it was.
+        let is_own_line = matches!(self.annotation.class, Class::Intrinsic | Class::Variable);
+        let carriers = if is_own_line { &[][..] } else { &occurrence.carriers };
+        let focus = Focus { global: &occurrence.global, carriers, attachment };
         let checks = checks(self.output, self.untouched, &focus);
         format!("{}\n;\n{account};\n{checks}\n{}", run.replace('\n', " "), self.input)
     }

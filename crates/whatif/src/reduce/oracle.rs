@@ -133,7 +133,10 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn occurrence(&self, text: &str) -> Result<Option<Occurrence>> {
-        let request = TraceRequest { backtrace: true, ..self.request.clone() };
+        let request = TraceRequest {
+            backtrace: self.reducer.engine.command(self.toolchain, "llvm-symbolizer", self.reducer.control).is_ok(),
+            ..self.request.clone()
+        };
         let Some((trail, event)) = self.trace(request, text)? else { return Ok(None) };
         let function = trail.global_at(event.function, trail.last_step()?)?;
         let in_order = function.instructions_in_order().enumerate();
