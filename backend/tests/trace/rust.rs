@@ -122,3 +122,23 @@ pub fn top(a: &[u32], i: usize) -> u32 {
     assert_eq!(told, expected);
     assert_says(&verdicts[3].message, &["recursive"]);
 }
+
+#[test]
+fn a_dependencys_lib_rs_is_not_the_traced_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let padding = "\n".repeat(40);
+    let dependency = format!("{padding}#[inline] pub fn at(a: &[u8], i: usize) -> u8 {{ a[i] }}\n");
+    let own = "#[inline(never)]\npub fn f(a: &[u8]) -> u8 { other::at(a, 7) }\n";
+    for (name, text) in [("other", dependency.as_str()), ("own", own)] {
+        std::fs::create_dir_all(folder.path().join(name).join("src")).unwrap();
+        std::fs::write(folder.path().join(name).join("src/lib.rs"), text).unwrap();
+    }
+    let mut build = Command::new(crate::bin_folder(22).join("rustc"));
+    build.current_dir(folder.path().join("other")).args(["src/lib.rs", "-O", "--crate-type=lib", "--crate-name=other"]);
+    testkit::stdout_of(&mut build);
+    let mut run = testkit::passtrail();
+    run.current_dir(folder.path().join("own")).args(["trace", "src/lib.rs", "--format", "json", "--"]);
+    let report = finish(run.args(["--extern", "other=../other/libother.rlib"]), b"").report();
+    let lines: Vec<_> = report.annotations.iter().filter_map(|entry| entry.line).collect();
+    assert!(!lines.is_empty() && lines.iter().all(|&line| line == 2), "{lines:?}");
+}

@@ -8,8 +8,8 @@ use model::{GlobalId, StepId};
 
 use crate::{Result, Trail};
 
-/// The name that debug info has for the user's text. IR has none: its debug info describes some other file.
-pub struct MainFile(Option<String>);
+/// The name and directory that debug info has for the user's text. IR has none: its debug info describes some other file.
+pub struct MainFile(Option<(String, String)>);
 
 impl MainFile {
     /// It is the file of any function that the outline gives a line.
@@ -23,14 +23,17 @@ impl MainFile {
         };
         let global = trail.global_at(GlobalId::after(index), StepId(0))?;
         let mut attached = global.header.iter().flat_map(|header| &header.metadata);
-        Ok(MainFile(attached.find_map(|attached| Some(tables.source_line(attached.node)?.file.to_owned()))))
+        let declared = attached.find_map(|attached| tables.source_line(attached.node));
+        Ok(MainFile(declared.map(|declared| (declared.file.into(), declared.directory.into()))))
     }
 
     /// For code that was inlined from another file, the line of the call.
     pub fn line_of(&self, tables: &Tables, instruction: &Instruction) -> Option<u32> {
-        let file = self.0.as_deref()?;
+        let (file, directory) = self.0.as_ref()?;
         let mut frames = tables.inlined_frames(instruction.location?);
-        frames.find(|frame| frame.line > 0 && frame.file == file).map(|frame| frame.line)
+        frames
+            .find(|frame| frame.line > 0 && frame.file == file && frame.directory == directory)
+            .map(|frame| frame.line)
     }
 }
 

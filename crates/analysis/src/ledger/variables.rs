@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use ir::{Opcode, Operand};
 use model::cause::VariableCause;
 use model::ledger::{Carrier, Content, Placement};
+use model::passes::Transform;
 use model::{AnnotationId, BlockId, Class, GlobalId, InstId, NodeId};
 
 use super::draft::Draft;
@@ -19,6 +20,7 @@ use crate::lineage::Relation;
 use crate::wording::Subject;
 
 const KEY: &str = "variable";
+const DEEPEST_REWRITE: u32 = 4;
 
 #[derive(Default)]
 pub struct Variables {
@@ -197,10 +199,28 @@ impl<'s> Draft<'_, 's> {
         record.operands().all(|operand| match operand {
             Operand::Instruction(id) => {
                 let mut successors = self.lineage.from(id).iter().filter(|tie| tie.relation == Relation::Successor);
-                !self.step.is_gone(id) || (record.value.is_some() && successors.any(|tie| is_equal(id, tie.to)))
+                let is_reused = self.step.pass.does(Transform::ClearFlags) && self.is_recomputed(id, DEEPEST_REWRITE);
+                (!self.step.is_gone(id) && !is_reused)
+                    || (record.value.is_some() && successors.any(|tie| is_equal(id, tie.to)))
             }
             _ => arguments(before) == arguments(after),
         })
+    }
+
+    /// `reassociate` keeps an expression's instructions, and gives them other operands and so other values.
+    fn is_recomputed(&self, id: InstId, depth: u32) -> bool {
+        let (Some(old), Some(new)) = (self.step.before.instruction(id), self.step.after.instruction(id)) else {
+            return false;
+        };
+        let is_part = |operand: &Operand| match self.step.after.definition(*operand) {
+            Some(inner) if depth > 0 && self.step.after.opcode(inner) == self.step.after.opcode(new) => {
+                self.is_recomputed(inner.id, depth - 1)
+            }
+            _ => false,
+        };
+        new.operands.len() == 2
+            && (old.operands.iter().any(|&was| !new.operands.contains(&self.lineage.current(was)))
+                || new.operands.iter().any(is_part))
     }
 
     /// Whether a block that is gone was folded into its neighbours, and not found to be dead.

@@ -211,7 +211,8 @@ impl<'a> Compilation<'a> {
     }
 
     fn lines(&self) -> Lines {
-        Lines::DebugInfo { file: self.source().to_string_lossy().into() }
+        let on_disk = self.job.path_on_disk().and_then(|path| std::path::absolute(path).ok());
+        Lines::DebugInfo { file: on_disk.unwrap_or_else(|| self.source()).to_string_lossy().into() }
     }
 
     fn diagnostics(&self, stderr: &str) -> Diagnostics {
