@@ -159,6 +159,13 @@ fn every_loop_has_an_account() {
 }
 
 #[test]
+fn a_loop_that_leaves_no_remainder_has_one_story() {
+    let source = "void f(float *y) {\n#pragma unroll 4\nfor (int i = 0; i < 64; i++) y[i] += 1;\n}\n";
+    let account = report(source, "").loops.remove(0).account.unwrap();
+    assert!(account.ends_with("was unrolled by 4.") && !account.contains("another copy"), "{account}");
+}
+
+#[test]
 fn the_link_step_serves_what_the_compile_step_leaves() {
     let source = "void f(int *y, int n) {\n#pragma clang loop vectorize_width(8)\nwhile (n--) *y++ *= 3;\n}\n";
     for llvm in VERSIONS {

@@ -57,9 +57,9 @@ impl Evidence<'_> {
         // The vector loop goes on with a scalar loop's story.
         let has_vector_loop = |copy: &LoopCopy| {
             model::interrupt::checkpoint();
-            copy.remainder_since.is_some_and(|step| {
-                copies.iter().any(|other| other.entry.parent == Some(copy.id) && other.entry.born == step)
-            })
+            let is_made_by_vectorizer =
+                |other: &LoopCopy| other.changes.contains(&(other.entry.born, LoopChange::VectorBody));
+            copies.iter().any(|other| other.entry.parent == Some(copy.id) && is_made_by_vectorizer(other))
         };
         let mut stories: Vec<_> =
             copies.iter().filter(|copy| !has_vector_loop(copy)).map(|copy| self.story(copy)).collect();

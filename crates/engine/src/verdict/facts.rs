@@ -16,6 +16,11 @@ const MOST_FORMS: usize = 8;
 impl Evidence<'_> {
     pub(super) fn fact(&self, first: AnnotationId, ask: &Ask) -> Vec<Decision> {
         let is_expectation = matches!(ask, Ask::Expect | Ask::Likely { .. });
+        if let Some(event) = self.unused_expectation(first).filter(|_| is_expectation) {
+            let message = "No branch, `switch` or `select` tests its value in the same function, and `lower-expect` runs \
+                           before any inlining.";
+            return vec![Decision::new(Outcome::Refused, Some(event.step), message)];
+        }
         let (mut id, mut conversion, mut decisions) = (first, None, Vec::new());
         for _ in 0..MOST_FORMS {
             if let Some(decision) = self.met_profile(id).filter(|_| is_expectation) {
@@ -71,6 +76,16 @@ impl Evidence<'_> {
             )
         });
         lost.chain(last).collect()
+    }
+
+    /// The drop of an expectation by the very pass that reads it.
+    fn unused_expectation(&self, id: AnnotationId) -> Option<&Event> {
+        let readers = model::catalog::lookup(&self.annotation(id)?.key)?.consumers;
+        let is_refusal = |event: &&Event| {
+            (event.fate, event.severity) == (Fate::Dropped, Severity::Warning)
+                && readers.contains(&self.pass(event.step))
+        };
+        self.events_of(id).iter().copied().find(is_refusal)
     }
 
     /// A profile's counts replace the weights that an expectation gave.

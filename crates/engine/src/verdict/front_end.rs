@@ -124,6 +124,9 @@ impl Evidence<'_> {
             Ask::Loop(..) | Ask::Predicate | Ask::CodeAlign | Ask::Tile if self.loops_at(hint).next().is_some() => {
                 ignored("clang put nothing on this loop for it. Another pragma on the loop may override it.")
             }
+            Ask::Loop(..) => {
+                Decision::new(Outcome::Removed, None, "Clang made no loop of it, as a condition is a constant.")
+            }
             _ => Decision::new(
                 Outcome::Removed,
                 None,

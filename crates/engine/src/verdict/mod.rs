@@ -239,7 +239,9 @@ impl<'a> Evidence<'a> {
         else {
             return Some(worst);
         };
-        if let Some(function) = worst.function.filter(|&own| Some(own) != other.function) {
+        if let Some(function) =
+            worst.function.filter(|&own| Some(own) != other.function && worst.outcome != Outcome::Applied)
+        {
             worst.message +=
                 &format!(" That is in `{}`.", trail::short_name(self.conclusions.outline.global_name(function)));
         }
