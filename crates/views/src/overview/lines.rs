@@ -151,7 +151,9 @@ impl<'a> View<'a> {
         let annotation = verdict.annotation.and_then(|id| self.annotation(id));
         let deciding =
             verdict.annotation.and_then(|id| self.events_of(id).find(|event| Some(event.step) == verdict.step));
-        let function = deciding.map(|event| event.function).or(annotation.map(|entry| entry.function));
+        // A refusal is no event, and may befall a copy that was inlined elsewhere.
+        let ran_on = verdict.step.and_then(|step| self.step(step)?.unit.function());
+        let function = deciding.map(|event| event.function).or(ran_on).or(annotation.map(|entry| entry.function));
         let header = verdict.location.as_ref().filter(|_| verdict.in_header);
         let function = function.or_else(|| self.function_around(verdict.line).filter(|_| header.is_none()));
 
