@@ -37,6 +37,7 @@ suites! {
     codegen_22: "codegen" on 22,
     pasted_22: "pasted" on 22,
     truth_22: "truth" on 22,
+    verdicts_22: "verdicts" on 22,
     classes_22: "classes" on 22,
 }
 
@@ -102,6 +103,16 @@ fn judge(folder: &Path, case: &Value, want: &Value, llvm: u32, stock_opt: Option
         let found = ir.matches(text.as_str()).count();
         faults.extend((*count != found).then(|| format!("`{text}` occurs {found} times in the final IR, not {count}")));
     }
+    for (flags, code) in want["check"].as_object().into_iter().flatten() {
+        let mut check = passtrail();
+        check.arg("check").arg(&input).args(["--llvm", &llvm.to_string()]).args(flags.split_whitespace());
+        check.args(case["passes"].as_str().into_iter().flat_map(|passes| ["--passes", passes]));
+        let status =
+            check.args(list(&case["options"]).iter().map(|word| word.as_str().unwrap())).output().unwrap().status;
+        faults.extend(
+            (*code != Value::from(status.code())).then(|| format!("`check {flags}` gives {status}, not {code}")),
+        );
+    }
     if let Some(opt) = stock_opt {
         let passes = format!("-passes={}", case["passes"].as_str().unwrap());
         let stock = stdout_of(Command::new(opt).args(["-S", &passes]).arg(&input));
@@ -110,18 +121,23 @@ fn judge(folder: &Path, case: &Value, want: &Value, llvm: u32, stock_opt: Option
     faults
 }
 
-/// The first event, finding or note that has every field of the pattern.
+/// The first event, finding, note or verdict that has every field of the pattern.
 fn first_match<'a>(pattern: &Value, report: &'a Value) -> Option<&'a Value> {
     let pattern = pattern.as_object().unwrap();
-    let section = ["finding", "note"].into_iter().find(|name| pattern.contains_key(*name));
+    let section = ["finding", "note", "verdict"].into_iter().find(|name| pattern.contains_key(*name));
     let rows = list(&report[format!("{}s", section.unwrap_or("event"))]);
-    let field = |name: &str| if Some(name) == section { "kind".to_owned() } else { name.to_owned() };
+    let field = |name: &str| match name {
+        "verdict" => "outcome".to_owned(),
+        _ if Some(name) == section => "kind".to_owned(),
+        _ => name.to_owned(),
+    };
     let is_at = |place: &Value, wanted: &Value| {
         let place = format!("/{}:{}", place["file"].as_str().unwrap_or(""), place["line"]);
         place.ends_with(&format!("/{}", wanted.as_str().unwrap()))
     };
     let has = |row: &Value, name: &str, value: &Value| match name {
         "at" => is_at(&row["location"], value),
+        "says" => regex::Regex::new(value.as_str().unwrap()).unwrap().is_match(row["message"].as_str().unwrap()),
         _ => row[field(name)] == *value,
     };
     rows.iter().find(|row| pattern.iter().all(|(name, value)| has(row, name, value)))

@@ -112,6 +112,10 @@ impl Evidence<'_> {
                 step = Some(end);
                 format!("Removed by `{}`.", self.pass(end))
             }
+            None if self.run.failure.is_some() => "LLVM stopped before this was settled.".into(),
+            None if self.runs_of(Transform::VectorizeLoops, copy.entry.function).is_empty() => {
+                "Neither vectorized nor unrolled; the vectorizer did not run on its function.".into()
+            }
             None => "Neither vectorized nor unrolled.".into(),
         };
         Story { message, step, is_vectorized, is_merely_removed }

@@ -96,9 +96,10 @@ impl Evidence<'_> {
                 && super::does(self.pass(event.step), Transform::ApplyProfile)
         };
         let step = self.events_of(id).iter().find(is_replacement)?.step;
-        let expected = contents.iter().rfind(|(at, _)| *at < step).and_then(|&(_, node)| self.likeliest(node));
-        let counted = contents.iter().find(|(at, _)| *at == step).and_then(|&(_, node)| self.likeliest(node));
-        Some(if counted.is_some() && counted == expected {
+        let expected =
+            contents.iter().rfind(|(at, _)| *at < step).map_or(Vec::new(), |&(_, node)| self.likeliest(node));
+        let counted = contents.iter().find(|(at, _)| *at == step).map_or(Vec::new(), |&(_, node)| self.likeliest(node));
+        Some(if counted.iter().any(|index| expected.contains(index)) {
             Decision::new(
                 Outcome::Applied,
                 Some(step),
@@ -113,15 +114,16 @@ impl Evidence<'_> {
         })
     }
 
-    /// Which of a node's branch weights is the largest.
-    fn likeliest(&self, node: NodeId) -> Option<usize> {
+    /// Which of a node's branch weights are the largest. The cases of a switch that have no attribute tie.
+    fn likeliest(&self, node: NodeId) -> Vec<usize> {
         let tables = &self.conclusions.tables;
         let weights = tables.operands(node).iter().filter_map(|operand| match operand {
             // A weight is unsigned, and prints as signed.
             NodeOperand::Value(value) => Some(tables.integer(*value)? as u32),
             _ => None,
         });
-        weights.enumerate().max_by_key(|&(_, weight)| weight).map(|(index, _)| index)
+        let largest = weights.clone().max();
+        weights.enumerate().filter(|&(_, weight)| Some(weight) == largest).map(|(index, _)| index).collect()
     }
 
     /// On a function, global or field, `annotate` leaves no call in its own line. Its string shows that it is there.

@@ -69,7 +69,7 @@ impl Evidence<'_> {
             // The pragma of this clause has a verdict that says the same.
             Ask::NontemporalClause => return None,
             _ if hint.file.is_some() => return None,
-            ask if ask.kind() == model::verdict::HintKind::Loop => {
+            ask if ask.kind() == model::verdict::HintKind::Loop && around.is_none() => {
                 ignored("clang generated no such loop. It may be in a function or template that nothing uses.")
             }
             _ => Decision::new(
@@ -92,7 +92,9 @@ impl Evidence<'_> {
                 None,
                 format!("Clang does not know this pragma, and skips it. Its own is `#pragma {own}`."),
             ),
-            Ask::Tile if self.is_tiled(hint) => Decision::new(Outcome::Applied, None, "Clang tiled the loops itself."),
+            Ask::Tile if openmp.is_some() && self.is_tiled(hint) => {
+                Decision::new(Outcome::Applied, None, "Clang tiled the loops itself.")
+            }
             Ask::Tile | Ask::Loop(Change::Unroll, Origin::OpenMp) if !has_openmp => {
                 ignored("clang skips this OpenMP pragma without `-fopenmp`.").cured_by("-fopenmp")
             }
@@ -104,8 +106,8 @@ impl Evidence<'_> {
             Ask::NontemporalClause if openmp.is_none() => return None,
             Ask::NontemporalClause => ignored("clang marked no access in the loop as non-temporal."),
             Ask::Likely { labels_branch: false } => ignored(
-                "clang heeds it only on the statement that is a branch of an `if`, the body of a loop or a `case`, and \
-                 not on one inside that.",
+                "clang heeds it only before a `case` label, or on the statement that is a branch of an `if` or the \
+                 body of a loop, and not on one inside that.",
             ),
             _ if is_expectation && self.is_unoptimized() => ignored("clang leaves it out at `-O0`.").cured_by("-O2"),
             Ask::Likely { .. } if self.observer.contents.is_some() => Decision::new(

@@ -114,7 +114,7 @@ impl Scanner {
                     elses == 0
                 })?
             }
-            before if before == ":" || is_label(tokens.word(close + 1)) => {
+            _ if is_label(tokens.word(close + 1)) => {
                 let body = tokens.parent(open)?;
                 tokens.partner(body.checked_sub(1)?)?.checked_sub(1).filter(|&at| tokens.word(at) == "switch")?
             }
@@ -268,8 +268,8 @@ mod tests {
     #[test]
     fn a_likelihood_belongs_to_the_condition_that_it_labels() {
         let found = hints(
-            "if (a)\n if (b) f();\n else g();\nelse [[likely]] h();\nswitch (c) {\ncase 1: [[unlikely]] f();\n\
-             g(); [[likely]] h(); }\n",
+            "if (a)\n if (b) f();\n else g();\nelse [[likely]] h();\nswitch (c) {\n[[unlikely]] case 1: f();\n\
+             case 2: [[likely]] h(); }\n",
         );
         let labels = |hint: &Hint| (hint.ask == Ask::Likely { labels_branch: true }).then_some(*hint.lines.start());
         assert_eq!(found.iter().map(labels).collect::<Vec<_>>(), [Some(1), Some(5), None]);

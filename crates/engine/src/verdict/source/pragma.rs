@@ -24,7 +24,7 @@ pub(super) fn asks(pragma: &str) -> Vec<(Ask, String)> {
             whole(Ask::Loop(Change::Vectorize, origin)).into_iter().chain(own).collect()
         }
         ["omp", directive, ..] if is_near(directive, "simd") => unknown("omp simd"),
-        ["omp" | "acc", ..] | ["clang" | "GCC", "diagnostic", ..] => Vec::new(),
+        ["omp" | "acc" | "message" | "region" | "mark", ..] | ["clang" | "GCC", "diagnostic", ..] => Vec::new(),
         ["GCC", "ivdep"] | ["ivdep"] | ["loop", "ivdep"] => unknown("clang loop vectorize(assume_safety)"),
         ["simd", ..] | ["vector", "always", ..] => unknown("clang loop vectorize(enable)"),
         ["GCC", "novector"] | ["novector"] | ["loop", "no_vector"] => unknown("clang loop vectorize(disable)"),
