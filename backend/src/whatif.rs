@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use api::whatif::{
-    Comparison, EventRef, PolicyOutcome, PolicyQuery, Reduction, Restoration, Resumption, Scalars, ScalarsQuery, Sides,
+    Comparison, Effect, EventRef, PolicyOutcome, PolicyQuery, Question, Reduction, Restoration, Resumption, Scalars,
+    ScalarsQuery, Sides,
 };
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use model::StepId;
 use whatif::compare::Bounds;
+use whatif::matter::{Variation, with_codegen};
 use whatif::policy::Trial;
 use whatif::reduce::Reducer;
 use whatif::restore::Experiment;
@@ -23,6 +25,7 @@ pub fn routes() -> Router<AppState> {
         .route("/page/traces/{id}/compare/{other}", get(compare))
         .route("/page/traces/{id}/resume/{step}", get(resume))
         .route("/page/traces/{id}/restore", post(restore))
+        .route("/page/traces/{id}/matter", post(did_it_matter))
         .route("/page/traces/{id}/policy", post(policy))
         .route("/page/traces/{id}/backtrace", post(backtrace))
         .route("/page/traces/{id}/reduce", post(reduce))
@@ -50,6 +53,25 @@ async fn restore(
     let experiment = state.job(move |engine, _| Ok(Experiment::new(engine, &trail, drop)?)).await?;
     let restored = state.trace(experiment.request.clone()).await?;
     state.read(move || Ok(Json(experiment.conclude(&original, &restored.trail, restored.id)?))).await
+}
+
+async fn did_it_matter(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(question): Json<Question>,
+) -> Answer<Effect> {
+    let shown = state.trail(&id).await?;
+    let trail = shown.clone();
+    let plan = move |engine: &engine::Engine, _: &engine::Control| {
+        Ok((Variation::of(&trail, question)?, with_codegen(engine, &trail)?, trail.assembly()?.is_some()))
+    };
+    let (variation, request, has_assembly) = state.job(plan).await?;
+    let first = if has_assembly { shown } else { state.trace(request.clone()).await?.trail };
+    let second = state.trace(variation.apply(request)).await?;
+    let conclude = move |engine: &engine::Engine, control: &engine::Control| {
+        Ok(Json(variation.conclude(engine, Sides { left: &*first, right: &*second.trail }, second.id, control)?))
+    };
+    state.job(conclude).await
 }
 
 async fn policy(

@@ -10,10 +10,11 @@ use model::run::TraceRequest;
 use trail::Trail;
 use whatif::compare::Bounds;
 use whatif::counted;
+use whatif::matter::{Variation, compare_code};
 
 use super::toolchains::Format;
 use super::trace::{Refusal, RunArgs, printable};
-use super::{Exit, Outcome, check, regressions};
+use super::{Exit, Outcome, check, matter, regressions};
 use crate::cli::files::{self, print};
 
 const TEXT_BOUNDS: Bounds = Bounds { annotations: 40, events: 0, functions: 20, diff_rows: 400 };
@@ -28,6 +29,9 @@ pub struct Args {
     run: RunArgs,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Put back the drop on this line, or else take out its hint, and compare the machine code; implies --codegen
+    #[arg(long, value_name = "LINE", conflicts_with_all = ["second_file", "SecondRun"])]
+    did_it_matter: Option<u32>,
     #[command(flatten)]
     second: SecondRun,
 }
@@ -63,9 +67,16 @@ struct WithLosses<'a> {
     #[serde(flatten)]
     comparison: &'a Comparison,
     new_losses: &'a [model::report::Event],
+    /// If both runs went through the code generator.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    code: Option<&'a api::whatif::CodeComparison>,
 }
 
-pub fn run(args: Args) -> Outcome {
+pub fn run(mut args: Args) -> Outcome {
+    if let Some(line) = args.did_it_matter {
+        args.run.codegen = true;
+        return did_it_matter(&args, line);
+    }
     if args.second_file.is_none() && args.second == SecondRun::default() {
         return Err("say how the second run differs: give a second file, or a flag such as --vs-llvm, --vs-passes or --vs-toolchain".into());
     }
@@ -91,15 +102,26 @@ pub fn run(args: Args) -> Outcome {
     let bounds = if matches!(args.format, Format::Json) { Bounds::NONE } else { TEXT_BOUNDS };
     let comparison = whatif::compare::compare(trails.as_ref(), bounds)?;
     let new_losses = whatif::new_losses(trails.as_ref())?;
+    let has_assembly = trails.as_ref().try_map(Trail::assembly)?.both().iter().all(Option::is_some);
+    let code =
+        has_assembly.then(|| compare_code(&args.run.engine(), trails.as_ref(), &Control::default())).transpose()?;
     print(|out| match args.format {
         Format::Json => writeln!(
             out,
             "{}",
-            serde_json::to_string(&WithLosses { comparison: &comparison, new_losses: &new_losses })?
+            serde_json::to_string(&WithLosses {
+                comparison: &comparison,
+                new_losses: &new_losses,
+                code: code.as_ref()
+            })?
         ),
         Format::Text => {
             let mut text = Vec::new();
             tell(&mut text, &comparison)?;
+            if let Some(code) = &code {
+                writeln!(text, "\nIn the second run, {}", whatif::matter::outcome(code))?;
+                matter::tell_loops(&mut text, code, Sides { left: "-", right: "+" })?;
+            }
             if args.second.is_another_build() && !new_losses.is_empty() {
                 writeln!(text, "\nDropped only in the second run")?;
                 regressions::tell_losses(&mut text, &args.file.display().to_string(), &new_losses)?;
@@ -108,6 +130,40 @@ pub fn run(args: Args) -> Outcome {
         }
     })?;
     let failed = comparison.runs.as_ref().both().iter().any(|run| run.failure.is_some());
+    Ok(if failed { Exit::LlvmFailed } else { Exit::Done })
+}
+
+fn did_it_matter(args: &Args, line: u32) -> Outcome {
+    let Args { run, file, .. } = args;
+    let engine = run.engine();
+    let both_runs = || {
+        let mut left = files::trail_of(run, &engine, file)?;
+        if files::is_saved_trace(file) && !matches!(left.assembly(), Ok(Some(_))) {
+            left = matter::run_again(run, &engine, file, &left, None)?;
+        }
+        let variation = Variation::at_line(&left, line).map_err(|error| files::refusal(file, error))?;
+        let right = matter::run_again(run, &engine, file, &left, Some(&variation))?;
+        Ok::<_, Refusal>((variation, Sides { left, right }))
+    };
+    let (variation, trails) = match both_runs() {
+        Ok(both) => both,
+        Err(refusal) => {
+            eprintln!("passtrail: {refusal}");
+            return Ok(refusal.exit());
+        }
+    };
+    let effect = variation.conclude(&engine, trails.as_ref(), String::new(), &Control::default())?;
+    print(|out| match args.format {
+        Format::Json => writeln!(out, "{}", serde_json::to_string(&effect)?),
+        Format::Text => {
+            let mut text = Vec::new();
+            effect.caution.iter().chain([&effect.message]).rev().try_for_each(|line| writeln!(text, "{line}"))?;
+            let titles = effect.titles.as_ref().map(String::as_str);
+            effect.code.iter().try_for_each(|code| matter::tell_loops(&mut text, code, titles))?;
+            out.write_all(printable(&String::from_utf8_lossy(&text)).as_bytes())
+        }
+    })?;
+    let failed = trails.as_ref().both().iter().any(|trail| trail.run().failure.is_some());
     Ok(if failed { Exit::LlvmFailed } else { Exit::Done })
 }
 

@@ -14,6 +14,7 @@ pub mod trace;
 
 mod files;
 mod interrupt;
+mod matter;
 mod regressions;
 mod replacement;
 

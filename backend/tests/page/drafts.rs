@@ -24,7 +24,7 @@ fn no_text_is_lost_and_no_setting_hides() {
     browser.wait_for_text(".status", "-DN=1 + 2");
     browser.press(&Key::Escape);
     browser.press("G4");
-    browser.wait_for_text(".ir-diff", "ret i32 3");
+    browser.wait_for_text(".ir-diff", "MOV32ri 3");
     let trace = browser.url();
 
     // After a failed run, Share says whose input it has.

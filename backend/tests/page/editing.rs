@@ -134,5 +134,5 @@ fn files_notes_run_lines_and_other_llvms() {
     let checked = "return [...document.querySelectorAll('.options :checked[name]')].map(box => box.name)";
     browser.click(".top .edit");
     browser.wait_for(".options");
-    assert_eq!(browser.eval(checked), json!(["trip-counts", "blocks"]));
+    assert_eq!(browser.eval(checked), json!(["trip-counts", "blocks", "codegen"]));
 }

@@ -6,6 +6,7 @@ mod drafts;
 mod editing;
 mod exploring;
 mod large;
+mod machine;
 mod sharing;
 mod stepping;
 mod whatif;

@@ -272,3 +272,32 @@ fn a_target_with_a_pipeliner_serves_the_pragma() {
         verdict.message
     );
 }
+
+fn did_it_matter(command: &str, source: &str, arguments: &str) -> crate::Done {
+    let file = tempfile::NamedTempFile::with_suffix(if source.contains("define ") { ".ll" } else { ".c" }).unwrap();
+    std::fs::write(&file, source).unwrap();
+    finish(passtrail().arg(command).arg(file.path()).args(["--target", X86]).args(arguments.split(' ')), b"")
+}
+
+#[test]
+fn taking_out_a_hint_shows_whether_the_code_needs_it() {
+    let source = "void f(float *restrict y, const float *x, long n) {\n\
+                  #pragma clang loop vectorize(disable)\n  \
+                  for (long i = 0; i < n; i++) y[i] += x[i];\n}\n\
+                  int g(int x) {\n  __builtin_assume(x != 12345);\n  return x + 1;\n}\n";
+    let told = did_it_matter("compare", source, "--did-it-matter 2").succeeded().stdout;
+    assert_says(&told, &["machine code of `f` differs", "for 8 source iterations; an estimated", "addss", "addps"]);
+    assert_says(
+        &did_it_matter("compare", source, "--did-it-matter 6").succeeded().stdout,
+        &["machine code is the same"],
+    );
+    did_it_matter("compare", source, "--did-it-matter 7").is_refused(&["line 7 has no hint"]);
+}
+
+#[test]
+fn check_says_which_drop_changed_the_code() {
+    let source = include_str!("../../../fixtures/cases/codegen/codegenprepare-drops-loop-id/input.ll");
+    let done = did_it_matter("check", source, "--did-it-matter");
+    assert_eq!(done.code, Some(1), "{}", done.stderr);
+    assert_says(done.stdout.lines().next().unwrap(), &["llvm.loop.align", "Putting it back"]);
+}

@@ -35,9 +35,10 @@ pub enum Tab {
     Remarks,
     Scalars,
     Source,
+    Assembly,
 }
 
-const TABS: [(Tab, &str); 7] = [
+const TABS: [(Tab, &str); 8] = [
     (Tab::Cfg, "cfg"),
     (Tab::Loops, "loops"),
     (Tab::Metadata, "metadata"),
@@ -45,6 +46,7 @@ const TABS: [(Tab, &str); 7] = [
     (Tab::Remarks, "remarks"),
     (Tab::Scalars, "scalars"),
     (Tab::Source, "source"),
+    (Tab::Assembly, "assembly"),
 ];
 
 impl Place {

@@ -33,6 +33,17 @@ impl Engine {
         })
     }
 
+    /// The same, with `input` as the program's standard input.
+    pub fn command_reading(
+        &self,
+        toolchain: &Toolchain,
+        program: &str,
+        input: &[u8],
+        control: &Control,
+    ) -> Result<Command> {
+        Ok(self.command(toolchain, program, control)?.stdin(memory_file(input)?))
+    }
+
     /// The limits on any one program.
     pub fn limits(&self) -> sandbox::Limits {
         let limits = self.config.limits;

@@ -82,7 +82,7 @@ impl Engine {
         control: &Control,
     ) -> Result<Concluded> {
         let toolchain = self.toolchain(request.llvm)?;
-        let asked = tidy(request)?;
+        let mut asked = tidy(request)?;
         let mut language = asked.language.or_else(|| language::c::language_in(&asked.flags));
         let (text, mut notes, original) = match decoded.clone() {
             Decoded::Text { text, notes, legacy_bytes } => (text, notes, legacy_bytes),
@@ -101,6 +101,7 @@ impl Engine {
             keep_optnone: asked.passes.as_deref().is_some_and(|passes| passes.trim_end_matches('>').ends_with("O0")),
         };
         let prepared = input::prepare(&text, options)?;
+        asked.codegen |= asked.codegen_if_target && codegen::has_target(&asked, &prepared);
         let job = Job {
             engine: self,
             toolchain: &toolchain,
@@ -143,8 +144,9 @@ impl Execution {
             (!completed).then(|| diagnose::failure(&output, halt.as_ref(), &conclusions, job.toolchain, limits));
 
         notes.extend(invocation.notes);
-        notes
-            .extend((completed && request.codegen).then(|| codegen::absence(&generated, job.toolchain.llvm)).flatten());
+        notes.extend(
+            (completed && job.request.codegen).then(|| codegen::absence(&generated, job.toolchain.llvm)).flatten(),
+        );
         notes.extend(diagnose::warnings(&output.stderr, job.toolchain, &job.file_name()));
         if failure.is_some() {
             let last = StepId::after(conclusions.outline.steps.len().saturating_sub(1));
@@ -200,6 +202,7 @@ fn tidy(request: &TraceRequest) -> Result<TraceRequest> {
         options: request.options.clone(),
         run_line: request.run_line,
         codegen: request.codegen,
+        codegen_if_target: request.codegen_if_target,
         without: request.without.clone(),
     };
     for (what, example, name) in [("target triple", "aarch64-linux-gnu", &tidy.target), ("CPU", "znver4", &tidy.cpu)] {

@@ -26,7 +26,7 @@ pub enum Claim {
 
 /// A request as the page starts it.
 pub fn blank_request() -> TraceRequest {
-    TraceRequest { track: vec![Track::TripCounts, Track::Blocks], ..TraceRequest::default() }
+    TraceRequest { track: vec![Track::TripCounts, Track::Blocks], codegen_if_target: true, ..TraceRequest::default() }
 }
 
 impl Example {
@@ -85,6 +85,14 @@ const PRAGMAS: &[Example] = &[
         pass: "",
         passes: "",
         source: include_str!("../inputs/omp-simd-without-flag.c"),
+    },
+    Example {
+        title: "From a hint to an instruction",
+        blurb: "Two non-temporal stores reach the code generator. One becomes `movnti`, and one a plain `movss`.",
+        claim: Claim::Verdict(Outcome::Refused),
+        pass: "x86-isel",
+        passes: "",
+        source: include_str!("../inputs/nontemporal-stores.c"),
     },
     Example {
         title: "Gone before its turn",

@@ -30,6 +30,7 @@ const FILES: &[(&str, &str)] = &files![
     "10-hoisting.md",
     "11-ignored-vectorize.md",
     "12-find-and-reduce.md",
+    "13-hint-to-instruction.md",
 ];
 
 pub fn all() -> &'static [BuiltIn] {

@@ -42,6 +42,7 @@ fn settings(request: &TraceRequest) -> String {
         ("options", joined(&request.options)),
         ("target", request.target.clone().unwrap_or_default()),
         ("cpu", request.cpu.clone().unwrap_or_default()),
+        ("codegen", if request.codegen || request.codegen_if_target { "yes".into() } else { String::new() }),
         ("track", request.track.iter().map(|class| class.as_str()).collect::<Vec<_>>().join(",")),
     ];
     let setting = |(name, value): &(&str, String)| Some(format!(" {name}={}", shlex::try_quote(value).ok()?));

@@ -18,6 +18,7 @@ pub mod unwatched;
 pub mod verdict;
 
 mod governing;
+mod removal;
 mod words;
 
 pub use governing::governing;

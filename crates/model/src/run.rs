@@ -48,6 +48,9 @@ pub struct TraceRequest {
     /// Annotations of the input to take out before the first pass, by their ids in a run of the same request.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub without: Vec<AnnotationId>,
+    /// The same as `codegen`, but only if the input has a target, as C and C++ always do. The page asks for this.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub codegen_if_target: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

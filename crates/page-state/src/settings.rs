@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 pub struct Settings(Map<String, Value>);
 
 /// These say what to watch and with which LLVM, and mean the same for any text.
-const FOR_ANY_TEXT: [&str; 2] = ["llvm", "track"];
+const FOR_ANY_TEXT: [&str; 3] = ["llvm", "track", "codegen_if_target"];
 
 impl Settings {
     pub fn of(request: &TraceRequest) -> Self {

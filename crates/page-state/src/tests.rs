@@ -25,6 +25,7 @@ pub fn head(source: &str) -> Head {
         failure: None,
     };
     Head {
+        has_assembly: false,
         run,
         steps: 20,
         changed_steps: 9,

@@ -3,6 +3,7 @@
 pub mod backtrace;
 pub mod check;
 pub mod compare;
+pub mod matter;
 pub mod policy;
 pub mod reduce;
 mod regressions;

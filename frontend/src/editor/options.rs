@@ -148,6 +148,7 @@ pub fn form(draft: &Draft, tools: &Tools) -> Html {
             <div class="whole row wrap" role="group" aria-label="Also track">
                 <span class="muted">{"Also track"}</span>{for CLASSES.map(|(class, name)| class_box(draft, class, name))}
             </div>
+            <div class="whole">{codegen_box(draft)}</div>
             <div class="whole">
                 <RulesField rules={request.rules.clone()} typed={draft.typed.rule.clone()}
                     on_change={draft.on(|editor, (rules, rule)| {
@@ -177,6 +178,16 @@ fn class_box(draft: &Draft, class: Track, name: &'static str) -> Html {
         request.track.extend((!checked).then_some(class));
     });
     html! { <label class="check"><input type="checkbox" name={class.as_str()} {checked} {onchange} />{name}</label> }
+}
+
+fn codegen_box(draft: &Draft) -> Html {
+    let checked = draft.request.codegen || draft.request.codegen_if_target;
+    let onchange = editing(draft, move |request, _| (request.codegen, request.codegen_if_target) = (false, !checked));
+    html! {
+        <label class="check">
+            <input type="checkbox" name="codegen" {checked} {onchange} />{"Go on through the code generator, if the input has a target"}
+        </label>
+    }
 }
 
 fn labelled(label: &'static str, control: Html) -> Html {

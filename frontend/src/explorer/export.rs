@@ -28,6 +28,14 @@ pub fn dialog(store: &Store, on_close: Callback<()>) -> Html {
                 {ir(if step == 0 { "The input".into() } else { format!("After step {step}") }, step)}
                 {(step > 0).then(|| ir(format!("Before step {step}"), step - 1))}
                 {(step < last).then(|| ir("After the last step".into(), last))}
+                if let Some(url) = store.route("assembly").filter(|_| store.head.as_ref().is_some_and(|head| head.has_assembly)) {
+                    <h3 class="caption">{"The assembly"}</h3>
+                    <div class="row">
+                        <span class="spacer">{"The whole file, as the code generator wrote it"}</span>
+                        <CopyButton label="Copy" call={Call::get(url.clone())} />
+                        <a class="button" href={url} download="output.s">{icon(Icon::Download)}{"Download"}</a>
+                    </div>
+                }
                 <h3 class="caption">{format!("The same run in stock LLVM {}", run.llvm)}</h3>
                 <div class="row"><pre class="command spacer">{&command}</pre><CopyButton label="Copy" text={command.clone()} /></div>
                 if run.request.is_altered() {

@@ -1,6 +1,7 @@
 //! The inspector: the selection with its history, and the step with its news.
 
 use api::overview::{Card, Inspection, Line, Tone};
+use api::whatif::Question;
 use model::StepId;
 use model::ledger::Pass;
 use yew::prelude::*;
@@ -9,7 +10,7 @@ use super::lines::{cure_button, tag_chip, tone_icon, visit};
 use crate::fetch::Fetched;
 use crate::state::{Action, Store};
 use crate::ui::{Icon, button, failure, icon, icon_button, number, prose, setting};
-use crate::whatif::{EventActions, StepActions};
+use crate::whatif::{DidItMatter, EventActions, StepActions};
 
 /// About what fits beside the graph. The rest of a step's news is a click away.
 const NEWS_IN_VIEW: usize = 6;
@@ -48,6 +49,7 @@ fn selection_card(store: &Store, card: &Card) -> Html {
                 {icon_button(Icon::Close, "Clear the selection (Esc)", store.on(|| Action::Select(None)))}
             </div>
             <h2>{&card.title}</h2>
+            if let Some(hint) = card.hint.filter(|_| !store.concealed) { <div><DidItMatter question={Question::Hint(hint)} /></div> }
             if !store.concealed { <ol class="history" aria-label="History">{for card.lines.iter().map(entry)}{more(card)}</ol> }
             if !card.text.is_empty() { <p>{prose(&card.text)}{docs}</p> }
             {facts(card)}

@@ -24,7 +24,7 @@ const KEYS: &[(&str, &[(&str, &str)])] = &[
     (
         "View",
         &[
-            ("1 … 7", "CFG, loops, metadata, IR, remarks, scalars, source"),
+            ("1 … 8", "CFG, loops, metadata, IR, remarks, scalars, source, assembly"),
             ("b", "Pin this step as the other side of the diff, or unpin it"),
             ("m", "One function, or the whole module"),
             ("x", "Export the IR, the command or the trace"),

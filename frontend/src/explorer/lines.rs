@@ -26,7 +26,7 @@ pub fn tone_icon(tone: Tone) -> Option<Html> {
 
 /// Goes to a place, and leaves the tab only for one that shows the news better.
 pub fn jump<E: 'static>(store: &Store, place: Place) -> Callback<E> {
-    let shows_changes = matches!(store.place.tab, Tab::Loops | Tab::Metadata | Tab::Ir);
+    let shows_changes = matches!(store.place.tab, Tab::Loops | Tab::Metadata | Tab::Ir | Tab::Assembly);
     let tab = if place.tab == Tab::Cfg && shows_changes { store.place.tab } else { place.tab };
     store.on(move || Action::Go(Place { tab, ..place }))
 }

@@ -12,7 +12,7 @@ use crate::state::{Action, use_store};
 use crate::step::StepPanel;
 use crate::ui::{Icon, icon, icon_button};
 
-pub const TABS: [(Tab, &str); 7] = [
+pub const TABS: [(Tab, &str); 8] = [
     (Tab::Cfg, "CFG"),
     (Tab::Loops, "Loops"),
     (Tab::Metadata, "Metadata"),
@@ -20,6 +20,7 @@ pub const TABS: [(Tab, &str); 7] = [
     (Tab::Remarks, "Remarks"),
     (Tab::Scalars, "Scalars"),
     (Tab::Source, "Source"),
+    (Tab::Assembly, "Assembly"),
 ];
 
 #[derive(PartialEq, Properties)]

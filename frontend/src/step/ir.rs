@@ -1,4 +1,4 @@
-//! The IR diff. Only the rows in view are drawn, and only those near them are fetched.
+//! The diff of IR or machine code, and the assembly. Only the rows in view are drawn, and only those near them are fetched.
 
 use std::ops::Range;
 
@@ -21,7 +21,8 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let place = controls.options.browsing.place;
     let visited = use_state(|| None);
     let empty = Ir::default();
-    let ir = if let Body::Ir(ir) = &answer.body { ir } else { &empty };
+    let ir = if let Body::Ir(ir) | Body::Assembly(ir) = &answer.body { ir } else { &empty };
+    let is_assembly = matches!(answer.body, Body::Assembly(_));
     let current = visited.filter(|(at, _)| *at == place).map(|(_, index): (_, usize)| index);
 
     let in_view = ir.changes.partition_point(|&row| row <= ir.focus).saturating_sub(1);
@@ -52,7 +53,7 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let row = {
         let answer = answer.clone();
         Callback::from(move |index: usize| {
-            let Body::Ir(ir) = &answer.body else { return Html::default() };
+            let (Body::Ir(ir) | Body::Assembly(ir)) = &answer.body else { return Html::default() };
             let cells = index.checked_sub(ir.first as usize).and_then(|index| ir.rows.get(index));
             let class = if target == Some(index as u32) { "ir-row visited" } else { "ir-row" };
             html! { <div {class} data-row={index.to_string()}>{lines::lines(cells.map_or(&[], Vec::as_slice))}</div> }
@@ -63,11 +64,13 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
         options.browsing.around = None;
         options
     }
-    let Options { split, whole, .. } = controls.options;
-    let start = html! { <>
+    let Options { split, whole, directives, .. } = controls.options;
+    let start = html! { if is_assembly {
+        {controls.segmented("Lines", &["Code", "With directives"], directives.into(), |options, index| restart(options).directives = index == 1)}
+    } else {
         {controls.segmented("Columns", &["Unified", "Split"], split.into(), |options, index| restart(options).split = index == 1)}
         {controls.segmented("Lines", &["Changes", "All"], whole.into(), |options, index| restart(options).whole = index == 1)}
-    </> };
+    } };
     let end = html! {
         if ir.changes.len() > 1 {
             <span class="change-count" role="status">{format!("{} of {}", number(current.unwrap_or(in_view) + 1), number(ir.changes.len()))}</span>
@@ -75,12 +78,15 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
             {icon_button(Icon::Down, "Next change (c)", visit.reform(|_| true))}
         }
     };
+    if is_assembly && ir.count == 0 {
+        return html! { <p class="empty">{&ir.summary}</p> };
+    }
     html! { <>
         {toolbar(answer, &ir.summary, start, end)}
         if ir.count == 0 {
             <p class="empty">{"There is no IR to show at this step."}</p>
         } else {
-            <VirtualList class="ir-diff" label="IR" count={ir.count as usize} row_height={ROW_HEIGHT} {row}
+            <VirtualList class="ir-diff" label={if is_assembly { "Assembly" } else { "IR" }} count={ir.count as usize} row_height={ROW_HEIGHT} {row}
                 reveal={reveal.map(|row| row as usize)} {on_range} />
         }
     </> }

@@ -32,6 +32,8 @@ struct Options {
     all_steps: bool,
     split: bool,
     whole: bool,
+    /// The assembly with every line of its file.
+    directives: bool,
     whole_graph: bool,
     /// Ids mean something only within their trace.
     collapsed: (Option<TraceId>, Vec<LoopId>),
@@ -121,7 +123,7 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
         (_, None) => html! { <p class="empty waiting">{"Loading…"}</p> },
         (_, Some(answer)) => match &answer.body {
             Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
-            Body::Ir(_) => html! { <ir::IrView {answer} {controls} /> },
+            Body::Ir(_) | Body::Assembly(_) => html! { <ir::IrView {answer} {controls} /> },
             Body::Loops(loops) => lists::loops(&answer, loops),
             Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} {size} /> },
             Body::Remarks(remarks) => lists::remarks(remarks, &controls),
@@ -144,6 +146,7 @@ fn tab_of(body: &Body) -> Tab {
         Body::Metadata(_) => Tab::Metadata,
         Body::Ir(_) => Tab::Ir,
         Body::Remarks(_) => Tab::Remarks,
+        Body::Assembly(_) => Tab::Assembly,
     }
 }
 
@@ -190,6 +193,7 @@ impl Options {
                 let columns = ir::columns(if self.split { width / 2.0 } else { width });
                 View::Ir(IrOptions { split: self.split, columns, whole: self.whole, unfolded, around })
             }
+            Tab::Assembly => View::Assembly(IrOptions { whole: self.directives, around, ..IrOptions::default() }),
             Tab::Remarks => View::Remarks { all_steps: self.all_steps },
             Tab::Scalars | Tab::Source => return None,
         })

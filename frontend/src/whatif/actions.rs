@@ -58,6 +58,7 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
                         {icon(Icon::Flask)}{restore_label}
                     </button>
                 }
+                if can_restore { <super::DidItMatter question={api::whatif::Question::Drop(about)} /> }
                 <button type="button" class="small" onclick={&reduction.start}
                     title="Find the smallest input on which this pass does the same, as a test for a bug report">{"Reduce"}</button>
                 if event.fate == Fate::Dropped && backtrace.fetched.data.is_none() {

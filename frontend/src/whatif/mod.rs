@@ -2,6 +2,7 @@
 
 mod actions;
 mod compare;
+mod matter;
 mod policies;
 mod rerun;
 mod rules;
@@ -9,6 +10,7 @@ mod scalars;
 
 pub use actions::{EventActions, StepActions};
 pub use compare::ComparePage;
+pub use matter::DidItMatter;
 pub use rules::RulesField;
 pub use scalars::ScalarsView;
 use serde::de::DeserializeOwned;

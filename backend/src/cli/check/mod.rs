@@ -28,6 +28,9 @@ pub struct Args {
     /// Fail on the source's hints that were refused, lost or ignored, and on nothing else
     #[arg(long)]
     hints: bool,
+    /// Put each drop back, and list first those that then change the machine code; implies --codegen
+    #[arg(long)]
+    did_it_matter: bool,
     /// Follow every RUN line of a lit test, not only the first
     #[arg(long, conflicts_with_all = ["run_line", "passes"])]
     all_run_lines: bool,
@@ -55,7 +58,8 @@ enum Format {
 }
 
 pub fn run(mut args: Args) -> Outcome {
-    let scope = Scope { keys: args.keys.clone(), hints: args.hints };
+    let scope = Scope { keys: args.keys.clone(), hints: args.hints, weighs_drops: args.did_it_matter };
+    args.run.codegen |= args.did_it_matter;
     let mut baseline = match &args.baseline {
         Some(path) => read_baseline(path, args.update_baseline)?,
         None => Baseline::default(),
@@ -109,7 +113,7 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
 }
 
 fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usize) -> io::Result<()> {
-    let (mut new, mut in_headers) = (0, HashSet::new());
+    let (mut new, mut ranked, mut in_headers) = (0, Vec::new(), HashSet::new());
     for file in checked {
         // Code that puts `restrict` on locals does so all over, and the remedy is one, so a file's are told together.
         let is_restrict = |warning: &&Warning| warning.hint_kind == Some(HintKind::Restrict);
@@ -122,8 +126,12 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
                 continue;
             }
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-            writeln!(out, "{}", printable(&format!("{path}{line}: warning: {warning}")))?;
-            new += 1;
+            let (rank, effect) = match warning.changes_code {
+                Some(true) => (0, " Putting it back changes the machine code."),
+                None => (1, ""),
+                Some(false) => (2, " The machine code is the same with it put back."),
+            };
+            ranked.push((rank, printable(&format!("{path}{line}: warning: {warning}{effect}")).to_string()));
         }
         let mut alike = BTreeMap::<_, Vec<_>>::new();
         file.new_warnings()
@@ -142,6 +150,9 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
             new += group.len();
         }
     }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    ranked.iter().try_for_each(|(_, line)| writeln!(out, "{line}"))?;
+    new += ranked.len();
     let failed = checked.iter().filter(|file| file.error.is_some()).count();
     let whole = checked.len() - headers - failed;
     write!(out, "Checked {}: {}", counted(whole, "file"), counted(new, "warning"))?;

@@ -92,7 +92,11 @@ fn check(
             headers.push(Checked::new(&from_here(&folder.join(&place.file)), true));
         }
     }
-    for mut warning in whatif::check::warnings(&trail, scope).map_err(|error| files::refusal(&unit.path, error))? {
+    let mut warnings = whatif::check::warnings(&trail, scope).map_err(|error| files::refusal(&unit.path, error))?;
+    if scope.weighs_drops {
+        crate::cli::matter::weigh(&run, engine, &unit.path, &trail, &mut warnings)?;
+    }
+    for mut warning in warnings {
         warning.run_line = unit.run_line;
         let mut header = None;
         if let Some(place) = warning.location.as_mut().filter(|_| traced.language.is_compiled()) {

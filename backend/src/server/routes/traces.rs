@@ -39,6 +39,7 @@ pub fn routes() -> Router<AppState> {
         .route("/page/traces/{id}/step", post(step))
         .route("/page/traces/{id}/run", get(run))
         .route("/page/traces/{id}/ir/{step}", get(ir))
+        .route("/page/traces/{id}/assembly", get(assembly))
         .route("/page/traces/{id}/trail", get(download))
 }
 
@@ -95,6 +96,11 @@ async fn step(
 
 async fn run(State(state): State<AppState>, Path(id): Path<String>) -> Result<Response, Problem> {
     answer(&state, &id, |trail| Ok(Json(trail.run()).into_response())).await
+}
+
+async fn assembly(State(state): State<AppState>, Path(id): Path<String>) -> Result<Response, Problem> {
+    let absent = || trail::Error::NotFound("assembly".into());
+    answer(&state, &id, move |trail| Ok(trail.assembly()?.ok_or_else(absent)?.text.clone())).await
 }
 
 async fn ir(State(state): State<AppState>, Path((id, step)): Path<(String, StepId)>) -> Result<Response, Problem> {

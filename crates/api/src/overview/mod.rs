@@ -77,6 +77,7 @@ pub struct Head {
     pub changed_steps: u32,
     pub functions: u32,
     pub annotations: u32,
+    pub has_assembly: bool,
     /// Where the worst news is.
     pub start: Place,
     /// The trace is small enough to show all of its functions together.
@@ -271,6 +272,8 @@ pub struct Card {
     /// LLVM's documentation of it.
     pub docs: Option<String>,
     pub facts: Vec<(String, String)>,
+    /// An annotation of the input, which a second run could do without.
+    pub hint: Option<model::AnnotationId>,
     pub lines: Vec<Line>,
     /// How many lines were left out.
     pub more: u32,

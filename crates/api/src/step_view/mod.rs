@@ -30,9 +30,16 @@ pub struct Query {
 pub enum View {
     Cfg(CfgOptions),
     Loops,
-    Metadata { unchanged: bool, limit: u32 },
+    Metadata {
+        unchanged: bool,
+        limit: u32,
+    },
     Ir(IrOptions),
-    Remarks { all_steps: bool },
+    Remarks {
+        all_steps: bool,
+    },
+    /// `whole` shows every directive and comment.
+    Assembly(IrOptions),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -82,6 +89,8 @@ pub enum Body {
     Metadata(Metadata),
     Ir(Ir),
     Remarks(Vec<Line>),
+    /// With no rows, its summary says why.
+    Assembly(Ir),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@
 //! | `GET /page/traces/{id}/resume/{step}` | | [`Resumption`] |
 //! | `POST /page/traces/{id}/restore` | [`EventRef`] of a drop | [`Restoration`] |
 //! | `POST /page/traces/{id}/backtrace` | [`EventRef`] of a drop | the names of functions, innermost first |
+//! | `POST /page/traces/{id}/matter` | [`Question`] | [`Effect`] |
 //! | `POST /page/traces/{id}/policy` | [`PolicyQuery`] | [`PolicyOutcome`] |
 //! | `POST /page/traces/{id}/reduce` | [`EventRef`] | [`Reduction`] |
 //! | `POST /page/traces/{id}/scalars` | [`ScalarsQuery`] | [`Scalars`] |
@@ -15,10 +16,12 @@
 //! route: it is a new run, with more `rules` or `skip` in its request.
 
 mod comparison;
+mod matter;
 mod policy;
 mod scalars;
 
 pub use comparison::*;
+pub use matter::*;
 pub use policy::*;
 pub use scalars::*;
 use serde::{Deserialize, Serialize};

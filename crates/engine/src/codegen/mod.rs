@@ -4,13 +4,15 @@ mod instructions;
 mod verdicts;
 
 use analysis::Generated;
-use model::NoteKind;
+use model::language::FrontEnd;
 use model::ledger::{Conclusions, Ledger, Outline};
 use model::machine::codegen_steps;
-use model::run::{Note, Run};
+use model::run::{Note, Run, TraceRequest};
+use model::{Language, NoteKind};
 
 pub(crate) use verdicts::settle;
 
+use crate::input::Prepared;
 use crate::{input, pipeline};
 
 /// The level of `llc` that goes with a pipeline: that of a `default<Ox>`, and else 2.
@@ -20,6 +22,16 @@ pub(crate) fn level_for(passes: &str) -> u32 {
         Some("O1") => 1,
         Some("O3") => 3,
         _ => 2,
+    }
+}
+
+/// Whether the request or its input says what machine the code is for, in a language whose code generator is watched.
+pub(crate) fn has_target(request: &TraceRequest, input: &Prepared) -> bool {
+    let is_in_run_line = |line: &str| line.contains("RUN:") && (line.contains("llc ") || line.contains("-mtriple"));
+    let is_in_ir = || input::declared_triple(input.text.lines()).is_some() || input.text.lines().any(is_in_run_line);
+    match input.language {
+        Language::Ir => request.target.is_some() || request.cpu.is_some() || is_in_ir(),
+        language => language.row().front_end == Some(FrontEnd::Clang),
     }
 }
 

@@ -42,6 +42,8 @@ fn settle(builder: &Builder, info: &str, content: &str, line: u32) -> Result<Inp
             "options" => request.options = list()?,
             "target" => request.target = Some(value.to_owned()),
             "cpu" => request.cpu = Some(value.to_owned()),
+            "codegen" if matches!(value, "yes" | "no") => request.codegen = value == "yes",
+            "codegen" => return Err(format!("`codegen` is `yes` or `no`, and not `{value}`")),
             "track" => {
                 for class in value.split(',') {
                     request.track.push(class.trim().parse()?);
@@ -55,7 +57,7 @@ fn settle(builder: &Builder, info: &str, content: &str, line: u32) -> Result<Inp
                 input.borrowed = true;
             }
             _ => {
-                let known = "input, from, passes, rules, flags, options, target, cpu, track";
+                let known = "input, from, passes, rules, flags, options, target, cpu, codegen, track";
                 return Err(format!("an input has no setting `{key}`; it has: {known}"));
             }
         }

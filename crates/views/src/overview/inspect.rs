@@ -71,7 +71,17 @@ fn step_card(view: &View, place: Place) -> Result<Card> {
     if pass.text != pass.name && !pass.text.is_empty() {
         facts.push(("In full".into(), format!("`{}`", pass.text.replace(';', ";\u{200b}"))));
     }
-    Ok(Card { kind: format!("Step {id}"), title: pass.name.clone(), tone, text, docs: None, facts, lines, more })
+    Ok(Card {
+        kind: format!("Step {id}"),
+        title: pass.name.clone(),
+        tone,
+        text,
+        docs: None,
+        hint: None,
+        facts,
+        lines,
+        more,
+    })
 }
 
 fn unit_text(view: &View, step: StepId, unit: Unit) -> Result<String> {

@@ -25,6 +25,10 @@ pub fn card(view: &View, selection: Selection, at: Place) -> Result<Option<Card>
     let history = history(view, selection, at)?;
     let now = history.partition_point(|line| line.place.step < at.step);
     let from = now.saturating_sub(MAX_HISTORY / 2).min(history.len().saturating_sub(MAX_HISTORY));
+    if let Selection::Annotation(id) = selection {
+        let is_removable = view.annotation(id).is_some_and(|entry| entry.why_it_stays().is_none());
+        card.hint = (is_removable && view.trail.run().request.skip.is_empty()).then_some(id);
+    }
     card.more = history.len().saturating_sub(MAX_HISTORY) as u32;
     card.lines = history.into_iter().skip(from).take(MAX_HISTORY).collect();
     Ok(Some(card))

@@ -45,6 +45,7 @@ pub fn head(view: &View) -> Result<Head> {
         annotations: view.ledger.annotations.len() as u32,
         start,
         unwatched: model::unwatched::sentence(&trail::unwatched(view.trail)?),
+        has_assembly: view.trail.assembly()?.is_some(),
         whole_module: changed <= MAX_WHOLE_MODULE_STEPS,
         headlines,
         more,

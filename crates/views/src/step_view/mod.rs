@@ -9,6 +9,7 @@ mod facts;
 mod ir;
 mod lineage;
 mod loops;
+mod machine;
 mod metadata;
 mod nodes;
 mod remarks;
@@ -20,23 +21,29 @@ use api::text::counted;
 use model::StepState;
 
 use self::change::Change;
+use self::machine::MachineChange;
 use trail::{Result, Trail, demangle};
 
 pub fn answer(trail: &Trail, query: &Query) -> Result<Answer> {
     let change = Change::new(trail, query)?;
+    let machine = MachineChange::of(&change)?;
     let body = match &query.view {
+        view if let Some(body) = machine.as_ref().and_then(|machine| machine.body(view)) => body,
+        View::Assembly(options) => Body::Assembly(machine::assembly::build(trail, query, options)?),
         View::Cfg(options) => Body::Cfg(cfg::build(&change, options)),
         View::Loops => Body::Loops(loops::build(&change)?),
         View::Metadata { unchanged, limit } => Body::Metadata(metadata::build(&change, *unchanged, *limit)),
         View::Ir(options) => Body::Ir(ir::build(&change, options)?),
         View::Remarks { all_steps } => Body::Remarks(remarks::build(&change, *all_steps)?),
     };
+    // The assembly is the same at every step, and a change of machine code is none of the IR.
+    let is_told = matches!(body, Body::Assembly(_)) || machine.is_some_and(|machine| machine.is_changed());
     Ok(Answer {
         function: query.function,
         base: change.before.step,
         step: change.after.step,
         selection: query.selection,
-        notice: notice(&change),
+        notice: if is_told { None } else { notice(&change) },
         body,
     })
 }

@@ -135,7 +135,7 @@ mod tests {
         for file in ["a.ll", "b.ll"] {
             baseline.accept(file, &Scope::default(), &[drop_of("tbaa", 3), drop_of("range", 4)]);
         }
-        baseline.accept("a.ll", &Scope { keys: vec!["tb*".into()], hints: false }, &[]);
+        baseline.accept("a.ll", &Scope { weighs_drops: false, keys: vec!["tb*".into()], hints: false }, &[]);
         let left: Vec<_> = baseline.counts.keys().map(|it| (it.file.as_str(), it.key.as_deref().unwrap())).collect();
         assert_eq!(left, [("a.ll", "range"), ("b.ll", "range"), ("b.ll", "tbaa")]);
     }

@@ -44,6 +44,9 @@ pub struct Warning {
     /// Which RUN line gave it first, if all were followed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run_line: Option<u32>,
+    /// For a drop, if that was tried: whether the machine code changes when it is put back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes_code: Option<bool>,
     /// The baseline holds it.
     pub accepted: bool,
 }
@@ -64,6 +67,8 @@ pub struct Scope {
     pub keys: Vec<String>,
     /// Verdicts, in place of events and findings.
     pub hints: bool,
+    /// Each drop is put back, to see whether the machine code changes.
+    pub weighs_drops: bool,
 }
 
 impl Scope {
@@ -113,6 +118,7 @@ impl Warning {
             message,
             cure,
             run_line,
+            changes_code: None,
             accepted: false,
         }
     }

@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::arrows::Anchors;
 pub use self::blocks::mark as block_mark;
+pub(super) use self::edges::route;
 use self::excerpt::Excerpt;
 use self::folds::Drawn;
 use super::change::Change;
@@ -228,7 +229,7 @@ fn loop_shape(source: PaneSource, side: &DiffSide, state: &LoopState, collapsed:
     }
 }
 
-fn focus(shapes: &[Shape], is_within: impl Fn(&Shape) -> bool) -> Option<usize> {
+pub(super) fn focus(shapes: &[Shape], is_within: impl Fn(&Shape) -> bool) -> Option<usize> {
     let rank = |shape: &Shape| match shape.kind {
         ShapeKind::Badge | ShapeKind::Inert if shape.lit => Some(u8::from(shape.fate.is_none())),
         _ if shape.lit => Some(2),
@@ -265,10 +266,10 @@ fn union(one: Rect, other: Rect) -> Rect {
     [x, y, right - x, bottom - y]
 }
 
-fn text_width(text: &str, font_size: usize) -> i32 {
+pub(super) fn text_width(text: &str, font_size: usize) -> i32 {
     (text.chars().count() * font_size * GLYPH_WIDTH).div_ceil(100) as i32
 }
 
-fn rect(rect: crate::layout::Rect) -> Rect {
+pub(super) fn rect(rect: crate::layout::Rect) -> Rect {
     [rect.x, rect.y, rect.width, rect.height]
 }
