@@ -43,11 +43,11 @@ impl ToolchainArgs {
 
 pub fn run(args: Args) -> Outcome {
     let engine = Engine::new(args.toolchains.config());
-    let toolchains = engine.toolchains();
     let mut exit = Exit::Done;
     if args.prepare {
+        let toolchains = engine.toolchains();
         let faults: Vec<_> = std::thread::scope(|scope| {
-            let builds: Vec<_> = toolchains.iter().map(|toolchain| scope.spawn(|| toolchain.probe())).collect();
+            let builds: Vec<_> = toolchains.iter().map(|toolchain| scope.spawn(|| toolchain.prepare())).collect();
             builds.into_iter().filter_map(|build| build.join().ok()?.err()).collect()
         });
         for fault in faults {
@@ -56,6 +56,7 @@ pub fn run(args: Args) -> Outcome {
         }
     }
 
+    let toolchains = engine.toolchains();
     let mut out = std::io::stdout().lock();
     if args.format == Format::Json {
         let listed = toolchains.iter().map(|toolchain| {
@@ -66,12 +67,13 @@ pub fn run(args: Args) -> Outcome {
     } else {
         for (index, toolchain) in toolchains.iter().enumerate() {
             let reads = if toolchain.info().clang { "IR, C, C++" } else { "IR (no clang)" };
-            let default = if index == 0 { "  (default)" } else { "" };
-            writeln!(out, "LLVM {:<8} {reads:<14} {}{default}", toolchain.version, toolchain.bin.display())?;
+            let remark = toolchain.caveat().or((index == 0).then_some("default"));
+            let remark = remark.map(|remark| format!("  ({remark})")).unwrap_or_default();
+            writeln!(out, "LLVM {:<8} {reads:<14} {}{remark}", toolchain.version, toolchain.bin.display())?;
         }
     }
     // With no default toolchain there is an error to give, which names the unusable ones itself.
-    engine.toolchain(None)?;
+    engine.toolchain_as_listed(None)?;
     engine.unusable_toolchains().iter().for_each(|fault| eprintln!("passtrail: not used: {fault}"));
     Ok(exit)
 }

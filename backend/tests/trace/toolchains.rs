@@ -63,6 +63,37 @@ fn a_probe_that_cannot_be_built_says_why() {
 }
 
 #[test]
+fn a_toolchain_whose_probe_fails_is_never_the_default() {
+    // The real LLVM 22, with a flag that no compiler takes.
+    let prefix = tempfile::tempdir().unwrap();
+    let config = prefix.path().join("llvm-config");
+    let script = format!("#!/bin/sh\n'{}/llvm-config' \"$@\" | sed 's/-std=/-nonesuch=/'\n", bin_folder(22).display());
+    fs::write(&config, script).unwrap();
+    fs::set_permissions(&config, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    symlink(bin_folder(22).join("opt"), prefix.path().join("opt")).unwrap();
+    let places = std::env::join_paths([prefix.path(), &bin_folder(19)]).unwrap();
+    let run = |arguments: &[&str], input: &str| {
+        finish(passtrail().args(arguments).env("PASSTRAIL_TOOLCHAINS", &places), input.as_bytes())
+    };
+
+    let done = run(&["trace", "-", "--format", "json"], LOOP).succeeded();
+    assert_says(&done.stderr, &["does not compile for LLVM 22", "LLVM 19 is the default instead"]);
+    let listed = run(&["toolchains"], "").succeeded().stdout;
+    assert!(listed.starts_with("LLVM 19") && listed.contains("its probe failed"), "{listed}");
+    run(&["trace", "-", "--llvm", "22"], LOOP).is_refused(&["does not compile for LLVM 22"]);
+}
+
+#[test]
+fn loop_properties_of_a_newer_llvm_are_known() {
+    let ir = "define void @f(i1 %c) {\n  br label %l\nl:\n  br i1 %c, label %l, label %e, !llvm.loop !0\ne:\n  ret void\n}\n\
+              !0 = distinct !{!0, !1, !2}\n!1 = !{!\"llvm.loop.vectorize.disable\"}\n\
+              !2 = !{!\"llvm.loop.vectorize.scalable.disable\"}\n";
+    let report = report(ir, "--passes no-op-module");
+    assert!(report.findings.is_empty(), "{:?}", report.findings);
+    assert!(report.notes.iter().any(|note| note.message.contains("does not read it in LLVM 22")));
+}
+
+#[test]
 fn a_users_plugin_runs_in_opt_in_clang_and_in_the_jail() {
     let folder = tempfile::tempdir().unwrap();
     let plugin = folder.path().join("forget.so");

@@ -23,7 +23,7 @@ const TARGETS: &[(&str, &str, &[&str])] = &[
 
 impl Engine {
     pub fn offer(&self, llvm: Option<u32>) -> Result<Offer> {
-        let toolchain = self.toolchain(llvm)?;
+        let toolchain = self.toolchain_as_listed(llvm)?;
         let passes = toolchain.passes()?.iter().filter(|(name, _)| pipeline::is_contained(name));
         let passes = passes.map(|(name, listed)| OfferedPass {
             name: name.into(),

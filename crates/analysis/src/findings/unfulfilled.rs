@@ -94,6 +94,7 @@ fn asks_for_something(view: View, tracker: &Tracker, entry: &Entry, placement: &
     let is_off = entry.consumers.iter().any(|name| passes::lookup(name).does(Transform::VectorizeLoops))
         && (sibling("llvm.loop.isvectorized") == Some(1)
             || sibling("llvm.loop.vectorize.enable") == Some(0)
+            || sibling("llvm.loop.vectorize.disable").is_some()
             || (sibling("llvm.loop.vectorize.width") == Some(1) && sibling("llvm.loop.interleave.count") == Some(1)));
     let least = if entry.form == Form::Integer { 2 } else { 1 };
     entry.role == Role::Request && !is_off && properties::number(view, node).unwrap_or(1) >= least

@@ -68,11 +68,18 @@ impl Finder {
                 Err(fault) => unusable.push(fault),
             }
         }
-        usable.sort_by_key(|toolchain| (Some(toolchain.llvm) != default, Reverse(toolchain.llvm)));
+        usable.sort_by_cached_key(|toolchain| {
+            (Some(toolchain.llvm) != default, toolchain.standing(), Reverse(toolchain.llvm))
+        });
         (usable, unusable)
     }
 
-    pub fn choose(&self, llvm: Option<u32>) -> Result<Arc<Toolchain>> {
+    /// Whether the user has named a toolchain.
+    pub(super) fn has_own(&self) -> bool {
+        !self.own.is_empty()
+    }
+
+    pub(super) fn first_listed(&self, llvm: Option<u32>) -> Result<Arc<Toolchain>> {
         // Another LLVM must never stand in, unnoticed, for the user's own.
         for fault in self.own.iter().filter_map(|place| self.examine(place).err()) {
             if llvm.is_none() || fault.llvm.is_none() || fault.llvm == llvm {

@@ -1,5 +1,6 @@
 //! One installed LLVM. What it says about itself is kept in the cache folder, so a run starts no process to ask again.
 
+mod default;
 mod find;
 mod options;
 mod passes;

@@ -306,10 +306,12 @@ impl Evidence<'_> {
     /// A property's one integer operand.
     fn value(&self, id: AnnotationId) -> Option<u32> {
         let tables = &self.conclusions.tables;
-        let NodeOperand::Value(value) = tables.operands(*self.observer.input.properties.get(&id)?).get(1)? else {
-            return None;
-        };
-        tables.integer(*value)?.try_into().ok()
+        match tables.operands(*self.observer.input.properties.get(&id)?).get(1) {
+            Some(NodeOperand::Value(value)) => tables.integer(*value)?.try_into().ok(),
+            Some(_) => None,
+            // From LLVM 24, an `enable` has no operand.
+            None => self.annotation(id)?.key.ends_with(".enable").then_some(1),
+        }
     }
 
     fn sibling_value(&self, id: AnnotationId, key: &str) -> Option<u32> {

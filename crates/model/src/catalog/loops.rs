@@ -16,10 +16,18 @@ const fn property(key: &'static str, role: Role, form: Form, docs: &'static str,
     Entry { role, form, subject: Subject::Loop, ..Entry::new(Class::LoopProperty, key, meaning, docs) }
 }
 
+/// The keys that turn something on and off. Before LLVM 24 there is only the first, with an `i1` operand.
+pub const SWITCHES: &[(&str, &str)] = &[
+    ("llvm.loop.vectorize.enable", "llvm.loop.vectorize.disable"),
+    ("llvm.loop.vectorize.predicate.enable", "llvm.loop.vectorize.predicate.disable"),
+    ("llvm.loop.vectorize.scalable.enable", "llvm.loop.vectorize.scalable.disable"),
+    ("llvm.loop.distribute.enable", "llvm.loop.distribute.disable"),
+];
+
 pub const ENTRIES: &[Entry] = &[
     property("llvm.loop.mustprogress", Invariant, Nothing, lang_ref!("llvm-loop-mustprogress-metadata"), "The loop ends or has an effect, so a loop without effects may be deleted.").claim(),
     property("llvm.loop.parallel_accesses", Fact, Nodes, lang_ref!("llvm-loop-parallel-accesses-metadata"), "Accesses in these groups do not depend on other trips. The loop is parallel only while every access is in one.").takes("access groups").claim(),
-    property("llvm.loop.disable_nonforced", Prohibition, Flag, lang_ref!("llvm-loop-disable-nonforced-metadata"), "Only transformations that a property asks for may touch this loop."),
+    property("llvm.loop.disable_nonforced", Prohibition, Flag, lang_ref!("llvm-loop-disable-nonforced"), "Only transformations that a property asks for may touch this loop."),
     property("llvm.loop.estimated_trip_count", Mark, Integer, lang_ref!("llvm-loop-estimated-trip-count-metadata"), "How many trips a profile suggests, kept apart from the branch weights.").takes("`i32` count"),
     property("llvm.loop.unroll.enable", Request, Nothing, lang_ref!("llvm-loop-unroll-enable-metadata"), "Unroll the loop: fully if its trip count is known, else in part.").addressed_to(UNROLLERS),
     property("llvm.loop.unroll.full", Request, Nothing, lang_ref!("llvm-loop-unroll-full-metadata"), "Unroll the loop fully, which needs a trip count that is known at compile time.").addressed_to(UNROLLERS),
@@ -39,15 +47,21 @@ pub const ENTRIES: &[Entry] = &[
     property("llvm.loop.unroll_and_jam.followup_remainder_outer", FollowUp, Nodes, TRANSFORMS, "Properties for the remainder's outer loop.").takes("loop properties").addressed_to(JAMMER),
     property("llvm.loop.unroll_and_jam.followup_remainder_inner", FollowUp, Nodes, TRANSFORMS, "Properties for the remainder's inner loop.").takes("loop properties").addressed_to(JAMMER),
     property("llvm.loop.vectorize.enable", Request, Flag, lang_ref!("llvm-loop-vectorize-enable-metadata"), "Vectorize whatever the cost, and allow floating-point operations to be reordered; if false, do not vectorize.").takes("`i1` true or false").addressed_to(VECTORIZER),
+    property("llvm.loop.vectorize.disable", Prohibition, Nothing, lang_ref!("llvm-loop"), "Do not vectorize. LLVM 24 writes this in place of `enable` set to false.").addressed_to(VECTORIZER),
     property("llvm.loop.vectorize.width", Request, Integer, lang_ref!("llvm-loop-vectorize-width-metadata"), "Vectorize with this many lanes. 1 turns vectorization off.").takes("`i32` lanes").addressed_to(VECTORIZER),
     property("llvm.loop.interleave.count", Request, Integer, lang_ref!("llvm-loop-interleave-count-metadata"), "Run this many trips side by side. 1 turns interleaving off.").takes("`i32` count").addressed_to(VECTORIZER),
     property("llvm.loop.vectorize.predicate.enable", Setting, Flag, lang_ref!("llvm-loop-vectorize-predicate-enable-metadata"), "Mask off the spare lanes of the last trip instead of leaving a remainder loop.").takes("`i1` true or false").addressed_to(VECTORIZER),
+    property("llvm.loop.vectorize.predicate.disable", Setting, Nothing, lang_ref!("llvm-loop"), "Leave a remainder loop instead of masking off spare lanes. LLVM 24 writes this in place of `enable` set to false.").addressed_to(VECTORIZER),
     property("llvm.loop.vectorize.scalable.enable", Setting, Flag, lang_ref!("llvm-loop-vectorize-scalable-enable-metadata"), "Use vectors whose length is set by the hardware.").takes("`i1` true or false").addressed_to(VECTORIZER),
+    property("llvm.loop.vectorize.scalable.disable", Setting, Nothing, lang_ref!("llvm-loop"), "Use vectors of a fixed length. LLVM 24 writes this in place of `enable` set to false.").addressed_to(VECTORIZER),
     property("llvm.loop.vectorize.followup_all", FollowUp, Nodes, TRANSFORMS, "Properties for every loop that the vectorizer leaves.").takes("loop properties").addressed_to(VECTORIZER),
     property("llvm.loop.vectorize.followup_vectorized", FollowUp, Nodes, TRANSFORMS, "Properties for the vector loop.").takes("loop properties").addressed_to(VECTORIZER),
     property("llvm.loop.vectorize.followup_epilogue", FollowUp, Nodes, TRANSFORMS, "Properties for the scalar remainder loop.").takes("loop properties").addressed_to(VECTORIZER),
     property("llvm.loop.isvectorized", Mark, Flag, source!("lib/Transforms/Vectorize/LoopVectorizationLegality.cpp"), "The vectorizer has dealt with this loop and will leave it alone.").takes("`i32` 1"),
+    property("llvm.loop.vectorize.body", Mark, Flag, lang_ref!("llvm-loop-vectorize-body-metadata"), "This is a vector loop. From LLVM 23, the vectorizer says so for the sake of later remarks.").takes("`i32` 1"),
+    property("llvm.loop.vectorize.epilogue", Mark, Flag, lang_ref!("llvm-loop-vectorize-epilogue-metadata"), "This is a vector loop's remainder. From LLVM 23, the vectorizer says so for the sake of later remarks.").takes("`i32` 1"),
     property("llvm.loop.distribute.enable", Request, Flag, lang_ref!("llvm-loop-distribute-enable-metadata"), "Split the loop so that its cycles of dependence stand apart from what can be vectorized; if false, do not.").takes("`i1` true or false").addressed_to(DISTRIBUTOR),
+    property("llvm.loop.distribute.disable", Prohibition, Nothing, lang_ref!("llvm-loop"), "Do not split the loop. LLVM 24 writes this in place of `enable` set to false.").addressed_to(DISTRIBUTOR),
     property("llvm.loop.distribute.followup_all", FollowUp, Nodes, TRANSFORMS, "Properties for every loop that distribution leaves.").takes("loop properties").addressed_to(DISTRIBUTOR),
     property("llvm.loop.distribute.followup_coincident", FollowUp, Nodes, TRANSFORMS, "Properties for the distributed loops without a cycle of dependence.").takes("loop properties").addressed_to(DISTRIBUTOR),
     property("llvm.loop.distribute.followup_sequential", FollowUp, Nodes, TRANSFORMS, "Properties for the distributed loops with a cycle of dependence.").takes("loop properties").addressed_to(DISTRIBUTOR),

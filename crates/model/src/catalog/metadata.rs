@@ -117,6 +117,30 @@ pub const ENTRIES: &[Entry] = &[
     kind("align", Value, lang_ref!("load-instruction"), "The pointer is aligned so; otherwise it is poison.")
         .takes("`i64` bytes")
         .claim(),
+    kind(
+        "nofpclass",
+        Value,
+        lang_ref!("nofpclass-metadata"),
+        "The number is in none of these classes, such as NaN; otherwise it is poison.",
+    )
+    .takes("an `i32` mask")
+    .claim(),
+    kind("mem.cache_hint", Access, lang_ref!("mem-cache-hint-metadata"), "How the target should cache this access.")
+        .takes("pairs of an operand's number and its hints"),
+    kind(
+        "stack-protector",
+        Anything,
+        lang_ref!("stack-protector-metadata"),
+        "With 0, this stack slot is no reason to protect its function's stack.",
+    )
+    .takes("`i32` 0 or 1"),
+    kind(
+        "callgraph",
+        Global,
+        lang_ref!("callgraph-metadata"),
+        "This function's type, for the section that records the call graph.",
+    )
+    .takes("a type identifier"),
     kind("noundef", Value, lang_ref!("load-instruction"), "The value is neither undef nor poison.").claim(),
     kind(
         "dereferenceable",
@@ -172,8 +196,13 @@ pub const ENTRIES: &[Entry] = &[
         .only_if_all_have_it(),
     kind("annotation", Anything, lang_ref!("annotation-metadata"), "Labels that remarks count instructions by.")
         .takes("strings"),
-    kind("nosanitize", Anything, lang_ref!("nosanitize-metadata"), "Sanitizers must not instrument this instruction.")
-        .only_if_all_have_it(),
+    kind(
+        "nosanitize",
+        Anything,
+        source!("include/llvm/IR/FixedMetadataKinds.def"),
+        "Sanitizers must not instrument this instruction.",
+    )
+    .only_if_all_have_it(),
     kind(
         "pcsections",
         Anything,

@@ -6,6 +6,8 @@ mod hints;
 mod loops;
 mod metadata;
 
+pub use loops::SWITCHES;
+
 use crate::Class;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
