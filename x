@@ -42,6 +42,9 @@ build() { cargo build --locked --release --manifest-path "$root/Cargo.toml" --pa
 export PATH=$target/release:$envs/default/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$envs/default/bin/x86_64-conda-linux-gnu-cc
 export PASSTRAIL_TOOLCHAINS=$envs/default:$envs/llvm19:$envs/llvm16${PASSTRAIL_TOOLCHAINS:+:$PASSTRAIL_TOOLCHAINS}
+for stamp in "$root"/.pixi/added/*/.installed; do
+  [ -e "$stamp" ] && PASSTRAIL_TOOLCHAINS+=:${stamp%/*}/.pixi/envs/default
+done
 export PASSTRAIL_CXX=${PASSTRAIL_CXX:-$envs/default/bin/g++}
 export PASSTRAIL_TEST_TOOLS=$envs/test
 
@@ -65,6 +68,18 @@ build)
   install default llvm19 llvm16
   build
   passtrail toolchains --prepare >&2
+  ;;
+add)
+  for llvm in "${@:-}"; do
+    manifest=$("$root/scripts/llvm-manifest" "$llvm")
+    folder=$root/.pixi/added/$llvm
+    mkdir -p "$folder"
+    echo "$manifest" >"$folder/pixi.toml"
+    find_pixi
+    say "setting up LLVM $llvm"
+    "$pixi" install --manifest-path "$folder/pixi.toml" >&2
+    touch "$folder/.installed"
+  done
   ;;
 exec)
   install default llvm19 llvm16
@@ -93,6 +108,7 @@ dist)
 usage: ./x run [FLAG…]    serve the page on 127.0.0.1:8080
        ./x test           check formatting and lints, and run every test
        ./x build          set up every LLVM and build the release binary
+       ./x add N…         set up LLVM 17, 18, 20 or 21 as well
        ./x exec CMD…      run CMD with that binary and those toolchains
        ./x bench          run the benchmarks
        ./x dist           build a release archive

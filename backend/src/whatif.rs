@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use api::whatif::{
     Comparison, Effect, EventRef, PolicyOutcome, PolicyQuery, Question, Reduction, Restoration, Resumption, Scalars,
-    ScalarsQuery, Sides,
+    ScalarsQuery, Sides, Versions,
 };
 use axum::Router;
 use axum::extract::{Path, State};
@@ -15,6 +15,7 @@ use whatif::matter::{Variation, with_codegen};
 use whatif::policy::Trial;
 use whatif::reduce::Reducer;
 use whatif::restore::Experiment;
+use whatif::versions::{Attempt, request_for};
 
 use crate::server::{AppState, Json, Problem};
 
@@ -30,6 +31,7 @@ pub fn routes() -> Router<AppState> {
         .route("/page/traces/{id}/backtrace", post(backtrace))
         .route("/page/traces/{id}/reduce", post(reduce))
         .route("/page/traces/{id}/scalars", post(scalars))
+        .route("/page/traces/{id}/versions", post(versions))
 }
 
 async fn compare(State(state): State<AppState>, Path((left, right)): Path<(String, String)>) -> Answer<Comparison> {
@@ -117,6 +119,23 @@ async fn scalars(
 ) -> Answer<Scalars> {
     let trail = state.trail(&id).await?;
     state.job(move |engine, control| Ok(Json(whatif::scalars::scalars(engine, &trail, query, control)?))).await
+}
+
+/// The runs are made in turn, which leaves the server's other workers to other people.
+async fn versions(State(state): State<AppState>, Path(id): Path<String>) -> Answer<Versions> {
+    const MOST_ROWS: usize = 100;
+    let original = state.trail(&id).await?;
+    let mut attempts = Vec::new();
+    for toolchain in state.job(|engine, _| Ok(engine.toolchains())).await? {
+        let (trace, trail) = match state.trace(request_for(original.run(), toolchain.llvm)).await {
+            Ok(traced) => (Some(traced.id), Ok(traced.trail)),
+            // A version whose probe fails must not hide the others, but a busy server is to be asked again.
+            Err(problem) if matches!(problem.body.status, 429 | 503) => return Err(problem),
+            Err(problem) => (None, Err(problem.body.detail)),
+        };
+        attempts.push(Attempt { llvm: toolchain.llvm, trace, trail });
+    }
+    state.read(move || Ok(Json(whatif::versions::compare(attempts, MOST_ROWS)?))).await
 }
 
 impl From<whatif::Error> for Problem {

@@ -1,5 +1,7 @@
 //! `passtrail compare`.
 
+mod versions;
+
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -32,6 +34,9 @@ pub struct Args {
     /// Put back the drop on this line, or else take out its hint, and compare the machine code; implies --codegen
     #[arg(long, value_name = "LINE", conflicts_with_all = ["second_file", "SecondRun"])]
     did_it_matter: Option<u32>,
+    /// Run it on every installed LLVM, and tell in which a verdict or a fate changed
+    #[arg(long, conflicts_with_all = ["second_file", "llvm", "did_it_matter", "SecondRun"])]
+    all_versions: bool,
     #[command(flatten)]
     second: SecondRun,
 }
@@ -73,6 +78,9 @@ struct WithLosses<'a> {
 }
 
 pub fn run(mut args: Args) -> Outcome {
+    if args.all_versions {
+        return versions::run(&args);
+    }
     if let Some(line) = args.did_it_matter {
         args.run.codegen = true;
         return did_it_matter(&args, line);

@@ -6,6 +6,7 @@ mod classes;
 mod compare;
 mod reduce;
 mod routes;
+mod versions;
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -10,6 +10,7 @@ mod regressions;
 pub mod restore;
 pub mod resume;
 pub mod scalars;
+pub mod versions;
 
 pub use regressions::new_losses;
 

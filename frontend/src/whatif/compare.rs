@@ -11,6 +11,7 @@ use yew::prelude::*;
 
 use super::notice;
 use super::rerun::RerunForm;
+use super::versions::VersionsCard;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
 use crate::ui::{Icon, counted, failure, fate_icon, highlighted, icon, prose};
@@ -40,7 +41,7 @@ pub fn ComparePage() -> Html {
         </> },
         _ => html! { <p class="empty waiting">{"Comparing…"}</p> },
     };
-    html! { <div class="compare"><div class="stack">{body}</div></div> }
+    html! { <div class="compare"><div class="stack">{body}<VersionsCard /></div></div> }
 }
 
 fn answer(store: &Store, comparison: &Comparison) -> Html {

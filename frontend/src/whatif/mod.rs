@@ -7,6 +7,7 @@ mod policies;
 mod rerun;
 mod rules;
 mod scalars;
+mod versions;
 
 pub use actions::{EventActions, StepActions};
 pub use compare::ComparePage;

@@ -8,6 +8,7 @@ fn a_question_of_what_if_takes_one_click() {
     picks_a_policy(&page);
     turns_off_a_pass_run(&page);
     compares_two_versions(&page);
+    finds_the_version_that_changed_a_fate(&page);
     restores_and_reduces_a_drop(&page);
 }
 
@@ -61,6 +62,15 @@ fn compares_two_versions(page @ Page { browser, .. }: &Page) {
     browser.wait_for_text(".compare .parting", "mldst-motion");
     browser.click(".compare .fates .fate-dropped");
     browser.wait_for(".graph .badge.lit.fate-dropped");
+}
+
+fn finds_the_version_that_changed_a_fate(page @ Page { browser, .. }: &Page) {
+    page.show(&request("fates/sunk-store-loses-tags"), "");
+    browser.click_text("header button", "Compare");
+    browser.click_text(".versions button", "Run on every version");
+    browser.wait_for_text(".versions td.changed", "changed");
+    browser.click_text(".versions td button", "dropped");
+    browser.wait_for(".step-panel[data-step]");
 }
 
 fn restores_and_reduces_a_drop(Page { browser, .. }: &Page) {

@@ -10,6 +10,7 @@
 //! | `POST /page/traces/{id}/policy` | [`PolicyQuery`] | [`PolicyOutcome`] |
 //! | `POST /page/traces/{id}/reduce` | [`EventRef`] | [`Reduction`] |
 //! | `POST /page/traces/{id}/scalars` | [`ScalarsQuery`] | [`Scalars`] |
+//! | `POST /page/traces/{id}/versions` | | [`Versions`] |
 //!
 //! The `POST` routes run LLVM, and answer when it is done; leaving cancels them. If the server lacks
 //! the trace's LLVM they give a 422 that says so. Going to a policy's run or turning off a pass run needs no
@@ -19,12 +20,14 @@ mod comparison;
 mod matter;
 mod policy;
 mod scalars;
+mod versions;
 
 pub use comparison::*;
 pub use matter::*;
 pub use policy::*;
 pub use scalars::*;
 use serde::{Deserialize, Serialize};
+pub use versions::*;
 
 use model::run::TraceRequest;
 use model::{AnnotationId, Fate, StepId};
