@@ -1,7 +1,8 @@
 #include "Bodies.h"
 
+#include "Version.h"
+
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/CFG.h"
 
 using namespace llvm;
@@ -26,7 +27,7 @@ static uint64_t namesIn(const BasicBlock &Block) {
 /// Before LLVM 22, `copyMetadata` from an instruction that has any metadata also copies its missing
 /// location over a good one. A tag must not be what makes it do so.
 static bool canBeTagged(const Instruction &I, const MDNode *Tag) {
-  if (LLVM_VERSION_MAJOR >= 22 || I.getDebugLoc() || !I.getFunction()->getSubprogram())
+  if (CopyingMetadataKeepsLocation || I.getDebugLoc() || !I.getFunction()->getSubprogram())
     return true;
   Attachments Attached;
   I.getAllMetadata(Attached);

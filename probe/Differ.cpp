@@ -1,6 +1,8 @@
 #include "Differ.h"
 
+#include "Version.h"
 #include "llvm/IR/InstIterator.h"
+
 #include "llvm/IR/ValueSymbolTable.h"
 
 using namespace llvm;
@@ -113,7 +115,8 @@ void Differ::lookAtModule() {
   AddLine("source_filename =", M.getSourceFileName());
   AddLine("target datalayout =", M.getDataLayoutStr());
   AddLine("target triple =", Triple(M.getTargetTriple()).str());
-  for (StringRef Assembly = M.getModuleInlineAsm(); !Assembly.empty(); Assembly = Assembly.split('\n').second)
+  std::string Whole = moduleAssembly(M);
+  for (StringRef Assembly = Whole; !Assembly.empty(); Assembly = Assembly.split('\n').second)
     Text += "module asm \"" + escaped(Assembly.split('\n').first) + "\"\n";
   if (renew(SentPreamble, Hasher().text(Text).value()))
     Preamble.string(Text);

@@ -1,6 +1,7 @@
 #include "Fingerprints.h"
 
-#include "llvm/Config/llvm-config.h"
+#include "Version.h"
+
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/GlobalVariable.h"
@@ -152,8 +153,8 @@ void Fingerprints::addMetadata(Hasher &Hash, const Metadata *MD) {
 }
 
 void Fingerprints::addDebugRecords([[maybe_unused]] Hasher &Hash, [[maybe_unused]] const Instruction &I) {
-#if LLVM_VERSION_MAJOR >= 19
-  if (!I.DebugMarker)
+#if PASSTRAIL_DEBUG_RECORDS
+  if (!mayHaveDebugRecords(I))
     return;
   for (const DbgRecord &Each : I.getDbgRecordRange()) {
     Hash.add(Each.getDebugLoc().getAsMDNode());

@@ -1,5 +1,7 @@
 #include "Identities.h"
 
+#include "Version.h"
+
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
@@ -57,7 +59,7 @@ Record &Identities::get(const Value *V) {
   // It may have the address of a deleted value, which its users' fingerprints would not show.
   for (const User *U : V->users())
     suspect(U);
-  if (const auto *Block = dyn_cast<BasicBlock>(V); Block && Block->getTerminator())
+  if (const auto *Block = dyn_cast<BasicBlock>(V); Block && hasTerminator(*Block))
     for (const BasicBlock *Successor : successors(Block))
       for (const PHINode &Phi : Successor->phis())
         suspect(&Phi);

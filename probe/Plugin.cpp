@@ -1,14 +1,9 @@
 // The entry point that `opt -load-pass-plugin` and `clang -fpass-plugin` look for.
 #include "Watcher.h"
 
-#include "scalars/Passes.h"
+#include "Version.h"
 
-#include "llvm/Config/llvm-config.h"
-#if LLVM_VERSION_MAJOR >= 22
-#include "llvm/Plugins/PassPlugin.h"
-#else
-#include "llvm/Passes/PassPlugin.h"
-#endif
+#include "scalars/Passes.h"
 
 namespace passtrail {
 

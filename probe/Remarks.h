@@ -4,12 +4,41 @@
 
 #include "Identities.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/CodeGen/MachineBasicBlock.h"
 #include "llvm/CodeGen/MachineOptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 
 namespace passtrail {
+
+/// See `RemarksMarkVectorLoops`.
+constexpr llvm::StringRef RemarkMarks[] = {"llvm.loop.vectorize.body", "llvm.loop.vectorize.epilogue"};
+
+/// The block's loop ID, if that holds such a mark.
+inline llvm::MDNode *idWithRemarkMark(const llvm::BasicBlock &Block) {
+  llvm::MDNode *LoopId = Block.back().getMetadata(llvm::LLVMContext::MD_loop);
+  if (!LoopId || LoopId->getNumOperands() == 0 || LoopId->getOperand(0) != LoopId)
+    return nullptr;
+  auto IsHeld = [&](llvm::StringRef Key) { return llvm::findOptionMDForLoopID(LoopId, Key) != nullptr; };
+  return llvm::any_of(RemarkMarks, IsHeld) ? LoopId : nullptr;
+}
+
+inline bool hasRemarkMarks(const llvm::Function &F) { return llvm::any_of(F, idWithRemarkMark); }
+
+inline void removeRemarkMarks(llvm::Function &F) {
+  // Latches that shared an ID must go on sharing one.
+  llvm::DenseMap<llvm::MDNode *, llvm::MDNode *> Unmarked;
+  for (llvm::BasicBlock &Block : F) {
+    llvm::MDNode *Marked = idWithRemarkMark(Block);
+    if (!Marked)
+      continue;
+    llvm::MDNode *&New = Unmarked[Marked];
+    if (!New)
+      New = llvm::makePostTransformationMetadata(F.getContext(), Marked, RemarkMarks, {});
+    Block.back().setMetadata(llvm::LLVMContext::MD_loop, New);
+  }
+}
 
 /// It asks for remarks as a whole and for no pass's by name. A pass that is asked by name does extra
 /// analysis, and `annotation2metadata` even changes the IR.

@@ -1,6 +1,7 @@
 #include "Shapes.h"
 
-#include "llvm/Config/llvm-config.h"
+#include "Version.h"
+
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
@@ -42,21 +43,21 @@ enum FlagBit : uint8_t {
 static uint32_t flagsOf(const Instruction &I) {
   uint32_t Bits = 0;
   auto Set = [&](FlagBit Bit, bool IsSet) { Bits |= static_cast<uint32_t>(IsSet) << Bit; };
-  if (isa<OverflowingBinaryOperator>(I) || (LLVM_VERSION_MAJOR >= 19 && isa<TruncInst>(I))) {
+  if (isa<OverflowingBinaryOperator>(I) || (TruncHasWrapFlags && isa<TruncInst>(I))) {
     Set(NuwBit, I.hasNoUnsignedWrap());
     Set(NswBit, I.hasNoSignedWrap());
   }
   Set(ExactBit, isa<PossiblyExactOperator>(I) && I.isExact());
-#if LLVM_VERSION_MAJOR >= 18
+#if PASSTRAIL_NNEG_AND_DISJOINT
   Set(DisjointBit, isa<PossiblyDisjointInst>(I) && cast<PossiblyDisjointInst>(I).isDisjoint());
   Set(NnegBit, isa<PossiblyNonNegInst>(I) && I.hasNonNeg());
 #endif
-#if LLVM_VERSION_MAJOR >= 20
+#if PASSTRAIL_SAMESIGN
   Set(SameSignBit, isa<ICmpInst>(I) && cast<ICmpInst>(I).hasSameSign());
 #endif
   if (const auto *Address = dyn_cast<GetElementPtrInst>(&I)) {
     Set(InBoundsBit, Address->isInBounds());
-#if LLVM_VERSION_MAJOR >= 19
+#if PASSTRAIL_GEP_WRAP_FLAGS
     Set(NuswBit, Address->hasNoUnsignedSignedWrap() && !Address->isInBounds());
     Set(NuwBit, Address->hasNoUnsignedWrap());
 #endif

@@ -2,7 +2,8 @@
 
 #include "Shapes.h"
 
-#include "llvm/Config/llvm-config.h"
+#include "Version.h"
+
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Instructions.h"
 
@@ -234,7 +235,7 @@ std::string Tables::groupHole(AttributeSet Attributes) {
 
 static std::string furtherFields(const DILocation &Location) {
   std::string Text = Location.isImplicitCode() ? ", isImplicitCode: true" : "";
-#if LLVM_VERSION_MAJOR >= 21
+#if PASSTRAIL_ATOM_GROUPS
   if (Location.getAtomGroup())
     Text += ", atomGroup: " + std::to_string(Location.getAtomGroup());
   if (Location.getAtomRank())
@@ -318,7 +319,7 @@ void Tables::writeAttributes(Encoder &Out, AttributeList Attributes) {
 
 void Tables::writeDebugRecords(Encoder &Out, [[maybe_unused]] const Instruction &I) {
   List Records;
-#if LLVM_VERSION_MAJOR >= 19
+#if PASSTRAIL_DEBUG_RECORDS
   for (DbgRecord &Each : I.getDbgRecordRange()) {
     std::string Text = "#dbg_label(";
     SmallVector<const Metadata *, 7> Fields;

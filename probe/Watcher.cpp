@@ -5,8 +5,9 @@
 #include "Remarks.h"
 #include "codegen/Codegen.h"
 
+#include "Version.h"
+
 #include "llvm/Analysis/LazyCallGraph.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -27,11 +28,6 @@ enum MessageTag : uint8_t {
 enum UnitTag : uint8_t { ModuleUnit, SccUnit, FunctionUnit, LoopUnit };
 } // namespace
 
-template <typename Unit> static const Unit *unitOf(const Any &IR) {
-  const Unit *const *Held = any_cast<const Unit *>(&IR);
-  return Held ? *Held : nullptr;
-}
-
 static bool isManager(StringRef Class) {
   return Class.contains("PassManager") || Class.contains("PassAdaptor");
 }
@@ -44,7 +40,8 @@ static bool holdsPasses(StringRef Class) {
 static bool showsMetadata(StringRef Class) { return Class.contains("Print") || Class.contains("Bitcode"); }
 
 /// Older LLVMs note which class has which name only when they are to print the pipeline.
-static void learnPassNames(PassInstrumentationCallbacks &Names) {
+static void learnPassNames([[maybe_unused]] PassInstrumentationCallbacks &Names) {
+#if PASSTRAIL_BUILDER_WITHOUT_CONTEXT
   auto *Prints = static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("print-pipeline-passes"));
   bool Was = Prints && Prints->getValue();
   if (Prints)
@@ -52,6 +49,7 @@ static void learnPassNames(PassInstrumentationCallbacks &Names) {
   PassBuilder Teacher(nullptr, PipelineTuningOptions(), std::nullopt, &Names);
   if (Prints)
     Prints->setValue(Was);
+#endif
 }
 
 Watcher::Watcher(PassBuilder &Builder, Decoder Config)
@@ -72,20 +70,20 @@ Watcher::Watcher(PassBuilder &Builder, Decoder Config)
   PassInstrumentationCallbacks &Hooks = *Builder.getPassInstrumentationCallbacks();
   if (Hooks.getPassNameForClassName("VerifierPass").empty())
     learnPassNames(OwnNames);
-  Hooks.registerShouldRunOptionalPassCallback([this](StringRef Class, const Any &) {
+  Hooks.registerShouldRunOptionalPassCallback([this](StringRef Class, const IRUnit &) {
     return !StepsToSkip.count(LastStep + 1) || holdsPasses(Class);
   });
   Hooks.registerBeforeSkippedPassCallback(
-      [this](StringRef Class, const Any &IR) { before(Class, IR, true); });
+      [this](StringRef Class, const IRUnit &IR) { before(Class, IR, true); });
   Hooks.registerBeforeNonSkippedPassCallback(
-      [this](StringRef Class, const Any &IR) { before(Class, IR, false); });
+      [this](StringRef Class, const IRUnit &IR) { before(Class, IR, false); });
   Hooks.registerAfterPassCallback(
-      [this](StringRef, const Any &IR, const PreservedAnalyses &Kept) { after(&IR, Kept); });
+      [this](StringRef, const IRUnit &IR, const PreservedAnalyses &Kept) { after(&IR, Kept); });
   Hooks.registerAfterPassInvalidatedCallback(
       [this](StringRef, const PreservedAnalyses &Kept) { after(nullptr, Kept); });
 }
 
-void Watcher::start(const Any &IR) {
+void Watcher::start(const IRUnit &IR) {
   M = const_cast<Module *>(unitOf<Module>(IR));
   if (!M)
     report_fatal_error("the probe needs a pipeline that starts on a module");
@@ -93,6 +91,7 @@ void Watcher::start(const Any &IR) {
   Diff->Ids.KeepsBacktraces = KeepsBacktraces;
   TypedNames = namesAsTyped(Builder, Pipeline);
   LLVMContext &Context = M->getContext();
+  HostWantsRemarks = Context.getLLVMRemarkStreamer() || Context.getDiagHandlerPtr()->isAnyRemarkEnabled();
   Context.setDiagnosticHandler(
       std::make_unique<RemarkCollector>(Context.getDiagnosticHandler(), Diff->Ids, Remarks));
   Diff->look(Depth::Everything);
@@ -101,7 +100,7 @@ void Watcher::start(const Any &IR) {
     awaitEdits();
 }
 
-void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
+void Watcher::before(StringRef Class, const IRUnit &IR, bool Skipped) {
   if (!Diff)
     start(IR);
   if (std::exchange(TagsRemoved, false))
@@ -116,6 +115,9 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   if (!Scope.RunsPasses && unitOf<LazyCallGraph::SCC>(IR))
     for (const GlobalRecord *Caller : Scope.Functions)
       Diff->addProfiledCallees(*Caller, Scope.ProfiledCallees);
+  if (RemarksMarkVectorLoops && !HostWantsRemarks && Class == "LoopVectorizePass")
+    if (const auto *F = unitOf<Function>(IR); F && !hasRemarkMarks(*F))
+      Scope.ToUnmark = const_cast<Function *>(F);
   Scope.RunsLoopPasses = Class == "FunctionToLoopPassAdaptor";
   Scope.IsOutput = Running.empty() && Class == "PrintModulePass";
   // rustc adds this pass after all others, and then prints the module by itself.
@@ -138,9 +140,11 @@ void Watcher::before(StringRef Class, const Any &IR, bool Skipped) {
   Running.push_back(std::move(Scope));
 }
 
-void Watcher::after(const Any *IR, const PreservedAnalyses &Kept) {
+void Watcher::after(const IRUnit *IR, const PreservedAnalyses &Kept) {
   Frame Scope = std::move(Running.back());
   Running.pop_back();
+  if (Scope.ToUnmark)
+    removeRemarkMarks(*Scope.ToUnmark);
   if (Scope.IsOutput) {
     TagsRemoved = true;
     if (std::string Next = std::exchange(LinkPipeline, ""); !Next.empty()) {
@@ -232,7 +236,7 @@ void Watcher::removeTags(const Frame &Scope) {
     Strip(*cast<Function>(Each->value()));
 }
 
-void Watcher::addFunctions(Frame &Scope, const Any &IR) {
+void Watcher::addFunctions(Frame &Scope, const IRUnit &IR) {
   if (const auto *F = unitOf<Function>(IR))
     Scope.Functions.push_back(&Diff->Ids.global(F));
   else if (const auto *L = unitOf<Loop>(IR))
@@ -242,7 +246,7 @@ void Watcher::addFunctions(Frame &Scope, const Any &IR) {
       Scope.Functions.push_back(&Diff->Ids.global(&Member.getFunction()));
 }
 
-void Watcher::writeUnit(Encoder &Out, const Any &IR, const Frame &Scope) {
+void Watcher::writeUnit(Encoder &Out, const IRUnit &IR, const Frame &Scope) {
   if (Scope.Functions.empty())
     Out.number(ModuleUnit);
   else if (const auto *L = unitOf<Loop>(IR))

@@ -5,6 +5,8 @@
 #include "Differ.h"
 #include "Link.h"
 
+#include "Version.h"
+
 #include "llvm/Passes/PassBuilder.h"
 
 namespace passtrail {
@@ -26,6 +28,8 @@ private:
     /// The host's own printing of the result, which is no step.
     bool IsOutput = false;
     bool PrecedesOutput = false;
+    /// The pass will mark this function's loops only because the probe collects remarks.
+    llvm::Function *ToUnmark = nullptr;
   };
 
   struct CodegenOptions {
@@ -34,14 +38,14 @@ private:
     unsigned Level = 0;
   };
 
-  void start(const llvm::Any &IR);
-  void before(llvm::StringRef Class, const llvm::Any &IR, bool Skipped);
-  void after(const llvm::Any *IR, const llvm::PreservedAnalyses &Kept);
+  void start(const IRUnit &IR);
+  void before(llvm::StringRef Class, const IRUnit &IR, bool Skipped);
+  void after(const IRUnit *IR, const llvm::PreservedAnalyses &Kept);
   void generateCode(CodegenOptions Wanted);
   void awaitEdits();
   void removeTags(const Frame &Scope);
-  void addFunctions(Frame &Scope, const llvm::Any &IR);
-  void writeUnit(Encoder &Out, const llvm::Any &IR, const Frame &Scope);
+  void addFunctions(Frame &Scope, const IRUnit &IR);
+  void writeUnit(Encoder &Out, const IRUnit &IR, const Frame &Scope);
   /// Ends a message with the facts of the step, and sends it.
   void sendFacts(Encoder &Message);
   void writeFacts(Encoder &Message);
@@ -55,6 +59,7 @@ private:
   std::optional<CodegenOptions> Generator;
   LoopOptions Options;
   bool KeepsBacktraces = false;
+  bool HostWantsRemarks = false;
   bool AwaitsEdits = false;
   llvm::DenseSet<Id> StepsToSkip;
 

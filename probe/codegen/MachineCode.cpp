@@ -1,5 +1,7 @@
 #include "MachineCode.h"
 
+#include "Version.h"
+
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
@@ -7,7 +9,6 @@
 #include "llvm/CodeGen/PseudoSourceValue.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -163,7 +164,7 @@ static uint32_t traitsOf(const MachineInstr &MI) {
   uint32_t Bits = MI.mayLoad(Alone) << Loads | MI.mayStore(Alone) << Stores | MI.isCall(Alone) << Calls |
                   (MI.isConditionalBranch(Alone) || MI.isIndirectBranch(Alone)) << Chooses |
                   MI.isMetaInstruction() << EmitsNothing | MI.isInsideBundle() << InBundle;
-#if LLVM_VERSION_MAJOR >= 17
+#if PASSTRAIL_UNPREDICTABLE_MACHINE_FLAG
   Bits |= MI.getFlag(MachineInstr::Unpredictable) << Unpredictable;
 #endif
   return Bits;
@@ -270,7 +271,7 @@ List MachineCode::describeAccesses(const Function &F) {
 
 /// Before LLVM 18 only the pipeliner looks for a loop's ID, and it looks here.
 static const MDNode *loopIdOf(MachineLoop &L) {
-#if LLVM_VERSION_MAJOR >= 18
+#if PASSTRAIL_MACHINE_LOOP_ID
   return L.getLoopID();
 #else
   const MachineBasicBlock *Latch = L.getLoopLatch();

@@ -1,10 +1,11 @@
 #include "Pipeline.h"
 
+#include "Version.h"
+
 #include "llvm/Analysis/LoopPass.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Transforms/Utils.h"
-#if LLVM_VERSION_MAJOR >= 22
+#if PASSTRAIL_RUNTIME_LIBRARY_OPTIONS
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #endif
 
@@ -83,19 +84,19 @@ static const PassInfo *infoOf(const void *Identity) {
 CodegenPipeline::CodegenPipeline(const CodegenTarget &Target, CodegenObserver &Observer,
                                  raw_pwrite_stream &Assembly)
     : Observer(Observer) {
-#if LLVM_VERSION_MAJOR >= 20
+#if PASSTRAIL_ONE_TARGET_MACHINE_CLASS
   TargetMachine *Machine = Target.Machine;
 #else
   auto *Machine = static_cast<LLVMTargetMachine *>(Target.Machine);
 #endif
-#if LLVM_VERSION_MAJOR >= 18
+#if PASSTRAIL_SCOPED_FILE_TYPE
   CodeGenFileType Text = CodeGenFileType::AssemblyFile;
 #else
   CodeGenFileType Text = CGFT_AssemblyFile;
 #endif
   Holder = new MachineModuleInfoWrapperPass(Machine);
   Manager.add(new TargetLibraryInfoWrapperPass(*Target.Library));
-#if LLVM_VERSION_MAJOR >= 22
+#if PASSTRAIL_RUNTIME_LIBRARY_OPTIONS
   const TargetOptions &Options = Machine->Options;
   Manager.add(new RuntimeLibraryInfoWrapper(Machine->getTargetTriple(), Options.ExceptionModel,
                                             Options.FloatABIType, Options.EABIVersion,

@@ -1,9 +1,10 @@
 #include "Target.h"
 
+#include "Version.h"
+
 #include "llvm/CodeGen/CommandFlags.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/MC/TargetRegistry.h"
-#if LLVM_VERSION_MAJOR >= 17
+#if PASSTRAIL_TARGET_PARSER_HOST
 #include "llvm/TargetParser/Host.h"
 #else
 #include "llvm/Support/Host.h"
@@ -54,11 +55,11 @@ CodegenTarget targetOfLlc(Module &M, unsigned Level) {
   Options.MCOptions.MCUseDwarfDirectory = MCTargetOptions::DefaultDwarfDirectory;
   Options.BinutilsVersion = TargetMachine::parseBinutilsVersion("");
   Options.ObjectFilenameForDebug = "-";
-#if LLVM_VERSION_MAJOR >= 20
+#if PASSTRAIL_ARGUMENT_ABI_CHECK
   Options.VerifyArgABICompliance = 0;
 #endif
   std::optional<CodeModel::Model> Model = codegen::getExplicitCodeModel();
-#if LLVM_VERSION_MAJOR >= 21
+#if PASSTRAIL_MACHINE_TAKES_TRIPLE
   const Triple &Name = Wanted;
 #else
   const std::string &Name = Wanted.str();
@@ -74,7 +75,7 @@ CodegenTarget targetOfLlc(Module &M, unsigned Level) {
   }
   M.setDataLayout(Found.Machine->createDataLayout());
   // `llc` leaves a module that names no target without one.
-#if LLVM_VERSION_MAJOR >= 22
+#if PASSTRAIL_LIBRARY_TAKES_VECTOR_LIBRARY
   Found.Library.emplace(M.getTargetTriple(), Options.VecLib);
 #else
   Found.Library.emplace(Triple(M.getTargetTriple()));

@@ -3,6 +3,8 @@
 #include "Passes.h"
 #include "Recipes.h"
 
+#include "Version.h"
+
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IRBuilder.h"
@@ -68,7 +70,7 @@ private:
       return expand(Steps->evaluateAtIteration(Evolution.getUnknown(iterationsOf(*Steps)), Evolution));
 
     Value *Result = expand(S->operands().front());
-    if (isa<SCEVPtrToIntExpr>(S))
+    if (S->getSCEVType() == PointerToInteger)
       return Builder.CreatePtrToInt(Result, S->getType());
     if (isa<SCEVCastExpr>(S))
       return Builder.CreateIntCast(Result, S->getType(), isa<SCEVSignExtendExpr>(S));

@@ -2,17 +2,19 @@
 #ifndef PASSTRAIL_SCALARS_PASSES_H
 #define PASSTRAIL_SCALARS_PASSES_H
 
+#include "Version.h"
+
 #include "llvm/Passes/PassBuilder.h"
 
 namespace passtrail {
 
 /// Recomputes each block's scalars inside that block, from loop counters, arguments and constants.
-struct IndependentBlocksPass : llvm::PassInfoMixin<IndependentBlocksPass> {
+struct IndependentBlocksPass : PassMixin<IndependentBlocksPass> {
   llvm::PreservedAnalyses run(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 };
 
 /// Prints the scalar evolution of one function as the JSON that `whatif/src/scalars.rs` reads.
-struct ScalarsQueryPass : llvm::PassInfoMixin<ScalarsQueryPass> {
+struct ScalarsQueryPass : PassMixin<ScalarsQueryPass> {
   /// The function's place among the module's definitions, since it may have no name.
   unsigned Definition = 0;
 

@@ -1,5 +1,7 @@
 #include "Recipes.h"
 
+#include "Version.h"
+
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -104,7 +106,7 @@ bool Recipes::canExpand(const SCEV *S, unsigned Depth) {
   case scTruncate:
   case scZeroExtend:
   case scSignExtend:
-  case scPtrToInt:
+  case PointerToInteger:
     break;
   default:
     return false;

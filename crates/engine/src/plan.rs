@@ -35,6 +35,7 @@ pub(crate) struct Invocation {
 
 pub(crate) fn in_opt(job: &Job, module: &[u8], pipeline: Pipeline, lines: Lines) -> Result<Plan> {
     let Pipeline { passes, options, notes } = pipeline;
+    crate::pipeline::check_levels(&passes, job.toolchain.llvm)?;
     let arguments: Vec<_> = ["-S".into(), format!("-passes={passes}")].into_iter().chain(options.clone()).collect();
     let command = job.engine.opt_command(job.toolchain, module, job.control)?.args(&arguments);
     let invocation = Invocation {

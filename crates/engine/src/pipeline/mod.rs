@@ -189,6 +189,16 @@ pub(crate) fn is_contained(text: &str) -> bool {
         && !text.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| OUTWARD.contains(&word))
 }
 
+/// From LLVM 23, `opt` aborts on a pipeline for size. Clang's `-Os` lives on, as attributes.
+pub(crate) fn check_levels(passes: &str, llvm: u32) -> Result<()> {
+    let is_for_size = |word: &&str| llvm >= 23 && matches!(*word, "Os" | "Oz");
+    let Some(level) = passes.split(['<', ';', '>']).find(is_for_size) else { return Ok(()) };
+    let attribute = if level == "Os" { "optsize" } else { "minsize" };
+    Err(Error::input(format!(
+        "LLVM {llvm} has no pipeline for `{level}`. Use `O2`, on functions that have the attribute `{attribute}`."
+    )))
+}
+
 /// The level of a pipeline that is just `default<Ox>`, such as `O2`.
 pub(crate) fn default_level(passes: &str) -> Option<&str> {
     let level = passes.strip_prefix("default<")?.strip_suffix('>')?;
@@ -220,4 +230,11 @@ fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a 
         (distance <= allowed || is_part).then_some((distance, name))
     });
     scored.min().map(|(_, name)| name)
+}
+
+#[cfg(test)]
+#[test]
+fn levels_for_size_end_with_llvm_22() {
+    assert!(check_levels("default<Oz>", 22).is_ok() && check_levels("default<O2>", 23).is_ok());
+    assert!(check_levels("sroa,thinlto<Oz>", 23).unwrap_err().message.contains("`minsize`"));
 }

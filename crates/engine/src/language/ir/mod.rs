@@ -2,6 +2,7 @@
 
 mod debugify;
 mod errors;
+mod newer;
 
 use analysis::Lines;
 use model::NoteKind;
@@ -52,6 +53,7 @@ fn plan(job: &Job) -> Result<Plan> {
     }
     pipeline.options.extend(job.engine.checked_options(job.toolchain, &request.options)?);
     add_target(&mut pipeline, job, declared);
+    pipeline.notes.extend(newer::unread_properties(text, job.toolchain.llvm));
     if !request.flags.is_empty() {
         let message = format!("Left out {}, as clang does not run on IR.", input::some_of(&request.flags));
         pipeline.notes.push(input::note(NoteKind::Pipeline, None, message));
