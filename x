@@ -42,8 +42,9 @@ build() { cargo build --locked --release --manifest-path "$root/Cargo.toml" --pa
 export PATH=$target/release:$envs/default/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
 export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER=$envs/default/bin/x86_64-conda-linux-gnu-cc
 export PASSTRAIL_TOOLCHAINS=$envs/default:$envs/llvm19:$envs/llvm16${PASSTRAIL_TOOLCHAINS:+:$PASSTRAIL_TOOLCHAINS}
+# The tests expect just the three.
 for stamp in "$root"/.pixi/added/*/.installed; do
-  [ -e "$stamp" ] && PASSTRAIL_TOOLCHAINS+=:${stamp%/*}/.pixi/envs/default
+  [ -e "$stamp" ] && [ "${1:-}" != test ] && PASSTRAIL_TOOLCHAINS+=:${stamp%/*}/.pixi/envs/default
 done
 export PASSTRAIL_CXX=${PASSTRAIL_CXX:-$envs/default/bin/g++}
 export PASSTRAIL_TEST_TOOLS=$envs/test

@@ -2,7 +2,8 @@
 #ifndef PASSTRAIL_FLAGS_H
 #define PASSTRAIL_FLAGS_H
 
-#include "llvm/Config/llvm-config.h"
+#include "Version.h"
+
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
 
@@ -38,7 +39,7 @@ template <typename Access> void setAccessFlag(Access &I, llvm::StringRef Word, u
 inline void setAddressFlag(llvm::GetElementPtrInst &I, llvm::StringRef Word) {
   if (Word == "inbounds")
     I.setIsInBounds(true);
-#if LLVM_VERSION_MAJOR >= 19
+#if PASSTRAIL_GEP_WRAP_FLAGS
   if (Word == "nuw")
     I.setNoWrapFlags(I.getNoWrapFlags() | llvm::GEPNoWrapFlags::noUnsignedWrap());
   if (Word == "nusw")
@@ -62,13 +63,13 @@ inline void setFlag(llvm::Instruction &I, llvm::StringRef Word, uint32_t Value) 
     I.setHasNoSignedWrap();
   else if (Word == "exact")
     I.setIsExact();
-#if LLVM_VERSION_MAJOR >= 18
+#if PASSTRAIL_NNEG_AND_DISJOINT
   else if (Word == "nneg")
     I.setNonNeg();
   else if (Word == "disjoint")
     llvm::cast<llvm::PossiblyDisjointInst>(I).setIsDisjoint(true);
 #endif
-#if LLVM_VERSION_MAJOR >= 20
+#if PASSTRAIL_SAMESIGN
   else if (Word == "samesign")
     llvm::cast<llvm::ICmpInst>(I).setSameSign();
 #endif

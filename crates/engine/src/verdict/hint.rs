@@ -90,7 +90,7 @@ impl Ask {
     pub fn keys(&self) -> &'static [&'static str] {
         match self {
             Ask::Loop(change, _) => change.keys(),
-            Ask::Predicate => &["llvm.loop.vectorize.predicate.enable"],
+            Ask::Predicate => &["llvm.loop.vectorize.predicate.enable", "llvm.loop.vectorize.predicate.disable"],
             Ask::CodeAlign => &["llvm.loop.align"],
             Ask::Expect => &["llvm.expect", "llvm.expect.with.probability"],
             // Clang gives a switch its weights directly.
@@ -120,10 +120,15 @@ impl Ask {
 impl Change {
     fn keys(self) -> &'static [&'static str] {
         match self {
-            Change::Vectorize => {
-                &["llvm.loop.vectorize.width", "llvm.loop.vectorize.enable", "llvm.loop.vectorize.scalable.enable"]
+            Change::Vectorize => &[
+                "llvm.loop.vectorize.width",
+                "llvm.loop.vectorize.enable",
+                "llvm.loop.vectorize.disable",
+                "llvm.loop.vectorize.scalable.enable",
+            ],
+            Change::Interleave => {
+                &["llvm.loop.interleave.count", "llvm.loop.vectorize.enable", "llvm.loop.vectorize.disable"]
             }
-            Change::Interleave => &["llvm.loop.interleave.count", "llvm.loop.vectorize.enable"],
             Change::Unroll => &[
                 "llvm.loop.unroll.count",
                 "llvm.loop.unroll.full",
@@ -135,7 +140,7 @@ impl Change {
                 "llvm.loop.unroll_and_jam.enable",
                 "llvm.loop.unroll_and_jam.disable",
             ],
-            Change::Distribute => &["llvm.loop.distribute.enable"],
+            Change::Distribute => &["llvm.loop.distribute.enable", "llvm.loop.distribute.disable"],
             Change::Pipeline => &["llvm.loop.pipeline.initiationinterval", "llvm.loop.pipeline.disable"],
         }
     }
