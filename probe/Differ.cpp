@@ -1,8 +1,8 @@
 #include "Differ.h"
 
 #include "Version.h"
-#include "llvm/IR/InstIterator.h"
 
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/ValueSymbolTable.h"
 
 using namespace llvm;

@@ -90,7 +90,7 @@ fn loop_properties_of_a_newer_llvm_are_known() {
               !2 = !{!\"llvm.loop.vectorize.scalable.disable\"}\n";
     let report = report(ir, "--passes no-op-module");
     assert!(report.findings.is_empty(), "{:?}", report.findings);
-    assert!(report.notes.iter().any(|note| note.message.contains("does not read it in LLVM 22")));
+    assert!(report.notes.iter().any(|note| note.message.contains("LLVM 22 does not know that form")));
 }
 
 #[test]

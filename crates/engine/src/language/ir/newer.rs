@@ -19,8 +19,8 @@ pub(super) fn unread_properties(text: &str, llvm: u32) -> Vec<Note> {
             let key = pair[0].text.trim_start_matches("!\"").trim_end_matches('"');
             let Some((older, value)) = older_spelling(key) else { continue };
             let message = format!(
-                "`{key}` without an operand is how LLVM {FIRST_WITH_KEY_PAIRS} writes it, and the pass that it addresses \
-                 does not read it in LLVM {llvm}. For this version, write `!{{!\"{older}\", i1 {value}}}`."
+                "`{key}` without an operand is how LLVM {FIRST_WITH_KEY_PAIRS} writes it. LLVM {llvm} does not know \
+                 that form, and may ignore it. For this version, write `!{{!\"{older}\", i1 {value}}}`."
             );
             if notes.iter().all(|note| note.message != message) {
                 notes.push(input::note(NoteKind::LlvmWarning, Some(number), message));
