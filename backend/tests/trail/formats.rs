@@ -33,11 +33,11 @@ fn every_format_reads_as_the_first_did() {
 
 /// Each sample has beside it the report and the final IR that the release which wrote it gave.
 #[test]
-fn each_format_2_sample_opens_whole_and_says_what_it_said() {
-    for path in format_2_samples() {
+fn each_sample_opens_whole_and_says_what_it_said() {
+    for (version, path) in [2u32, 3].into_iter().flat_map(|version| samples(version).into_iter().map(move |path| (version, path))) {
         let name = path.file_name().unwrap().to_string_lossy();
         let bytes = fs::read(&path).unwrap();
-        assert_eq!(bytes[8..12], 2u32.to_le_bytes(), "{name}");
+        assert_eq!(bytes[8..12], version.to_le_bytes(), "{name}");
         let trail = Trail::open(bytes).unwrap();
         trail.verify().unwrap();
         trail.remarks().unwrap();
@@ -53,7 +53,7 @@ fn each_format_2_sample_opens_whole_and_says_what_it_said() {
 
 #[test]
 fn the_format_2_samples_use_every_fate_finding_class_and_loop_change() {
-    let reports: Vec<_> = format_2_samples().iter().map(|path| report_beside(path)).collect();
+    let reports: Vec<_> = samples(2).iter().map(|path| report_beside(path)).collect();
     let rows = |list: &'static str| reports.iter().flat_map(move |report| report[list].as_array().unwrap());
     let loop_steps = rows("loops").flat_map(|entry| entry["history"].as_array().unwrap());
     for (released, used) in [
@@ -68,8 +68,8 @@ fn the_format_2_samples_use_every_fate_finding_class_and_loop_change() {
     }
 }
 
-fn format_2_samples() -> Vec<PathBuf> {
-    let files = fs::read_dir(in_checkout("fixtures/formats/trace-2")).unwrap().map(|entry| entry.unwrap().path());
+fn samples(version: u32) -> Vec<PathBuf> {
+    let files = fs::read_dir(in_checkout(&format!("fixtures/formats/trace-{version}"))).unwrap().map(|entry| entry.unwrap().path());
     files.filter(|path| path.extension().is_some_and(|extension| extension == "trail")).collect()
 }
 
