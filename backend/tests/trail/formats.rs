@@ -34,7 +34,9 @@ fn every_format_reads_as_the_first_did() {
 /// Each sample has beside it the report and the final IR that the release which wrote it gave.
 #[test]
 fn each_sample_opens_whole_and_says_what_it_said() {
-    for (version, path) in [2u32, 3].into_iter().flat_map(|version| samples(version).into_iter().map(move |path| (version, path))) {
+    for (version, path) in
+        [2u32, 3].into_iter().flat_map(|version| samples(version).into_iter().map(move |path| (version, path)))
+    {
         let name = path.file_name().unwrap().to_string_lossy();
         let bytes = fs::read(&path).unwrap();
         assert_eq!(bytes[8..12], version.to_le_bytes(), "{name}");
@@ -69,7 +71,9 @@ fn the_format_2_samples_use_every_fate_finding_class_and_loop_change() {
 }
 
 fn samples(version: u32) -> Vec<PathBuf> {
-    let files = fs::read_dir(in_checkout(&format!("fixtures/formats/trace-{version}"))).unwrap().map(|entry| entry.unwrap().path());
+    let files = fs::read_dir(in_checkout(&format!("fixtures/formats/trace-{version}")))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     files.filter(|path| path.extension().is_some_and(|extension| extension == "trail")).collect()
 }
 

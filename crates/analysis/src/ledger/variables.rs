@@ -193,7 +193,9 @@ impl<'s> Draft<'_, 's> {
             let (old, new) = (before.instruction(old), after.instruction(new));
             old.zip(new).is_some_and(|(old, new)| {
                 // One that stands for several, as where the loads of two branches meet, has either's value.
-                before.shape(old).result == after.shape(new).result && self.lineage.to(new.id).len() == 1
+                before.opcode(old) == after.opcode(new)
+                    && before.shape(old).result == after.shape(new).result
+                    && self.lineage.to(new.id).len() == 1
             })
         };
         record.operands().all(|operand| match operand {

@@ -56,7 +56,14 @@ pub(super) fn checks(output: &str, untouched: &str, focus: &Focus) -> String {
 fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     let without_comment = |line| -> &str {
         let is_label = !str::starts_with(line, [' ', '!', '@']) && !str::contains(line, '"');
-        if is_label { str::split(line, ';').next().unwrap_or(line).trim_end() } else { line }
+        if pattern.ends_with('{') {
+            // A third brace would become part of the pattern for the line's end.
+            format!("; {directive} {pattern}\n")
+        } else if is_label {
+            str::split(line, ';').next().unwrap_or(line).trim_end()
+        } else {
+            line
+        }
     };
     text.lines()
         .filter(|line| !line.starts_with("source_filename"))

@@ -40,6 +40,11 @@ impl Reducer<'_> {
         if pass.name == Pass::RULE {
             return Err(Error::Refused("a rule did this, not LLVM, so stock `opt` cannot show it".to_owned()));
         }
+        if pass.stage == model::Stage::Codegen {
+            return Err(Error::Refused(
+                "the code generator did this, and only what a pass of `opt` does can be reduced".into(),
+            ));
+        }
         let toolchain = toolchain_of(self.engine, trail.run(), "reducing")?;
         let mut oracle = Oracle::new(self, &toolchain, trail.run(), pass, event, annotation);
 
