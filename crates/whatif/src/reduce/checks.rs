@@ -56,14 +56,7 @@ pub(super) fn checks(output: &str, untouched: &str, focus: &Focus) -> String {
 fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     let without_comment = |line| -> &str {
         let is_label = !str::starts_with(line, [' ', '!', '@']) && !str::contains(line, '"');
-        if pattern.ends_with('{') {
-            // A third brace would become part of the pattern for the line's end.
-            format!("; {directive} {pattern}\n")
-        } else if is_label {
-            str::split(line, ';').next().unwrap_or(line).trim_end()
-        } else {
-            line
-        }
+        if is_label { str::split(line, ';').next().unwrap_or(line).trim_end() } else { line }
     };
     text.lines()
         .filter(|line| !line.starts_with("source_filename"))
@@ -150,7 +143,14 @@ fn render(check: &Check, named: &mut HashSet<String>) -> String {
     });
     let is_label = !check.line.starts_with([' ', '!', '@']) && check.line.ends_with(':');
     let directive = if check.is_next { "CHECK-NEXT:" } else { "CHECK:     " };
-    if is_label { format!("; {directive} {{{{^}}}}{pattern}\n") } else { format!("; {directive} {pattern}{{{{$}}}}\n") }
+    if pattern.ends_with('{') {
+        // A third brace would become part of the pattern for the line's end.
+        format!("; {directive} {pattern}\n")
+    } else if is_label {
+        format!("; {directive} {{{{^}}}}{pattern}\n")
+    } else {
+        format!("; {directive} {pattern}{{{{$}}}}\n")
+    }
 }
 
 /// FileCheck reads `{{` and `[[` as the start of a pattern and of a variable.
