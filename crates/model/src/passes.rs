@@ -89,7 +89,7 @@ const PASSES: &[KnownPass] = &[
     pass("loop-idiom").remarking(&["loop-idiom"]),
     pass("loop-interchange").remarking(&["loop-interchange"]),
     pass("loop-rotate").doing(&[RotateLoops]),
-    pass("loop-unroll").doing(&[UnrollPartly, UnrollFully]).remarking(&["loop-unroll"]),
+    pass("loop-unroll").doing(&[DeriveWeights, UnrollPartly, UnrollFully]).remarking(&["loop-unroll"]),
     pass("loop-unroll-and-jam").doing(&[UnrollAndJam]).remarking(&["loop-unroll", "loop-unroll-and-jam"]),
     pass("loop-unroll-full").doing(&[UnrollFully]).remarking(&["loop-unroll"]),
     pass("loop-vectorize").doing(&[VectorizeLoops]).remarking(&["loop-vectorize"]),

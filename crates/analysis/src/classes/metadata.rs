@@ -100,10 +100,24 @@ fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
         _ if site.is_merge() && site.inputs_disagree() => return None,
         Subject::Access if site.touches_a_merged_slot() => LossCause::ObjectsMerged,
         _ if site.has_new_operands() && !only_stores_another_value => LossCause::OperandsChanged,
+        Subject::Access if entry.key == "tbaa" && outgrows_its_size(site) => LossCause::Widened,
         Subject::Access | Subject::Value if site.is_widened() => LossCause::Widened,
         Subject::Value if !site.is_merge() && site.has_new_use() => LossCause::NewUse,
         _ => return None,
     })
+}
+
+/// A tag of the newer format, whose types begin with a node, states a size. A block move of unknown length has none.
+fn outgrows_its_size(site: &DropSite) -> bool {
+    let (after, Content::Node(tag)) = (site.step.after, site.mark.content) else { return false };
+    let first = |node| match after.tables().operands(node).first() {
+        Some(ir::NodeOperand::Node(inner)) => Some(*inner),
+        _ => None,
+    };
+    let is_block_move = after.access(site.new).is_some() && after.shape(site.new).accessed_type.is_none();
+    let has_unknown_length =
+        site.new.operands.get(2).is_some_and(|&length| after.tables().integer_operand(length).is_none());
+    is_block_move && has_unknown_length && first(tag).and_then(first).is_some()
 }
 
 fn read(view: View, attachments: &[Attachment], marks: &mut Vec<Mark>) {

@@ -4,7 +4,7 @@
 //! the nearest old placement of the same node, or else of the same key, and "nearest" goes by the
 //! lineage of the branch and of its loops.
 
-use model::cause::LoopCause;
+use model::cause::{ChangeCause, LoopCause};
 use model::ledger::{Carrier, Content, Placement};
 use model::{AnnotationId, Class, GlobalId, InstId, LoopId, NodeId};
 
@@ -125,6 +125,19 @@ impl<'s> Draft<'_, 's> {
         found.map(|old| old.annotation)
     }
 
+    /// An estimated trip count restates the weights of the latch of the loop that it came from.
+    fn weights_behind(&self, property: AnnotationId, new: LoopRef) -> Option<(&'s Placed, AnnotationId)> {
+        let key = |id| self.tracker.annotation(id).key.as_str();
+        if key(property) != "llvm.loop.estimated_trip_count" || self.step.is_rule() {
+            return None;
+        }
+        let mut latches =
+            self.loops.sources(self.step, new).into_iter().flat_map(|old| self.step.before.latch_branches(old));
+        latches.find_map(|latch| {
+            Some((latch, self.old_marks(latch.id).iter().find(|own| key(own.annotation) == "prof")?.annotation))
+        })
+    }
+
     fn open_property(
         &mut self,
         branch: &'s Placed,
@@ -148,6 +161,11 @@ impl<'s> Draft<'_, 's> {
                 (annotation, LoopCause::AddedByPass)
             }
         };
+        if let Some((latch, weights)) = home.and_then(|each| self.weights_behind(annotation, each)) {
+            let event = EventBuilder::new(weights, ChangeCause::BecameMetadata, branch.function).from(latch).to(branch);
+            self.record_conversion_to(event, annotation);
+            return annotation;
+        }
         let event = EventBuilder::new(annotation, cause, branch.function).to(branch);
         self.record(match home {
             Some(each) => event.to(each),

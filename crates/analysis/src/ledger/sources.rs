@@ -90,6 +90,14 @@ impl<'s> Draft<'_, 's> {
             let ways = blocks.get(at).and_then(|&block| before.block(block)).map(|block| block.successors.clone());
             blocks.extend(ways.into_iter().flatten().take(NEAREST_BLOCKS));
         }
+        // The unroller works out the weights of its guards from those of the loop's latch.
+        if self.step.pass.does(Transform::UnrollPartly) {
+            let unrolled = blocks.iter().find_map(|&block| before.nest(new.function).headed_by(block))?;
+            let weights = |old: &'s Placed| {
+                Some((old, self.old_marks(old.id).iter().find(|own| own.mark.kind == mark.kind)?.annotation))
+            };
+            return before.latch_branches(unrolled).find_map(weights);
+        }
         blocks.into_iter().filter_map(|block| before.terminator(block)).find_map(|old| {
             let sources = before.sources(before.condition(old)?, 1);
             let is_phi = |&value: &Operand| before.definition(value).is_some_and(|it| before.opcode(it) == Opcode::Phi);

@@ -110,6 +110,29 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
     }
 }
 
+/// A load whose uses now go to a new load of its object, and that the pass left for another to erase.
+///
+/// ```llvm
+/// %v = load float, ptr %at   =>  %load_initial = load float, ptr %a  ; in the preheader
+///                                %store_forwarded = phi float [ %load_initial, %ph ], [ %new, %body ]
+/// ```
+pub fn tie_bypassed_loads(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    let is_load = |placed: &Placed| step.after.opcode(placed) == Opcode::Load;
+    let objects = |load: &Placed| load.operands.first().map(|&address| step.after.underlying_objects(address));
+    let mut pairs = Vec::new();
+    for &phi in unmatched.fresh.iter().filter(|new| step.after.opcode(new) == Opcode::Phi) {
+        let kept = lineage.replaced_by(phi.id).iter().filter_map(|&id| step.after.instruction(id));
+        for old in kept.filter(|old| is_load(old) && !step.is_new(old.id)) {
+            let ways = step.after.alternatives(phi).iter().filter_map(|&way| step.after.definition(way));
+            let loads = ways.filter(|new| step.is_new(new.id) && is_load(new) && objects(new) == objects(old));
+            pairs.extend(loads.map(|new| (old.id, new.id)));
+        }
+    }
+    for (old, new) in pairs {
+        lineage.tie(old, new, Relation::Copy, Evidence::Inferred);
+    }
+}
+
 /// A redundant load: its uses went to an older load of the same address.
 ///
 /// ```llvm

@@ -113,6 +113,7 @@ impl Lineage {
         }
         for (function, unmatched) in functions.iter().filter(|(id, _)| step.after.header(*id).is_some()) {
             vectors::tie_copies(self, step, loops, *function);
+            accesses::tie_bypassed_loads(self, step, unmatched);
             if unmatched.gone.is_empty() {
                 continue;
             }
@@ -166,7 +167,9 @@ impl Lineage {
                 let old_uses: Set<_> =
                     ancestors.filter_map(|id| step.before.instruction(id)).flat_map(|old| &old.operands).collect();
                 let new_uses = user.operands.iter().filter(|operand| !old_uses.contains(operand));
-                used.extend(new_uses.filter_map(|&operand| step.after.definition(operand)).map(|it| it.id));
+                // Poison goes through casts and arithmetic, so what those are computed from has the new use too.
+                let new_uses = new_uses.flat_map(|&operand| step.after.sources(operand, 2));
+                used.extend(new_uses.filter_map(|operand| step.after.definition(operand)).map(|it| it.id));
             }
             used
         });

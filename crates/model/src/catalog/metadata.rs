@@ -183,7 +183,8 @@ pub const ENTRIES: &[Entry] = &[
         Choice,
         "https://llvm.org/docs/FaultMaps.html",
         "This null check may be replaced by a fault handler.",
-    ),
+    )
+    .claim(),
     kind(
         "irr_loop",
         Anything,
