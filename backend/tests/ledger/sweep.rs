@@ -109,9 +109,9 @@ fn opt() -> Command {
 /// Every pass that `opt` lists for IR, within the adaptors that it needs.
 fn transforms() -> Vec<String> {
     const NO_TRANSFORM: &[&str] = &["print", "dot-", "view-", "verify", "trigger-", "no-op", "invalidate", "debugify"];
-    // Whole pipelines, and passes that remove or rewrite the witness's lines.
+    // Whole pipelines, passes that remove or rewrite the witness's lines, and one that writes files.
     const OUT_OF_SCOPE: &[&str] =
-        &["default", "lto", "function-simplification", "strip", "embed-bitcode", "-wrapper", "scc-oz"];
+        &["default", "lto", "function-simplification", "strip", "embed-bitcode", "-wrapper", "scc-oz", "gcov"];
     let (listing, mut adaptor, mut passes) = (stdout_of(opt().arg("--print-passes")), None, Vec::new());
     for row in listing.lines() {
         let Some(name) = row.strip_prefix("  ").and_then(|entry| entry.split('<').next()) else {
