@@ -113,8 +113,10 @@ fn judge(folder: &Path, case: &Value, want: &Value, llvm: u32, stock_opt: Option
             (*code != Value::from(status.code())).then(|| format!("`check {flags}` gives {status}, not {code}")),
         );
     }
-    if let Some(opt) = stock_opt {
-        let passes = format!("-passes={}", case["passes"].as_str().unwrap());
+    // A RUN line or a tuning option would have to be given to stock `opt` too.
+    let is_tuned = list(&case["options"]).iter().any(|option| option.as_str().unwrap().starts_with("--option"));
+    if let (Some(opt), Some(passes), false) = (stock_opt, case["passes"].as_str(), is_tuned) {
+        let passes = format!("-passes={passes}");
         let stock = stdout_of(Command::new(opt).args(["-S", &passes]).arg(&input));
         faults.extend((body(&stock) != body(&ir)).then(|| "the final IR differs from stock opt's".into()));
     }

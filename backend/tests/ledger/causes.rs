@@ -5,7 +5,9 @@ use testkit::in_checkout;
 
 #[test]
 fn the_manual_lists_every_cause() {
-    let manual = std::fs::read_to_string(in_checkout("docs/causes.md")).unwrap();
+    let manual = ["docs/causes.md", "docs/flags-and-variables.md"]
+        .map(|page| std::fs::read_to_string(in_checkout(page)).unwrap())
+        .concat();
     let missing: Vec<_> = Cause::ALL.iter().filter(|cause| !manual.contains(&format!("`{cause}`"))).collect();
-    assert!(missing.is_empty(), "docs/causes.md lacks {missing:?}");
+    assert!(missing.is_empty(), "the manual lacks {missing:?}");
 }

@@ -155,7 +155,9 @@ impl<'s> Draft<'_, 's> {
             } else if is_cloned && target.tie.is_some() {
                 let stays = old.function == target.placed.function && keepers[0].0.tie.is_none();
                 let cloned = event(ChangeCause::CarrierCopied).carriers(None, stays.then_some(old.id));
-                self.record(cloned.count(keepers.len()).trigger(Some(Trigger::Clone)));
+                // An instruction that merely got the mark is not counted as a copy.
+                let copies = if target.relation() == Some(Relation::Similar) { 0 } else { keepers.len() };
+                self.record(cloned.count(copies).trigger(Some(Trigger::Clone)));
             } else if target.tie.is_some() || self.step.has_moved(old.id) {
                 self.record(event(match target.relation() {
                     None => ChangeCause::CarrierMoved,

@@ -37,6 +37,7 @@ pub(super) fn word(cause: ChangeCause, names: Names) -> Wording {
         ChangeCause::CarrierCopied if names.changed_function() => {
             format!("{old} was copied into {}, and it went along.", names.current_function())
         }
+        ChangeCause::CarrierCopied if *count == 0 => format!("The pass also gave it to {new}."),
         ChangeCause::CarrierCopied if *count == 2 => format!("{old} became two instructions, and both have it."),
         ChangeCause::CarrierCopied => format!("{old} became {count} instructions, and all have it."),
         ChangeCause::GlobalCopied => format!("{new} is a copy of {old}, and has it too."),
