@@ -80,7 +80,7 @@ fn restores_and_reduces_a_drop(Page { browser, .. }: &Page) {
     browser.wait_for_text("dialog .reduced", "RUN: opt");
     browser.click("dialog [aria-label=Close]");
     browser.click_text(".whatif button", "Restore it");
-    browser.wait_for_text(".whatif .notice:not(.backtrace)", "final");
+    browser.wait_for_text(".whatif .notice:not(.backtrace)", "only its annotations differ");
     browser.click_text(".whatif button", "See both runs");
     browser.wait_for_text(".compare .run", "dropped=restore");
 }
