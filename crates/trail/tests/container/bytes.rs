@@ -65,7 +65,7 @@ fn other_files_are_named_for_what_they_are() {
     assert_eq!(Trail::open(&b"define void @f() {\n  ret void\n}\n"[..]).unwrap_err(), Error::NotATrail);
     let mut newer = write(Tables::default(), &[]);
     newer[8] = 9;
-    assert_eq!(Trail::open(newer).unwrap_err(), Error::Newer { found: 9, known: 2 });
+    assert_eq!(Trail::open(newer).unwrap_err(), Error::Newer { found: 9, known: 3 });
 }
 
 #[test]
