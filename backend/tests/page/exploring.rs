@@ -24,8 +24,7 @@ fn a_first_visit_has_the_answer_and_can_be_walked_by_keys() {
 
     let lost_at = current_step(&browser);
     browser.press("J");
-    // The function's next step, which `j` would pass over.
-    browser.wait_for_text(".stage", "always-inline changed nothing");
+    wait_for_step(&browser, lost_at + 1);
     browser.press("p");
     wait_for_step(&browser, lost_at);
     browser.press("g");

@@ -19,7 +19,7 @@ const MAX_HEADLINES: usize = 80;
 /// Up to this many alike events on annotations that the user wrote get a headline each.
 const MAX_SINGLED_OUT: usize = 3;
 const MAX_EDITABLE_BYTES: usize = 8 << 20;
-/// With more changed steps than this, the page starts with one function in view.
+/// With more changed steps of the optimizer than this, the page starts with one function in view.
 const MAX_WHOLE_MODULE_STEPS: usize = 100;
 
 /// Alarming news first; then what the user wrote before what a front end did; then by kind.
@@ -29,7 +29,11 @@ pub fn head(view: &View) -> Result<Head> {
     let mut headlines = headlines(view);
     let more = headlines.len().saturating_sub(MAX_HEADLINES) as u32;
     headlines.truncate(MAX_HEADLINES);
-    let changed = view.outline.steps.iter().skip(1).filter(|step| step.state == StepState::Changed).count();
+    let changed_before = |end: usize| {
+        view.outline.steps.iter().take(end).skip(1).filter(|step| step.state == StepState::Changed).count()
+    };
+    let codegen = model::machine::codegen_steps(view.outline);
+    let optimizer_end = if codegen.is_empty() { view.outline.steps.len() } else { codegen.start };
     let mut start = match headlines.first() {
         Some(line) => seek::seek(view, line.place, Motion::Stay, None, "")?,
         None => seek::seek(view, Place::default(), Motion::Change(true), None, "")?,
@@ -40,13 +44,13 @@ pub fn head(view: &View) -> Result<Head> {
     Ok(Head {
         run: run_for_page(view),
         steps: view.outline.steps.len() as u32,
-        changed_steps: changed as u32,
+        changed_steps: changed_before(view.outline.steps.len()) as u32,
         functions: view.function_count() as u32,
         annotations: view.ledger.annotations.len() as u32,
         start,
         unwatched: model::unwatched::sentence(&trail::unwatched(view.trail)?),
         has_assembly: view.trail.assembly()?.is_some(),
-        whole_module: changed <= MAX_WHOLE_MODULE_STEPS,
+        whole_module: changed_before(optimizer_end) <= MAX_WHOLE_MODULE_STEPS,
         headlines,
         more,
         tally: FATES.into_iter().filter_map(|fate| tally(view, fate)).collect(),
