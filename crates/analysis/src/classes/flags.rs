@@ -175,7 +175,7 @@ fn was_folded_with_stricter(site: &DropSite, flag: Flag) -> bool {
 
 fn why_access_is_plain(site: &DropSite) -> Option<EventCause> {
     let after = site.step.after;
-    let address = after.access(site.new).and_then(|access| access.writes.or(access.reads))?;
+    let address = after.access(site.new)?.address()?;
     let is_slot = |object| after.definition(object).is_some_and(|slot| after.opcode(slot) == Opcode::Alloca);
     let is_private = site.mark.kind == Kind::Flag(FlagKind::Atomic)
         && site.step.pass.does(Transform::SplitStackSlots)
@@ -185,7 +185,7 @@ fn why_access_is_plain(site: &DropSite) -> Option<EventCause> {
 
 fn why_alignment_is_lower(site: &DropSite) -> Option<EventCause> {
     let DropSite { step, old, new, .. } = *site;
-    let address = |view: View, placed| view.access(placed).and_then(|access| access.writes.or(access.reads));
+    let address = |view: View, placed| view.access(placed)?.address();
     let bits = |view: View, placed| view.shape(placed).accessed_type.map(|moved| moved.bits);
     let is_same_address =
         address(step.before, old).zip(address(step.after, new)).is_some_and(|(was, now)| site.is_same_value(was, now));

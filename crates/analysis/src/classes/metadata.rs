@@ -97,7 +97,7 @@ fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
     let only_stores_another_value = site.step.after.opcode(site.new) == Opcode::Store && !site.has_new_operand(1);
     Some(match entry.subject {
         _ if site.is_speculated() => LossCause::Speculated,
-        _ if site.is_merge() && site.inputs_disagree() => return None,
+        _ if site.inputs_disagree() => return None,
         Subject::Access if site.touches_a_merged_slot() => LossCause::ObjectsMerged,
         _ if site.has_new_operands() && !only_stores_another_value => LossCause::OperandsChanged,
         Subject::Access if entry.key == "tbaa" && outgrows_its_size(site) => LossCause::Widened,

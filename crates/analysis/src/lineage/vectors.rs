@@ -152,7 +152,7 @@ impl ObjectAccess<'_> {
 fn accesses<'a>(view: View<'a>, instructions: &[&'a Placed]) -> Vec<ObjectAccess<'a>> {
     let with_objects = |&placed| {
         let access = view.access(placed)?;
-        Some(ObjectAccess { placed, access, objects: view.underlying_objects(access.writes.or(access.reads)?) })
+        Some(ObjectAccess { placed, access, objects: view.underlying_objects(access.address()?) })
     };
     instructions.iter().filter_map(with_objects).collect()
 }

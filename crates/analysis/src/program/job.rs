@@ -35,6 +35,11 @@ pub struct Access {
 }
 
 impl Access {
+    /// The address that it writes, or else the one that it reads.
+    pub fn address(self) -> Option<Operand> {
+        self.writes.or(self.reads)
+    }
+
     /// Whether it could stand for several accesses like `other`.
     pub fn could_gather(self, other: Access) -> bool {
         !other.wide && (self.wide || (other.bits > 0 && self.bits > other.bits))

@@ -32,8 +32,7 @@ pub fn head(view: &View) -> Result<Head> {
     let changed_before = |end: usize| {
         view.outline.steps.iter().take(end).skip(1).filter(|step| step.state == StepState::Changed).count()
     };
-    let codegen = model::machine::codegen_steps(view.outline);
-    let optimizer_end = if codegen.is_empty() { view.outline.steps.len() } else { codegen.start };
+    let optimizer_end = model::machine::codegen_steps(view.outline).start;
     let mut start = match headlines.first() {
         Some(line) => seek::seek(view, line.place, Motion::Stay, None, "")?,
         None => seek::seek(view, Place::default(), Motion::Change(true), None, "")?,
