@@ -1,6 +1,7 @@
 //! The benchmarks. Each prints a Markdown table of ratios within this one run, beside its target.
 
 mod classes;
+mod codegen;
 mod files;
 mod measure;
 mod page;
@@ -14,6 +15,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("sqlite", files::sqlite),
     ("scale", files::scale),
     ("classes", classes::each_class),
+    ("codegen", codegen::against_opt_and_llc),
     ("shapes", shapes::by_cpu_time),
     ("chain", shapes::server_memory),
     ("paste", serving::paste),
