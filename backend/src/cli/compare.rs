@@ -39,6 +39,9 @@ pub struct Args {
     all_versions: bool,
     #[command(flatten)]
     second: SecondRun,
+    /// Flags for clang or rustc, in both runs
+    #[arg(last = true, value_name = "FLAG")]
+    compiler_flags: Vec<String>,
 }
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -78,6 +81,7 @@ struct WithLosses<'a> {
 }
 
 pub fn run(mut args: Args) -> Outcome {
+    args.run.flags.append(&mut args.compiler_flags);
     if args.all_versions {
         return versions::run(&args);
     }

@@ -59,19 +59,27 @@ fn optimized(ir: &Path, llvm: u32) -> tempfile::NamedTempFile {
     bitcode
 }
 
-fn equals_clang_and_llc(source: &Path, llvm: u32, target: &str, flags: &[&str]) {
-    let what = format!("{} for {target} on LLVM {llvm}", source.display());
-    let clang = || {
-        let mut clang = llvm_tool(llvm, if source.extension().unwrap() == "c" { "clang" } else { "clang++" });
-        clang.args(["-O2", "-S", "-w", "-target", target, "-o", "-"]).args(flags).arg(source);
-        clang
-    };
-    let trail = traced(source, llvm, &[&["--target", target, "--"], flags].concat());
-    let stock = stdout_of(clang().args(["-gline-tables-only", "-fdebug-compilation-dir=."]));
-    assert_same_code(&trail, &stock, &what);
+fn clang(source: &Path, llvm: u32, target: &str, flags: &[&str]) -> Command {
+    let mut clang = llvm_tool(llvm, if source.extension().unwrap() == "c" { "clang" } else { "clang++" });
+    clang.args(["-O2", "-S", "-w", "-target", target, "-o", "-"]).args(flags).arg(source);
+    clang
+}
 
+fn equals_clang(source: &Path, llvm: u32, target: &str, flags: &[&str]) {
+    let trail = traced(source, llvm, &[&["--target", target, "--"], flags].concat());
+    let stock = stdout_of(clang(source, llvm, target, flags).args(["-gline-tables-only", "-fdebug-compilation-dir=."]));
+    assert_same_code(&trail, &stock, &format!("{} for {target} in clang {llvm}", source.display()));
+}
+
+fn equals_clang_and_llc(source: &Path, llvm: u32, target: &str, flags: &[&str]) {
+    equals_clang(source, llvm, target, flags);
+    let what = format!("{} for {target} in llc {llvm}", source.display());
     let ir = tempfile::NamedTempFile::with_suffix(".ll").unwrap();
-    std::fs::write(&ir, stdout_of(clang().args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"]))).unwrap();
+    std::fs::write(
+        &ir,
+        stdout_of(clang(source, llvm, target, flags).args(["-emit-llvm", "-Xclang", "-disable-llvm-passes"])),
+    )
+    .unwrap();
     let (trail, bitcode) = (traced(ir.path(), llvm, &[]), optimized(ir.path(), llvm));
     let llc = || {
         let mut llc = llvm_tool(llvm, "llc");
@@ -134,11 +142,13 @@ fn balances(trail: &Trail, llc: impl Fn() -> Command, what: &str) {
     }
 }
 
-/// zlib needs no more of a C library than its declarations, so the host's serve for AArch64 too.
+/// The corpus needs no more of the C and C++ libraries than their headers, so the host's serve for AArch64 too.
 fn preprocessed(source: &Path, llvm: u32) -> tempfile::NamedTempFile {
-    let file = tempfile::NamedTempFile::with_suffix(".c").unwrap();
-    std::fs::write(&file, stdout_of(llvm_tool(llvm, "clang").args(["-E", "-P"]).args(corpus::C_FLAGS).arg(source)))
-        .unwrap();
+    let (suffix, program) = if source.extension().unwrap() == "c" { (".c", "clang") } else { (".cpp", "clang++") };
+    let file = tempfile::NamedTempFile::with_suffix(suffix).unwrap();
+    // AArch64 has no `__float128`.
+    let flags = ["-E", "-P", "-U__FLOAT128__", "-U__SIZEOF_FLOAT128__"];
+    std::fs::write(&file, stdout_of(llvm_tool(llvm, program).args(flags).args(corpus::C_FLAGS).arg(source))).unwrap();
     file
 }
 
@@ -152,10 +162,23 @@ fn real_code_gives_stock_assembly_and_a_ledger_that_balances() {
 }
 
 #[test]
-#[ignore = "it takes minutes"]
-fn all_real_code_gives_stock_assembly_and_a_ledger_that_balances() {
+fn cpp_with_exceptions_and_templates_gives_stock_assembly() {
+    equals_clang(preprocessed(&corpus::cpp(), 22).path(), 22, AARCH64, &[]);
+}
+
+#[test]
+#[ignore = "it takes a minute"]
+fn cpp_gives_stock_assembly_and_a_ledger_that_balances_on_every_llvm() {
     for llvm in VERSIONS {
-        equals_clang_and_llc(&corpus::cpp(), llvm, X86, &[]);
+        let source = preprocessed(&corpus::cpp(), llvm);
+        [X86, AARCH64].iter().for_each(|target| equals_clang_and_llc(source.path(), llvm, target, &[]));
+    }
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn all_of_zlib_gives_stock_assembly_and_a_ledger_that_balances() {
+    for llvm in VERSIONS {
         for source in corpus::zlib() {
             let source = preprocessed(&source, llvm);
             [X86, AARCH64].iter().for_each(|target| equals_clang_and_llc(source.path(), llvm, target, &[]));
@@ -190,6 +213,23 @@ fn an_llc_run_line_is_followed() {
 }
 
 #[test]
+fn llc_alone_reads_a_module_with_the_targets_own_layout() {
+    // The load has no alignment, and LLVM's default for an `i64` is 4 bytes where these targets have 8.
+    let function = "define i64 @f(ptr %p) {\n  %v = load i64, ptr %p\n  ret i64 %v\n}\n";
+    for (llvm, target, layout) in [
+        (22, "-march=nvptx64", ""),
+        (16, "-mtriple=riscv64", ""),
+        (19, "-mtriple=riscv64", "target datalayout = \"e-i64:32\"\n"),
+    ] {
+        let input = format!("; RUN: llc {target}<%s | FileCheck %s\n{layout}{function}");
+        let ours = trace(&input, &format!("--llvm {llvm} --emit-asm -")).succeeded();
+        assert_eq!(ours.stdout, finish(llvm_tool(llvm, "llc").arg(target), input.as_bytes()).succeeded().stdout);
+    }
+    let input = format!("; RUN: llc -march=nvptx64 < %s\n{function}");
+    assert!(report(&input, "--codegen").notes.iter().all(|note| note.kind == NoteKind::RunLine));
+}
+
+#[test]
 fn weights_become_probabilities() {
     let report = report(SAMPLE, &format!("--codegen --target {X86}"));
     let converted = report.events.iter().find(|event| event.stage == Stage::Codegen && event.fate == Fate::Converted);
@@ -205,7 +245,7 @@ fn inline_assembly_reads_no_file() {
     assert_says(&stock.succeeded().stdout, &["kumquat"]);
     let done = trace(&source, "--language c --emit-asm -");
     assert!(done.code == Some(3) && !done.stdout.contains("kumquat"), "{}", done.stdout);
-    assert_says(&done.stderr, &["incbin"]);
+    assert_says(&done.stderr, &["in the code generator", "incbin", "lets inline assembly read no file"]);
 }
 
 #[test]
@@ -225,6 +265,34 @@ fn a_target_that_is_not_built_in_ends_the_trace_with_the_optimizer() {
     let input = "target triple = \"kalimba\"\ndefine void @f() {\n  ret void\n}\n";
     assert_says(&notes(&report(input, "--codegen"), NoteKind::NoTarget), &["no code generator for kalimba"]);
     assert_eq!(trace(input, "--emit-asm -").code, Some(2));
+}
+
+#[test]
+fn a_hint_stays_open_with_the_cause_if_no_assembly_is_written() {
+    let source = "void f(int *p) {\n  __builtin_nontemporal_store(1, p);\n  __asm__(\"nonsense\");\n}\n";
+    let done = trace(source, &format!("--language c --codegen --target {X86}"));
+    assert_eq!(done.code, Some(3));
+    assert_says(
+        &done.stdout.split_whitespace().collect::<Vec<_>>().join(" "),
+        &["undecided", "stopped before it wrote"],
+    );
+}
+
+#[test]
+fn rust_is_traced_as_far_as_rustc_can_be_watched() {
+    let traced = report("#[unsafe(no_mangle)]\npub fn twice(x: u32) -> u32 { x * 2 }\n", "--language rust --codegen");
+    assert_says(&notes(&traced, NoteKind::NoTarget), &["rustc's code generator cannot be watched", "--passes verify"]);
+}
+
+#[test]
+fn a_load_and_a_store_on_one_line_each_have_their_own_verdict() {
+    // Plain x86-64 has a non-temporal store, and no such load.
+    let source =
+        "void f(long *to, long *from) { __builtin_nontemporal_store(__builtin_nontemporal_load(from), to); }\n";
+    let verdicts = report(source, &format!("--language c --codegen --target {X86}")).verdicts;
+    let outcome = |name| verdicts.iter().find(|verdict| verdict.text.starts_with(name)).unwrap().outcome;
+    assert_eq!(outcome("__builtin_nontemporal_store"), Outcome::Applied);
+    assert_eq!(outcome("__builtin_nontemporal_load"), Outcome::Refused);
 }
 
 #[test]
@@ -285,7 +353,7 @@ fn taking_out_a_hint_shows_whether_the_code_needs_it() {
                   #pragma clang loop vectorize(disable)\n  \
                   for (long i = 0; i < n; i++) y[i] += x[i];\n}\n\
                   int g(int x) {\n  __builtin_assume(x != 12345);\n  return x + 1;\n}\n";
-    let told = did_it_matter("compare", source, "--did-it-matter 2").succeeded().stdout;
+    let told = did_it_matter("compare", source, "--did-it-matter 2 -- -std=c11").succeeded().stdout;
     assert_says(&told, &["machine code of `f` differs", "for 8 source iterations; an estimated", "addss", "addps"]);
     assert_says(
         &did_it_matter("compare", source, "--did-it-matter 6").succeeded().stdout,

@@ -170,7 +170,9 @@ impl Execution {
             source_notes.headers = job.read_headers(evidence.headers_to_show(&verdicts));
             (verdicts, source_notes)
         });
-        codegen::settle(&mut verdicts, &conclusions, &generated);
+        if job.request.codegen {
+            codegen::settle(&mut verdicts, &run, &conclusions, &generated);
+        }
         if let Some(assembly) = generated.assembly.as_ref().filter(|_| completed) {
             writer.add_assembly(assembly);
         }

@@ -13,11 +13,23 @@ pub fn is_nontemporal(target: &Target, access: &str, before: &str) -> Option<boo
         Family::AArch64 => ["stnp", "ldnp", "stnt1", "ldnt1"].iter().any(|start| mnemonic.starts_with(start)),
         // The hint is an instruction of its own, which may be printed as part of the access.
         Family::RiscV => [before, access].iter().any(|line| line.trim_start_matches("c.").starts_with("ntl.")),
-        Family::AmdGpu => access.split_whitespace().any(|word| matches!(word, "nt" | "slc") || word.contains("_NT")),
+        Family::AmdGpu => access.split_whitespace().any(is_streaming),
         Family::Nvptx => mnemonic.split('.').any(|part| matches!(part, "cs" | "L1::evict_first" | "L1::no_allocate")),
         Family::Hexagon => access.contains(":nt"),
         Family::Other => return None,
     })
+}
+
+/// An access's mnemonic, with the modifiers among its operands that say how it is cached.
+pub fn access_name(target: &Target, access: &str) -> String {
+    let modifiers =
+        access.split_whitespace().filter(|word| matches!(family(target), Family::AmdGpu) && is_streaming(word));
+    std::iter::once(mnemonic(access)).chain(modifiers).collect::<Vec<_>>().join(" … ")
+}
+
+/// One of AMDGPU's modifiers.
+fn is_streaming(word: &str) -> bool {
+    matches!(word, "nt" | "slc") || word.contains("_NT")
 }
 
 /// Whether it divides one number, as opposed to a vector of them.

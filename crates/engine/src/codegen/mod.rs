@@ -1,6 +1,7 @@
 //! The code generator's part of a run: what the probe is to do, and what the assembly says of each hint.
 
 mod instructions;
+mod llc;
 mod verdicts;
 
 use analysis::Generated;
@@ -10,6 +11,7 @@ use model::machine::codegen_steps;
 use model::run::{Note, Run, TraceRequest};
 use model::{Language, NoteKind};
 
+pub(crate) use llc::read_as_llc;
 pub(crate) use verdicts::settle;
 
 use crate::input::Prepared;
@@ -35,13 +37,17 @@ pub(crate) fn has_target(request: &TraceRequest, input: &Prepared) -> bool {
     }
 }
 
-/// Says why a code generator that was asked for did not start.
+/// Says why a code generator that was asked for did not start. Only inside rustc is none even tried.
 pub(crate) fn absence(generated: &Generated, llvm: u32) -> Option<Note> {
     if !generated.passes.is_empty() {
         return None;
     }
-    let fault = generated.fault.as_deref().unwrap_or("this compiler's code generator cannot be watched");
-    let message = format!("The trace ends with the optimizer: in LLVM {llvm}, {fault}.");
+    let message = match &generated.fault {
+        Some(fault) => format!("The trace ends with the optimizer: in LLVM {llvm}, {fault}."),
+        None => "The trace ends with the optimizer: rustc's code generator cannot be watched. To follow `llc` from \
+                 here, save the final IR (`--emit-ir`) and trace that with `--codegen --passes verify`."
+            .into(),
+    };
     Some(input::note(NoteKind::NoTarget, None, message))
 }
 

@@ -6,15 +6,19 @@ use analysis::Generated;
 use ir::machine::Trait;
 use model::ledger::{Conclusions, Event, Ledger};
 use model::machine::{Emitted, State, Target, codegen_steps};
+use model::run::Run;
 use model::verdict::{Outcome, Verdict};
 use model::{AnnotationId, Fate, GlobalId, LoopChange, LoopId, Severity, StepId};
 
-use super::instructions::{callee, is_nontemporal, is_scalar_division, is_vector_function, mnemonic};
+use super::instructions::{access_name, callee, is_nontemporal, is_scalar_division, is_vector_function, mnemonic};
+use crate::verdict::codegen::AWAITS_CODE_GENERATOR;
 
 struct Evidence<'a> {
     ledger: &'a Ledger,
     target: &'a Target,
     has_pipeliner: bool,
+    /// x86 turns conditional moves back into jumps, and before LLVM 17 machine code has no flag to stop that.
+    converts_moves_blindly: bool,
     /// The code generator's.
     events: &'a [Event],
     emitted: Vec<Emitted<'a>>,
@@ -32,14 +36,21 @@ struct Settled {
     step: Option<StepId>,
 }
 
-pub(crate) fn settle(verdicts: &mut [Verdict], conclusions: &Conclusions, generated: &Generated) {
-    let Some(assembly) = generated.assembly.as_ref().filter(|_| !verdicts.is_empty()) else { return };
+pub(crate) fn settle(verdicts: &mut [Verdict], run: &Run, conclusions: &Conclusions, generated: &Generated) {
+    if verdicts.is_empty() {
+        return;
+    }
+    let Some(assembly) = generated.assembly.as_ref().filter(|_| run.failure.is_none()) else {
+        return leave_open(verdicts, run, generated);
+    };
     let Conclusions { outline, ledger, .. } = conclusions;
     let first = codegen_steps(outline).start;
     let evidence = Evidence {
         ledger,
         target: &assembly.target,
         has_pipeliner: generated.passes.iter().any(|name| name == "pipeliner"),
+        converts_moves_blindly: generated.passes.iter().any(|name| name == "x86-cmov-conversion")
+            && run.major_version().is_some_and(|llvm| llvm < 17),
         events: &ledger.events[ledger.events.partition_point(|event| event.step.index() < first)..],
         emitted: assembly.instructions().collect(),
         functions: generated.functions.iter().map(|(id, state)| (*id, state)).collect(),
@@ -50,7 +61,7 @@ pub(crate) fn settle(verdicts: &mut [Verdict], conclusions: &Conclusions, genera
             continue;
         };
         let settled = match (verdict.outcome, entry.key.as_str()) {
-            (Outcome::Undecided, "nontemporal") => evidence.nontemporal(&evidence.hint(id)),
+            (Outcome::Undecided, "nontemporal") => evidence.nontemporal(&evidence.hint(id), direction(&verdict.text)),
             (Outcome::Undecided, "unpredictable") => evidence.unpredictable(&evidence.hint(id)),
             (Outcome::Undecided, "llvm.loop.align") => evidence.alignment(&evidence.hint(id)),
             (Outcome::Undecided, "llvm.loop.pipeline.initiationinterval") => evidence.pipelining(&evidence.hint(id)),
@@ -64,6 +75,24 @@ pub(crate) fn settle(verdicts: &mut [Verdict], conclusions: &Conclusions, genera
         (verdict.outcome, verdict.message, verdict.step) = (settled.outcome, settled.message, settled.step);
         verdict.pass = settled.step.map(|step| outline.pass_name(step).into());
     }
+}
+
+/// The code generator was asked for and wrote no assembly, so the advice to ask for it would mislead.
+fn leave_open(verdicts: &mut [Verdict], run: &Run, generated: &Generated) {
+    let why = match (generated.passes.is_empty(), &run.failure) {
+        (false, _) => "that stopped before it wrote the assembly",
+        (true, None) => "that could not be run",
+        (true, Some(_)) => return,
+    };
+    for verdict in verdicts.iter_mut().filter(|verdict| verdict.message == AWAITS_CODE_GENERATOR) {
+        verdict.message = format!("It is still in the final IR. Only the code generator can settle it, and {why}.");
+    }
+}
+
+/// What a builtin's instruction does. One line can hold a load and a store, as in a streaming copy.
+fn direction(hint: &str) -> Option<Trait> {
+    let builtins = [("__builtin_nontemporal_load", Trait::Loads), ("__builtin_nontemporal_store", Trait::Stores)];
+    builtins.into_iter().find(|(name, _)| hint.starts_with(name)).map(|(_, what)| what)
 }
 
 impl<'a> Evidence<'a> {
@@ -83,17 +112,18 @@ impl<'a> Evidence<'a> {
         Hint { annotations }
     }
 
-    fn nontemporal(&self, hint: &Hint) -> Settled {
+    fn nontemporal(&self, hint: &Hint, direction: Option<Trait>) -> Settled {
         if let Some(lost) = self.loss(hint) {
             return lost;
         }
         let step = self.event(hint, Fate::Moved).map(|event| event.step);
-        let mut kinds = self.carriers(hint).map(|(at, _)| {
+        let accesses = self.carriers(hint).filter(|(_, made)| direction.is_none_or(|what| made.is(what)));
+        let kinds = accesses.map(|(at, _)| {
             let before = at.checked_sub(1).map_or("", |before| self.emitted[before].text);
             let text = self.emitted[at].text;
-            (is_nontemporal(self.target, text, before), mnemonic(text))
+            (is_nontemporal(self.target, text, before), access_name(self.target, text))
         });
-        let all: Vec<_> = kinds.by_ref().collect();
+        let all: Vec<_> = kinds.collect();
         let with = |wanted| all.iter().find(|(kind, _)| *kind == wanted).map(|(_, name)| name);
         let (outcome, message) = match (with(Some(true)), with(Some(false)), with(None)) {
             (Some(name), None, _) => (Outcome::Applied, format!("It became the non-temporal `{name}`.")),
@@ -125,13 +155,16 @@ impl<'a> Evidence<'a> {
             |what| self.carriers(hint).find(|(_, made)| made.is(what)).map(|(at, _)| mnemonic(self.emitted[at].text));
         let (outcome, message) = match (with(Trait::Chooses), with(Trait::Unpredictable), self.loss(hint)) {
             (_, _, Some(lost)) => return lost,
-            (Some(jump), ..) => (
-                Outcome::Refused,
-                format!(
-                    "It is still a conditional jump, `{jump}`. LLVM avoids one only where both ways are safe and \
-                     cheap to compute."
-                ),
-            ),
+            (Some(jump), ..) => {
+                let mut message = format!(
+                    "It is a conditional jump, `{jump}`. LLVM avoids one only where both ways are safe and cheap to \
+                     compute, and the CPU has a conditional move for the type."
+                );
+                if self.converts_moves_blindly {
+                    message += " Before LLVM 17, `x86-cmov-conversion` cannot see the hint, and may make a jump of such a move.";
+                }
+                (Outcome::Refused, message)
+            }
             (None, Some(name), _) => (Outcome::Applied, format!("It became `{name}`, with no jump to mispredict.")),
             (None, None, _) => (Outcome::Applied, "The machine code has no jump for it to mispredict.".into()),
         };

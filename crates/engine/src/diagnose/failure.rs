@@ -93,6 +93,11 @@ fn crash(output: &sandbox::Output, place: &str, conclusions: &Conclusions, toolc
     let told = message::tidy(&output.stderr, toolchain);
     let is_cause = |line: &&str| line.contains("LLVM ERROR") || line.contains("Assertion") || line.contains("error: ");
     let cause = told.lines().find(is_cause).map(|line| line.trim_start_matches("LLVM ERROR: ").trim_end_matches('.'));
+    // The code generator reports some errors and goes on, and reads a module's inline assembly before any pass.
+    let outline = &conclusions.outline;
+    let is_between_passes = outline.steps.last().is_some_and(|step| step.state != StepState::Crashed);
+    let is_generating = outline.passes.iter().any(|pass| pass.stage == model::Stage::Codegen);
+    let place = if is_generating && is_between_passes { "in the code generator" } else { place };
     let mut message = match (cause, signal(output)) {
         // The verifier has said what is broken, in the first line.
         (Some(cause), _) if cause.contains("Broken ") => {
@@ -105,6 +110,9 @@ fn crash(output: &sandbox::Output, place: &str, conclusions: &Conclusions, toolc
     };
     if told.contains("did not reach a fixpoint") && !message.contains("no-verify-fixpoint") {
         message += " That check is for LLVM's own tests: write `instcombine<no-verify-fixpoint>`.";
+    }
+    if is_generating && ["incbin file", "include file"].iter().any(|what| message.contains(what)) {
+        message += " Passtrail lets inline assembly read no file, whether or not it exists.";
     }
     message + &likely_cause(conclusions).unwrap_or_default()
 }

@@ -16,7 +16,8 @@ pub(super) fn is_llc(word: &str) -> bool {
 /// The call of `opt` with the same options, and the level that `llc` would run at.
 pub(super) fn as_opt(words: &[String]) -> (Vec<String>, u32) {
     let (mut call, mut level) = (vec!["opt".to_owned()], 2);
-    let mut words = words.iter().skip(1);
+    // A redirection needs no space before it, and no option of `llc` holds such a sign.
+    let mut words = words.iter().skip(1).filter_map(|word| word.split(['<', '>']).next());
     while let Some(word) = words.next() {
         let flag = word.strip_prefix('-').map_or("", |flag| flag.trim_start_matches('-'));
         let name = flag.split('=').next().unwrap_or(flag);
@@ -24,7 +25,7 @@ pub(super) fn as_opt(words: &[String]) -> (Vec<String>, u32) {
             Some(asked @ 0..=3) => level = asked,
             _ if WITH_VALUE.contains(&flag) => drop(words.next()),
             _ if WITH_VALUE.contains(&name) || SWITCHES.contains(&name) => {}
-            _ => call.push(word.clone()),
+            _ => call.push(word.to_owned()),
         }
     }
     (call, level)

@@ -59,6 +59,10 @@ impl RunLine {
     pub fn text(&self) -> &str {
         self.command.text.trim()
     }
+
+    pub fn is_llc_alone(&self) -> bool {
+        self.llc_level.is_some() && self.calls.len() == 1
+    }
 }
 
 impl Reader<'_> {

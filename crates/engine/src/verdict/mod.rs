@@ -2,7 +2,7 @@
 //! IR what they ask, the ledger what became of that, and LLVM's remarks why.
 
 mod account;
-mod codegen;
+pub(crate) mod codegen;
 mod copies;
 pub(crate) mod cure;
 mod facts;

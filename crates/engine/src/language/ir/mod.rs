@@ -53,6 +53,13 @@ fn plan(job: &Job) -> Result<Plan> {
     }
     pipeline.options.extend(job.engine.checked_options(job.toolchain, &request.options)?);
     add_target(&mut pipeline, job, declared);
+    let followed = request
+        .run_line
+        .or(request.passes.is_none().then_some(1))
+        .and_then(|chosen| run_lines.get(chosen as usize - 1));
+    if request.passes.is_none() && followed.is_some_and(|run| run.is_llc_alone()) {
+        crate::codegen::read_as_llc(job, &mut pipeline, declared);
+    }
     pipeline.notes.extend(newer::unread_properties(text, job.toolchain.llvm));
     if !request.flags.is_empty() {
         let message = format!("Left out {}, as clang does not run on IR.", input::some_of(&request.flags));
@@ -65,10 +72,6 @@ fn plan(job: &Job) -> Result<Plan> {
     let module = with_debug_info.as_deref().unwrap_or(job.bytes());
     let mut plan = in_opt(job, module, pipeline, Lines::Ir { text: text.clone(), user_lines })?;
     plan.invocation.run_lines = run_lines.iter().map(|run| run.text().into()).collect();
-    let followed = request
-        .run_line
-        .or(request.passes.is_none().then_some(1))
-        .and_then(|chosen| run_lines.get(chosen as usize - 1));
     if let Some(level) = followed.and_then(|run| run.llc_level) {
         plan.generator = Some(model::probe::Generator { in_clang: false, level });
     }

@@ -101,11 +101,6 @@ impl<'a> Compilation<'a> {
     }
 
     fn inside_rustc(&self) -> Result<Plan> {
-        if self.job.request.codegen {
-            let message = "the code generator is not followed inside rustc. Save the IR with `--emit-ir`, and trace that \
-                           with `--codegen --passes verify`.";
-            return Err(Error::input(message));
-        }
         let Pipeline { passes, options, notes } = self.pipeline.clone();
         let mut stock = self.stock_flags();
         stock.extend(options.iter().map(|option| format!("-Cllvm-args={option}")));
