@@ -113,6 +113,7 @@ fn ids_that_name_nothing_find_nothing() {
             Selection::Loop(LoopId(number)),
             Selection::Block(BlockId(number)),
             Selection::Instruction(InstId(number)),
+            Selection::Line(number),
         ];
         for selection in selections.map(Some) {
             let (step, scope) = (StepId(number), Some(GlobalId(number)));

@@ -1,5 +1,6 @@
 //! Machine code, the Assembly tab and "Did it matter?".
 
+use testkit::browser::Key;
 use testkit::server::Server;
 
 use crate::*;
@@ -12,6 +13,9 @@ fn a_hint_is_followed_to_its_instruction_and_weighed() {
     let browser = visit_trace(&server, &request);
     browser.click_text(HEADLINE, "movss");
     browser.wait_for_text(CURRENT_STEP, "x86-isel");
+    browser.wait_for_text(".this-step", "x86-isel");
+    let offered = browser.text(".inspector");
+    assert!(["Turn off", "Edit from here", "Reduce"].iter().all(|action| !offered.contains(action)), "{offered}");
 
     browser.click("#tab-IR");
     browser.wait_for_text(".ir-diff .line.lit", "MOVSSmr");
@@ -31,5 +35,19 @@ fn a_hint_is_followed_to_its_instruction_and_weighed() {
     browser.wait_for_text(SELECTION, "unroll.disable");
     browser.click(".selection > div > .did-it-matter");
     browser.wait_for_text("dialog.matter .machine-loops", "an estimated");
+    browser.click("dialog.matter > button");
+
+    // From a line of source to its instructions, and from an instruction back to its line.
+    let number = source.lines().position(|line| line.contains("__builtin_nontemporal_store(")).unwrap() + 1;
+    browser.click("#tab-Source");
+    browser.click_text(&format!(".source-line[data-line='{number}'] .chip"), "asm");
+    browser.wait_for_text(SELECTION, &format!("Line {number}"));
+    browser.wait_for_text(".ir-diff .line.lit", "mov");
+    browser.press(&Key::Escape);
+    browser.wait_for_count(".ir-diff .line.lit", 0);
+    browser.click_text(".ir-diff .t-comment", &format!("line {number}"));
+    browser.wait_for_text(".card.selection", "__builtin_nontemporal_store");
+    browser.click("#tab-Source");
+    browser.wait_for_text(".source-line.lit", "__builtin_nontemporal_store");
     assert_eq!(browser.console_errors(), [""; 0]);
 }

@@ -22,6 +22,8 @@ pub enum Selection {
     Loop(LoopId),
     Block(BlockId),
     Instruction(InstId),
+    /// A line of the user's source, which stands for all the code that came from it.
+    Line(u32),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +59,7 @@ impl Place {
             Selection::Loop(id) => ("loop", id.0),
             Selection::Block(id) => ("block", id.0),
             Selection::Instruction(id) => ("instruction", id.0),
+            Selection::Line(line) => ("line", line),
         });
         let (base, function) = (self.base.map(|id| ("base", id.0)), self.function.map(|id| ("function", id.0)));
         let mut query = format!("step={}", self.step);
@@ -82,6 +85,7 @@ impl Place {
                 ("loop", Ok(id)) => place.selection = Some(Selection::Loop(LoopId(id))),
                 ("block", Ok(id)) => place.selection = Some(Selection::Block(BlockId(id))),
                 ("instruction", Ok(id)) => place.selection = Some(Selection::Instruction(InstId(id))),
+                ("line", Ok(line)) => place.selection = Some(Selection::Line(line)),
                 ("tab", _) if let Some((tab, _)) = TABS.iter().find(|(_, name)| *name == value) => place.tab = *tab,
                 _ => continue,
             }
@@ -97,8 +101,9 @@ mod tests {
 
     #[test]
     fn a_place_survives_its_url() {
-        let query = "step=12&base=3&function=0&loop=7&tab=ir";
-        assert_eq!(Place::from_query(query).map(Place::to_query).as_deref(), Some(query));
+        for query in ["step=12&base=3&function=0&loop=7&tab=ir", "step=0&function=2&line=40&tab=assembly"] {
+            assert_eq!(Place::from_query(query).map(Place::to_query).as_deref(), Some(query));
+        }
         assert_eq!(Place::from_query("step=x&utm=1&tab=none"), None);
     }
 }

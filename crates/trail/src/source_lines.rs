@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ir::{Instruction, SourceLine, Tables};
+use ir::{Instruction, NodeId, SourceLine, Tables};
 use model::location::{Location, is_system_file};
 use model::{GlobalId, StepId};
 
@@ -29,11 +29,16 @@ impl MainFile {
 
     /// For code that was inlined from another file, the line of the call.
     pub fn line_of(&self, tables: &Tables, instruction: &Instruction) -> Option<u32> {
-        let (file, directory) = self.0.as_ref()?;
-        let mut frames = tables.inlined_frames(instruction.location?);
-        frames
-            .find(|frame| frame.line > 0 && frame.file == file && frame.directory == directory)
-            .map(|frame| frame.line)
+        self.lines_at(tables, instruction.location).next()
+    }
+
+    /// A location's own line, and then those of the calls through which it was inlined.
+    pub fn lines_at(&self, tables: &Tables, location: Option<NodeId>) -> impl Iterator<Item = u32> {
+        let is_here = |frame: &SourceLine| {
+            self.0.as_ref().is_some_and(|(file, directory)| frame.file == file && frame.directory == directory)
+        };
+        let frames = location.into_iter().flat_map(|location| tables.inlined_frames(location));
+        frames.filter(move |frame| frame.line > 0 && is_here(frame)).map(|frame| frame.line)
     }
 }
 

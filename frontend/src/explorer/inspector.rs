@@ -19,11 +19,12 @@ const NEWS_IN_VIEW: usize = 6;
 pub fn inspector(store: &Store, inspection: &Fetched<Inspection>, unfolded: &UseStateHandle<Option<StepId>>) -> Html {
     let selection = inspection.data.as_ref().and_then(|found| found.selection.as_ref());
     let step = inspection.data.as_ref().map(|found| &found.step).filter(|_| !store.concealed);
+    let in_codegen = inspection.data.as_ref().is_some_and(|found| found.in_codegen);
     html! {
         <aside class="inspector" aria-label="Inspector" tabindex="0">
             {failure(inspection)}
-            {selection.map(|card| selection_card(store, card))}
-            {step.map(|card| step_card(store, card, unfolded))}
+            {selection.map(|card| selection_card(store, card, in_codegen))}
+            {step.map(|card| step_card(store, card, in_codegen, unfolded))}
             if store.place.selection.is_none() {
                 <p class="hint">{"Select an annotation, loop, block or instruction to follow it."}</p>
             }
@@ -31,11 +32,11 @@ pub fn inspector(store: &Store, inspection: &Fetched<Inspection>, unfolded: &Use
     }
 }
 
-fn selection_card(store: &Store, card: &Card) -> Html {
+fn selection_card(store: &Store, card: &Card, in_codegen: bool) -> Html {
     let entry = |line: &Line| {
         // Stock LLVM would not do again what a rule did, so there is nothing to try on it.
         let actions = line.event.clone().filter(|_| line.tone != Tone::Altered).map(|event| {
-            html! { <EventActions {event} key_name={card.title.trim_start_matches('!').to_owned()} /> }
+            html! { <EventActions {event} {in_codegen} key_name={card.title.trim_start_matches('!').to_owned()} /> }
         });
         entry(store, line, line.place.step == store.place.step, actions)
     };
@@ -57,7 +58,7 @@ fn selection_card(store: &Store, card: &Card) -> Html {
     }
 }
 
-fn step_card(store: &Store, card: &Card, unfolded: &UseStateHandle<Option<StepId>>) -> Html {
+fn step_card(store: &Store, card: &Card, in_codegen: bool, unfolded: &UseStateHandle<Option<StepId>>) -> Html {
     let is_selected = |line: &&Line| line.place.selection.is_some() && line.place.selection == store.place.selection;
     let mut lines: Vec<_> = card.lines.iter().filter(|line| !is_selected(line)).collect();
     let step = Some(store.place.step);
@@ -74,7 +75,7 @@ fn step_card(store: &Store, card: &Card, unfolded: &UseStateHandle<Option<StepId
             if !card.text.is_empty() { <p>{prose(&card.text)}</p> }
             <ul class="step-news">{for lines.into_iter().map(|line| entry(store, line, false, None))}{rest}</ul>
             {facts(card)}
-            <StepActions is_rule={card.title == Pass::RULE} />
+            if !in_codegen { <StepActions is_rule={card.title == Pass::RULE} /> }
         </section>
     }
 }

@@ -6,7 +6,7 @@ use api::step_view::{Body, Ir};
 use yew::prelude::*;
 
 use super::{Options, ViewProps, lines, toolbar};
-use crate::ui::{Icon, VirtualList, icon_button, number, use_shortcuts};
+use crate::ui::{Icon, VirtualList, icon_button, number, prose, use_shortcuts};
 
 const ROW_HEIGHT: usize = 19;
 
@@ -79,7 +79,7 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
         }
     };
     if is_assembly && ir.count == 0 {
-        return html! { <p class="empty">{&ir.summary}</p> };
+        return html! { <p class="empty"><span>{prose(&ir.summary)}</span></p> };
     }
     html! { <>
         {toolbar(answer, &ir.summary, start, end)}

@@ -63,6 +63,7 @@ pub fn pick(selection: Selection) -> String {
         Selection::Loop(id) => ('l', id.0),
         Selection::Block(id) => ('b', id.0),
         Selection::Instruction(id) => ('i', id.0),
+        Selection::Line(line) => ('s', line),
     };
     format!("{letter}{number}")
 }
@@ -135,6 +136,7 @@ impl Click {
                 "a" => Selection::Annotation(AnnotationId(number)),
                 "l" => Selection::Loop(LoopId(number)),
                 "b" => Selection::Block(BlockId(number)),
+                "s" => Selection::Line(number),
                 _ => Selection::Instruction(InstId(number)),
             })
         });

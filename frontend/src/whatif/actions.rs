@@ -19,10 +19,12 @@ use crate::ui::{CopyButton, Dialog, Icon, button, icon, problem_box, prose, sett
 pub struct EventProps {
     pub event: Event,
     pub key_name: AttrValue,
+    /// It happened after the optimizer, whose final IR and passes are all that restoring compares and reducing runs.
+    pub in_codegen: bool,
 }
 
 #[component]
-pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
+pub fn EventActions(EventProps { event, key_name, in_codegen }: &EventProps) -> Html {
     let store = use_store();
     let about = EventRef { step: event.step, annotation: event.annotation, fate: event.fate };
     let call = |route| store.route(route).map(|url| Call::post(url, &about));
@@ -52,15 +54,17 @@ pub fn EventActions(EventProps { event, key_name }: &EventProps) -> Html {
         <div class="whatif stack">
             {offered.unwrap_or_default()}
             <div class="row wrap">
-                if can_restore && restoration.fetched.data.is_none() {
+                if can_restore && !in_codegen && restoration.fetched.data.is_none() {
                     <button type="button" class="small primary" onclick={&restoration.start} disabled={restoration.fetched.loading}
                         title="See whether the final code changes when the annotation is put back">
                         {icon(Icon::Flask)}{restore_label}
                     </button>
                 }
                 if can_restore { <super::DidItMatter question={api::whatif::Question::Drop(about)} /> }
-                <button type="button" class="small" onclick={&reduction.start}
-                    title="Find the smallest input on which this pass does the same, as a test for a bug report">{"Reduce"}</button>
+                if !in_codegen {
+                    <button type="button" class="small" onclick={&reduction.start}
+                        title="Find the smallest input on which this pass does the same, as a test for a bug report">{"Reduce"}</button>
+                }
                 if event.fate == Fate::Dropped && backtrace.fetched.data.is_none() {
                     <button type="button" class="small" onclick={&backtrace.start} disabled={backtrace.fetched.loading}
                         title="Run again, and name the function of LLVM that erased or replaced the carrier">

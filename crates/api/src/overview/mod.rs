@@ -258,6 +258,8 @@ pub struct Inspection {
     pub function: String,
     /// Its lines are what happened at this step.
     pub step: Card,
+    /// The step is the code generator's, so it cannot be turned off, resumed from or reduced.
+    pub in_codegen: bool,
     /// Its lines are the selection's history.
     pub selection: Option<Card>,
 }

@@ -67,6 +67,7 @@ impl<'a> FunctionAt<'a> {
         let block = |id| self.names.block(id).map(|name| format!("`{name}`"));
         match selection {
             Selection::Loop(id) => Some(format!("the loop at {}", block(self.state.loop_by_id(id)?.facts.header)?)),
+            Selection::Line(line) => Some(format!("line {line}")),
             Selection::Block(id) => Some(format!("the block {}", block(id)?)),
             Selection::Instruction(id) => {
                 let opcode = self.opcode(self.state.instruction(id)?);

@@ -7,6 +7,7 @@ use model::ledger::{Annotation, Event, Finding, Ledger, LoopEntry, LoopEvent, Ou
 use model::{AnnotationId, GlobalId, LoopId, Severity, StepId, StepState};
 use rustc_hash::FxHashMap;
 
+use super::code_lines::CodeLines;
 use super::copy_counts::CopyCounts;
 use super::source::SourceIndex;
 use crate::rank::{Interest, interest, judged};
@@ -15,10 +16,12 @@ use trail::{Result, Trail, demangle};
 
 /// In changes of a count.
 const CACHED_COUNT_ENTRIES: usize = 500_000;
+const CACHED_SOURCE_LINES: usize = 100_000;
 
 pub(super) struct Cache {
     index: OnceLock<Index>,
     pub(super) source: OnceLock<SourceIndex>,
+    pub(super) code_lines: Recent<Option<GlobalId>, CodeLines>,
     pub(super) copy_counts: Recent<GlobalId, CopyCounts>,
 }
 
@@ -251,7 +254,12 @@ impl Index {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self { index: OnceLock::new(), source: OnceLock::new(), copy_counts: Recent::new(CACHED_COUNT_ENTRIES) }
+        Self {
+            index: OnceLock::new(),
+            source: OnceLock::new(),
+            code_lines: Recent::new(CACHED_SOURCE_LINES),
+            copy_counts: Recent::new(CACHED_COUNT_ENTRIES),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use api::place::Place;
 use api::text::counted;
 use ir::Unit;
 use model::ledger::Finding;
+use model::machine::codegen_steps;
 use model::{StepId, StepState};
 
 use super::lines::clipped;
@@ -18,6 +19,7 @@ pub fn inspect(view: &View, place: Place) -> Result<Inspection> {
     Ok(Inspection {
         function: place.function.map(|function| clipped(view.label(function), 300)).unwrap_or_default(),
         step: step_card(view, place)?,
+        in_codegen: codegen_steps(view.outline).contains(&place.step.index()),
         selection: place.selection.map(|selection| subject::card(view, selection, place)).transpose()?.flatten(),
     })
 }

@@ -2,6 +2,7 @@
 
 mod bounds_checks;
 mod chart;
+mod code_lines;
 mod columns;
 mod copy_counts;
 mod index;

@@ -5,17 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use api::overview::{Line, Page, SourceRow, SourceView, Tone, syntax};
 use api::place::{Place, Selection, Tab};
 use api::text::counted;
-use ir::{Node, RemarkKind};
+use ir::RemarkKind;
 use model::ledger::Carrier;
 use model::location::{Location, plain_path};
 use model::verdict::{LoopAccount, Outcome, SourceNotes, Verdict};
 use model::{AnnotationId, LoopId};
 use rustc_hash::FxHashMap;
 
+use super::code_lines::CodeLines;
 use super::lines::{clipped, event_place, place, short_key};
 use super::{View, paged};
 use crate::rank::Interest;
-use trail::Result;
+use trail::{MainFile, Result};
 
 const MAX_LINE_CHARS: usize = 400;
 const MAX_ANNOTATIONS_IN_LINE: usize = 2;
@@ -77,21 +78,22 @@ pub fn source(view: &View, at: Place, page: Page) -> Result<SourceView> {
     };
     let function_line = at.function.and_then(|id| Some((None, view.outline.globals.get(id.index())?.line?)));
     let is_line = |row: &Row| matches!(row, Row::Text { at, .. } if Some(*at) == lit.or(function_line));
+    let code = CodeLines::of(view, at.function)?;
     paged(page, index.rows.len(), index.rows.iter().position(is_line), |row| {
         Ok(match index.rows[row] {
             Row::Text { at: own, start } => {
                 let text = text_of(view, notes, own.0);
+                let found = index.contents.get(&own).map(|contents| links(view, contents, at));
+                let mut links = found.transpose()?.unwrap_or_default();
+                if let (None, line) = own {
+                    links.extend(code.link(view, line, at));
+                }
                 SourceRow {
                     number: own.1,
                     text: clipped(text[start..].split(['\n', '\r']).next().unwrap_or_default(), MAX_LINE_CHARS),
                     in_comment: syntax::ends_in_comment(&text[..start], view.trail.run().language.syntax()),
                     lit: lit == Some(own),
-                    links: index
-                        .contents
-                        .get(&own)
-                        .map(|contents| links(view, contents, at))
-                        .transpose()?
-                        .unwrap_or_default(),
+                    links,
                     span: 0,
                 }
             }
@@ -270,7 +272,7 @@ fn beside_loop(view: &View, account: &LoopAccount) -> Line {
 }
 
 /// A line ends in LF, CR LF or a lone CR.
-fn line_starts(text: &str) -> impl Iterator<Item = usize> {
+pub(super) fn line_starts(text: &str) -> impl Iterator<Item = usize> {
     let bytes = text.as_bytes();
     let ends_line = move |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
     std::iter::once(0).chain((0..bytes.len().saturating_sub(1)).filter(ends_line).map(|at| at + 1))
@@ -331,24 +333,23 @@ fn selected_line(view: &View, at: Place) -> Result<Option<u32>> {
     let (selection, function) = match (at.selection, at.function) {
         (Some(Selection::Annotation(id)), _) => return Ok(line_of(id)),
         (Some(Selection::Loop(id)), _) => return Ok(view.loop_entry(id).and_then(|entry| entry.line)),
+        (Some(Selection::Line(line)), _) => return Ok(Some(line)),
         (Some(selection), Some(function)) => (selection, function),
         _ => return Ok(None),
     };
     let (state, tables) = (view.trail.global_at(function, at.step)?, view.trail.tables()?);
+    let last = view.trail.global_at(function, view.last_step())?;
     let instructions = match selection {
         Selection::Block(id) => state.block(id).map(|block| block.instructions.clone()).unwrap_or_default(),
         Selection::Instruction(id) => vec![id],
         _ => Vec::new(),
     };
-    let is_users_source = view.trail.run().language.is_compiled()
-        && view.outline.globals.get(function.index()).is_some_and(|entry| entry.line.is_some());
+    let file = MainFile::of(view.trail)?;
     Ok(instructions.into_iter().find_map(|id| {
-        match state.instruction(id)?.location.and_then(|node| tables.node(node)) {
-            Some(Node::Location { line, inlined_at: None, .. }) if is_users_source && *line > 0 => Some(*line),
-            _ => {
-                state.placements_on(Carrier::Instruction(id)).iter().find_map(|placement| line_of(placement.annotation))
-            }
-        }
+        // What is selected in the assembly is the last step's, and may not exist yet.
+        let instruction = state.instruction(id).or(last.instruction(id))?;
+        let mut placed = state.placements_on(Carrier::Instruction(id)).iter();
+        file.line_of(tables, instruction).or_else(|| placed.find_map(|placement| line_of(placement.annotation)))
     }))
 }
 

@@ -4,12 +4,13 @@ use api::overview::{Card, Line};
 use api::place::{Place, Selection};
 use api::text::counted;
 use model::ledger::{Annotation, Carrier, Finding, Link};
+use model::machine::is_on_machine_code;
 use model::{AnnotationId, BlockId, Class, Evidence, FindingKind, GlobalId, InstId, LoopId, StepId, catalog};
 use rustc_hash::FxHashSet;
 
 use super::lines::{clipped, key_text, place};
-use super::{View, inspect};
-use trail::{GlobalState, Result};
+use super::{View, code_lines, inspect};
+use trail::{GlobalState, MainFile, Result};
 
 const MAX_HISTORY: usize = 60;
 
@@ -19,6 +20,7 @@ pub fn card(view: &View, selection: Selection, at: Place) -> Result<Option<Card>
         (Selection::Loop(id), _) => loop_card(view, id, at.step)?,
         (Selection::Block(id), Some(function)) => block_card(view, id, function, at.step)?,
         (Selection::Instruction(id), Some(function)) => instruction_card(view, id, function, at.step)?,
+        (Selection::Line(line), _) => return code_lines::card(view, line, at),
         (_, None) => None,
     };
     let Some(mut card) = card else { return Ok(None) };
@@ -41,7 +43,7 @@ pub fn history(view: &View, selection: Selection, at: Place) -> Result<Vec<Line>
         (Selection::Loop(id), _) => loop_history(view, id, at.step)?,
         (Selection::Block(id), Some(function)) => block_history(view, id, function, at.step)?,
         (Selection::Instruction(id), Some(function)) => instruction_history(view, id, function)?,
-        (_, None) => Vec::new(),
+        (Selection::Line(_), _) | (_, None) => Vec::new(),
     };
     lines.sort_by_key(|line| line.place.step);
     for line in &mut lines {
@@ -104,7 +106,9 @@ fn annotation_history(view: &View, id: AnnotationId, now: StepId) -> Result<Vec<
         lines.push(note("input", annotation.born, annotation.function, String::new()));
     }
     for event in view.events_of(id) {
-        lines.push(Line { event: (event.step == now).then(|| event.clone()), ..view.event_line(event) });
+        // No rule acts on machine code, so there is nothing to try on its events.
+        let can_be_tried = event.step == now && !view.outline.pass_of(now).is_some_and(is_on_machine_code);
+        lines.push(Line { event: can_be_tried.then(|| event.clone()), ..view.event_line(event) });
         if let Some(successor) = event
             .became
             .filter(|&successor| view.annotation(successor).is_some_and(|successor| successor.key != annotation.key))
@@ -232,6 +236,8 @@ fn instruction_card(view: &View, id: InstId, function: GlobalId, step: StepId) -
     let mut facts = Facts::default();
     facts.add("In", state.block_of(id).and_then(|block| Some(format!("`{}`", names.block(block)?))));
     facts.add("Carries", carried(view, &state, &[id]));
+    let line = MainFile::of(view.trail)?.line_of(printer.tables, instruction);
+    facts.add("From", line.and_then(|line| Some(format!("line {line}: {}", code_lines::quoted(view, line)?))));
     let title = clipped(&printer.operation_text(&names, instruction), 200);
     Ok(Some(Card {
         kind: "Instruction".into(),

@@ -254,6 +254,6 @@ fn is_lit(view: &View, selection: Option<Selection>, id: AnnotationId) -> bool {
             let carrier = Carrier::Instruction(selected);
             annotation.carrier == carrier || view.events_of(id).any(|event| event.to.contains(&carrier))
         }
-        Some(Selection::Block(_)) | None => false,
+        Some(Selection::Block(_) | Selection::Line(_)) | None => false,
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Change<'a> {
         let side = |step| -> Result<DiffSide> {
             let mut side = DiffSide::new(trail, function, step)?;
             if let Some(selection) = query.selection {
-                side.lit = Highlight::new(selection, &side, &revisions, ledger);
+                side.lit = Highlight::new(selection, &side, &revisions, trail)?;
             }
             Ok(side)
         };

@@ -4,6 +4,7 @@ use api::place::Selection;
 use model::ledger::{Carrier, Ledger, Link, Revision};
 use model::{AnnotationId, BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
+use trail::{MainFile, Result, Trail};
 
 use super::side::DiffSide;
 
@@ -17,15 +18,23 @@ pub struct Highlight {
 }
 
 impl Highlight {
-    pub fn new(selection: Selection, side: &DiffSide, revisions: &[Revision], ledger: &Ledger) -> Self {
-        match selection {
+    pub fn new(selection: Selection, side: &DiffSide, revisions: &[Revision], trail: &Trail) -> Result<Self> {
+        let ledger = trail.ledger()?;
+        Ok(match selection {
             Selection::Annotation(id) => Self::of_annotation(id, side, ledger),
             Selection::Loop(id) => Highlight { loops: loop_relatives(id, side.step, ledger), ..Highlight::default() },
             Selection::Block(id) => Highlight { blocks: block_relatives(id, side, revisions), ..Highlight::default() },
             Selection::Instruction(id) => {
                 Highlight { instructions: related([id], side.step, revisions), ..Highlight::default() }
             }
-        }
+            Selection::Line(line) => Self::of_line(line, side, &MainFile::of(trail)?),
+        })
+    }
+
+    fn of_line(line: u32, side: &DiffSide, file: &MainFile) -> Self {
+        let is_from_it = |it: &&ir::Instruction| file.lines_at(side.printer.tables, it.location).any(|own| own == line);
+        let instructions = side.state.instructions_in_order().filter(is_from_it).map(|it| it.id).collect();
+        Highlight { instructions, ..Highlight::default() }
     }
 
     fn of_annotation(id: AnnotationId, side: &DiffSide, ledger: &Ledger) -> Self {

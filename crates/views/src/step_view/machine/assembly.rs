@@ -2,10 +2,12 @@
 //!
 //! It is the same at every step. The selection is followed to the last step, whose IR the code was selected from.
 
+use api::place::Selection;
 use api::step_view::{Ir, IrOptions, Line, Query, Style, Token};
 use api::text::counted;
 use model::machine::{Assembly, Emitted, State};
-use model::{GlobalId, MachineBlockId};
+use model::run::Run;
+use model::{GlobalId, Language, MachineBlockId, NoteKind};
 use rustc_hash::FxHashMap;
 use trail::{Result, Trail};
 
@@ -23,13 +25,7 @@ const LONGEST_HEAD: usize = 40;
 pub fn build(trail: &Trail, query: &Query, options: &IrOptions) -> Result<Ir> {
     let absent = |why: &str| Ok(Ir { summary: why.into(), ..Ir::default() });
     let Some(assembly) = trail.assembly()? else {
-        return absent(match trail.run().failure {
-            Some(_) => "LLVM stopped before it wrote the assembly.",
-            None => {
-                "This run ended with the optimizer. For the assembly it needs a target, and the code generator \
-                     turned on. Both are in the options."
-            }
-        });
+        return absent(&why_none(trail.run()));
     };
     let last = trail.last_step()?;
     let change = Change::new(trail, &Query { step: last, base: Some(last), ..query.clone() })?;
@@ -39,7 +35,7 @@ pub fn build(trail: &Trail, query: &Query, options: &IrOptions) -> Result<Ir> {
         return absent("No code was emitted for this function. It may have been inlined and deleted.");
     };
     let state = trail.machine_at(first.function, last)?;
-    let ties = Ties::new(&change, &change.after);
+    let ties = Ties::new(&change, &change.after)?;
     let mut writer = Writer {
         ties: &ties,
         state: &state,
@@ -62,6 +58,22 @@ pub fn build(trail: &Trail, query: &Query, options: &IrOptions) -> Result<Ir> {
     let summary =
         format!("{} for {}{cpu}, at -O{}", counted(emitted.len(), "instruction"), target.triple, target.level);
     Ok(window(writer.rows, Vec::new(), summary, options))
+}
+
+fn why_none(run: &Run) -> String {
+    let was_wanted = run.request.codegen || run.request.codegen_if_target;
+    match run.notes.iter().rfind(|note| note.kind == NoteKind::NoTarget) {
+        _ if run.failure.is_some() => "LLVM stopped before it wrote the assembly.".into(),
+        Some(note) if was_wanted => format!("There is no assembly. {}", note.message),
+        _ if run.language == Language::Rust => "This run ended with the optimizer. rustc's code generator cannot be \
+            watched: for the assembly, export the final IR and trace that with the pipeline `verify`."
+            .into(),
+        _ => {
+            "This run ended with the optimizer. For the assembly it needs a target, and the code generator turned on. \
+            Both are in the options."
+                .into()
+        }
+    }
 }
 
 /// The line of the function's label.
@@ -113,7 +125,8 @@ impl Writer<'_> {
         let members: Vec<_> = state.bundle(emitted.instruction).collect();
         let line = members.iter().find_map(|member| ties.line_of(member.location));
         if let Some(line) = line.filter(|&line| is_first_in_block || Some(line) != self.source_line) {
-            tokens.push(Token::new(Style::Comment, format!(" line {line}")));
+            let link = Token::new(Style::Comment, format!("line {line}")).selecting(Selection::Line(line));
+            tokens.extend([Token::new(Style::Code, " "), link]);
         }
         self.source_line = line.or(self.source_line);
         for &id in members.iter().flat_map(|member| state.placements_on(member.id)).take(6) {

@@ -16,7 +16,7 @@ use ir::machine::{Block, Instruction};
 use model::machine::State;
 use model::{AnnotationId, InstId, NodeId, StepId};
 use rustc_hash::FxHashMap;
-use trail::Result;
+use trail::{MainFile, Result};
 
 use super::change::Change;
 use super::nodes;
@@ -37,8 +37,7 @@ struct Ties<'c> {
     ir: &'c DiffSide<'c>,
     /// The first IR instruction with each debug location.
     by_location: FxHashMap<NodeId, InstId>,
-    /// The file of the function's own source, if that is the user's text.
-    file: Option<&'c str>,
+    file: MainFile,
     /// The source lines of the selected instructions.
     lit_lines: Vec<u32>,
 }
@@ -56,7 +55,7 @@ impl<'c> MachineChange<'c> {
             before: change.trail.machine_at(function, change.before.step)?,
             after: change.trail.machine_at(function, change.after.step)?,
             is_changed: revisions.iter().any(|revision| change.covers(revision.step)),
-            ties: Ties::new(change, &change.after),
+            ties: Ties::new(change, &change.after)?,
         }))
     }
 
@@ -86,43 +85,43 @@ impl<'c> MachineChange<'c> {
 }
 
 impl<'c> Ties<'c> {
-    fn new(change: &'c Change<'c>, ir: &'c DiffSide<'c>) -> Self {
-        let tables = ir.printer.tables;
+    fn new(change: &'c Change<'c>, ir: &'c DiffSide<'c>) -> Result<Self> {
         let mut by_location = FxHashMap::default();
         for instruction in ir.state.instructions_in_order() {
             instruction.location.map(|location| by_location.entry(location).or_insert(instruction.id));
         }
-        let entry = change.function.and_then(|id| change.outline.globals.get(id.index()));
-        let is_users_source = change.trail.run().language.is_compiled() && entry.is_some_and(|it| it.line.is_some());
-        let mut attached = ir.state.header.iter().filter(|_| is_users_source).flat_map(|header| &header.metadata);
-        let file = attached.find_map(|attached| tables.source_line(attached.node)).map(|declared| declared.file);
+        let file = MainFile::of(change.trail)?;
         let mut ties = Ties { change, ir, by_location, file, lit_lines: Vec::new() };
         if let Some(Selection::Instruction(_)) = change.selection {
             let selected = ir.lit.instructions.iter().filter_map(|&id| ir.state.instruction(id));
             ties.lit_lines = selected.filter_map(|instruction| ties.line_of(instruction.location)).collect();
         }
-        ties
+        Ok(ties)
     }
 
     /// In the user's text.
     fn line_of(&self, location: Option<NodeId>) -> Option<u32> {
-        let mut frames = self.ir.printer.tables.inlined_frames(location?);
-        frames.find(|frame| Some(frame.file) == self.file && frame.line > 0).map(|frame| frame.line)
+        self.file.lines_at(self.ir.printer.tables, location).next()
     }
 
     fn target(&self, state: &State, instruction: &Instruction) -> Option<Selection> {
         let by_location = instruction.location.and_then(|location| self.by_location.get(&location).copied());
         let annotation = || state.placements_on(instruction.id).first().copied().map(Selection::Annotation);
         let block = || state.code.block_of(instruction.id)?.origin.map(Selection::Block);
-        by_location.map(Selection::Instruction).or_else(annotation).or_else(block)
+        let line = || self.line_of(instruction.location).map(Selection::Line);
+        by_location.map(Selection::Instruction).or_else(annotation).or_else(line).or_else(block)
     }
 
     fn lights(&self, state: &State, instruction: &Instruction) -> bool {
         let lit = &self.ir.lit;
         let placed = state.placements_on(instruction.id);
-        let Some(Selection::Instruction(_)) = self.change.selection else {
-            return placed.iter().any(|id| lit.annotations.contains(id));
-        };
+        match self.change.selection {
+            Some(Selection::Instruction(_)) => {}
+            Some(Selection::Line(line)) => {
+                return self.file.lines_at(self.ir.printer.tables, instruction.location).any(|own| own == line);
+            }
+            _ => return placed.iter().any(|id| lit.annotations.contains(id)),
+        }
         let stands_for = |&id: &InstId| {
             let has_its_location = |it: &ir::Instruction| it.location.is_some() && it.location == instruction.location;
             self.ir.state.instruction(id).is_some_and(has_its_location)
