@@ -92,6 +92,16 @@ pub enum Flag {
 pub struct Flags(u32);
 
 impl Shape {
+    /// The result's type as printed, or that of its lanes: `i32` for `<vscale x 4 x i32>`.
+    pub fn lane_type(&self) -> &str {
+        let lane = self.result.strip_suffix('>').and_then(|inside| inside.rsplit_once(" x "));
+        lane.filter(|_| self.result_type.lanes > 0).map_or(&self.result, |(_, lane)| lane)
+    }
+
+    pub fn holds_floats(&self) -> bool {
+        matches!(self.lane_type(), "half" | "bfloat" | "float" | "double" | "x86_fp80" | "fp128" | "ppc_fp128")
+    }
+
     pub fn has_result(&self) -> bool {
         self.result_type.kind != TypeKind::Void
     }

@@ -56,12 +56,7 @@ impl DropSite<'_, '_> {
         let mut olds: Vec<_> = self.inputs.iter().map(|(old, _)| *old).collect();
         // A path on which another load of that address made the same claim is no new path.
         if before.opcode(self.old) == Opcode::Load {
-            let is_twin = |other: &&Placed| {
-                other.operands == self.old.operands
-                    && other.shape == self.old.shape
-                    && other.metadata == self.old.metadata
-            };
-            olds.extend(before.body(self.old.function).filter(is_twin));
+            olds.extend(self.lineage.twins(self.step, self.old));
         }
         let siblings = self.lineage.from(self.old.id).iter().filter_map(|tie| after.instruction(tie.to));
         let siblings =

@@ -71,8 +71,7 @@ fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
     let is_for_loads = entry.key == "invariant.load" || (entry.subject == Subject::Value && entry.key != "range");
     Some(match entry.key {
         _ if after.is_lifetime_marker(new) => LossCause::LifetimeMarker,
-        // `!noundef` holds for a value of any type.
-        _ if entry.subject == Subject::Value && entry.key != "noundef" && site.has_new_type() => LossCause::TypeChanged,
+        _ if entry.subject == Subject::Value && has_unfit_type(site, entry) => LossCause::TypeChanged,
         _ if is_for_loads && before.opcode(old) == Opcode::Load && after.opcode(new) != Opcode::Load => {
             LossCause::OnlyForLoads
         }
@@ -90,6 +89,17 @@ fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
         }
         _ => return None,
     })
+}
+
+fn has_unfit_type(site: &DropSite, entry: &Entry) -> bool {
+    match entry.key {
+        "noundef" => false,
+        // These hold for each lane of a vector.
+        "range" | "nofpclass" => {
+            site.step.before.shape(site.old).lane_type() != site.step.after.shape(site.new).lane_type()
+        }
+        _ => site.has_new_type(),
+    }
 }
 
 /// These are the occasions on which LLVM calls `dropUBImplyingAttrsAndMetadata` or `dropPoisonGeneratingMetadata`.
@@ -143,7 +153,9 @@ fn can_describe(site: &DropSite, entry: &Entry) -> bool {
         Subject::Call => {
             job == Job::Call && view.intrinsic(new).is_some() == site.step.before.intrinsic(site.old).is_some()
         }
-        Subject::Anything if entry.key == "fpmath" => view.opcode(new) == site.step.before.opcode(site.old),
+        Subject::Anything if entry.key == "fpmath" => {
+            view.computes(new) && job != Job::Select && view.shape(new).holds_floats()
+        }
         Subject::Loop | Subject::Global | Subject::Anything => true,
     }
 }

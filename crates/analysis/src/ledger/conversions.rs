@@ -57,10 +57,11 @@ impl<'s> Draft<'_, 's> {
         targets: &[Target],
         forms: &NewForms<'s>,
     ) -> bool {
-        // A profile of values is split: the weights take the common ones, and the call may keep the rest.
+        // A profile of values is split: the weights take the common ones, and the call may keep the rest. So is a
+        // block copy's list of fields.
         let is_kept = targets.iter().any(|target| target.tracked.is_some());
         let is_value_profile = self.is_value_profile(tracked);
-        if is_kept && !is_value_profile {
+        if is_kept && !is_value_profile && self.key(&tracked) != "tbaa.struct" {
             return false;
         }
         let key = self.key(&tracked).to_owned();

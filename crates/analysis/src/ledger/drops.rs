@@ -33,6 +33,9 @@ impl<'a, 's> Draft<'a, 's> {
         if is_kept || is_dropped || is_handed_on || self.record_hint_loss(old, tracked) {
             return;
         }
+        if self.record_lost_claim_on_result(old, tracked) {
+            return;
+        }
         let cause = if self.step.after.header(old.function).is_none() {
             LossCause::FunctionDeleted
         } else if targets.iter().any(|target| target.relation() != Some(Relation::Similar)) {
@@ -65,6 +68,11 @@ impl<'a, 's> Draft<'a, 's> {
             if is_alike && inputs.iter().all(|(id, _)| *id != replaced) {
                 inputs.push((replaced, self.old_marks(replaced).iter().copied().find(|it| it.mark.kind == kind)));
             }
+        }
+        // What was folded into it from around, such as a cast of its result, was not merged with `old`.
+        if matches!(kind, Kind::Metadata(_)) && before.computes(old) {
+            let is_peer = |id| before.instruction(id).is_some_and(|it| before.opcode(it) == before.opcode(old));
+            inputs.retain(|&(id, mark)| mark.is_some() || is_peer(id));
         }
         let with_mark =
             |(id, input): (_, Option<Tracked>)| Some((before.instruction(id)?, input.map(|input| input.mark)));

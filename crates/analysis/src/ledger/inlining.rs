@@ -152,6 +152,25 @@ impl<'s> Draft<'_, 's> {
         }
     }
 
+    /// Says whether this was metadata about the result of an inlined call, and that value lives on without it.
+    pub fn record_lost_claim_on_result(&mut self, call: &'s Placed, tracked: Tracked) -> bool {
+        let (after, Kind::Metadata(kind)) = (self.step.after, tracked.mark.kind) else { return false };
+        let fact = Fact { name: after.tables().text(kind), amount: None };
+        let Some(result) = self.lineage.replacement(call.id).and_then(|value| after.definition(value)) else {
+            return false;
+        };
+        let value = Operand::Instruction(result.id);
+        if self.inlined_callee(call).is_none()
+            || !FACTS.contains(&fact.name)
+            || after.states(call.function, value, fact)
+        {
+            return false;
+        }
+        let event = EventBuilder::new(tracked.annotation, LossCause::LostByInlining, call.function);
+        self.record(event.from(call).to(result).evidence(Evidence::Inferred));
+        true
+    }
+
     /// What the callee's attributes said of its arguments and result is lost, unless the IR says it of those values too.
     pub fn record_lost_signatures(&mut self, calls: &[(&'s Placed, GlobalId)]) {
         let (before, after) = (self.step.before, self.step.after);

@@ -6,6 +6,7 @@
 use ir::{Opcode, Operand};
 use model::Evidence;
 
+use super::candidates::{Candidates, Direction, Object, address, directions, new_objects};
 use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
 use crate::Map;
 use crate::program::job::{Access, Job};
@@ -40,66 +41,46 @@ enum Grounds {
     SameAddressAndFlow,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Direction {
-    Read,
-    Write,
-}
-
-/// Stack slots that a step splits or replaces count as one object.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Object {
-    Root(Operand),
-    RemadeSlot,
-}
-
 pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
     let gone: Vec<_> = unmatched.gone.iter().filter_map(|&old| Some((old, step.before.access(old)?))).collect();
     for &(old, access) in &gone {
         tie_to_replacement(lineage, step, old, access);
     }
+    tie_to_arrivals(lineage, step, unmatched, &gone);
+    for &(old, access) in &gone {
+        tie_to_earlier_loads(lineage, step, old, access);
+    }
+}
+
+/// To the accesses that are new, or new to their block.
+fn tie_to_arrivals(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, gone: &[(&Placed, Access)]) {
     let arrivals = unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| step.has_new_block(new)));
     let arrivals: Vec<_> = arrivals.filter_map(|&new| Some((new, step.after.access(new)?))).collect();
     if arrivals.is_empty() {
         return;
     }
 
-    let mut by_object: Map<(Direction, Object), Vec<(&Placed, Access)>> = Map::default();
-    for &(old, access) in gone.iter().filter(|(old, _)| lineage.from(old.id).is_empty()) {
-        for (direction, address) in directions(access) {
-            for object in old_objects(lineage, step, address) {
-                by_object.entry((direction, object)).or_default().push((old, access));
-            }
-        }
-    }
+    let unexplained: Vec<_> = gone.iter().copied().filter(|(old, _)| lineage.from(old.id).is_empty()).collect();
+    let index = Candidates::new(lineage, step, &unexplained);
+    let mut by_block: Map<_, Vec<_>> = Map::default();
+    arrivals.iter().for_each(|&(new, access)| by_block.entry(new.block).or_default().push(access));
     for &(new, new_access) in &arrivals {
-        let objects = |address| {
-            step.after.underlying_objects(address).into_iter().map(|root| object_of(step, root)).collect::<Vec<_>>()
-        };
         let mut directions: Vec<_> =
-            directions(new_access).map(|(direction, address)| (direction, objects(address))).collect();
+            directions(new_access).map(|(direction, address)| (direction, new_objects(step, address))).collect();
         // A block move is better known by its other end than by a slot that was remade.
         if directions.iter().any(|(_, objects)| *objects != [Object::RemadeSlot]) {
             directions.retain(|(_, objects)| *objects != [Object::RemadeSlot]);
         }
         for (direction, objects) in directions {
-            let all = || objects.iter().filter_map(|&object| by_object.get(&(direction, object))).flatten().copied();
-            let beside: Vec<_> =
-                all().filter(|(old, _)| lineage.places.share_a_gap(step, old, new)).take(MOST_CANDIDATES).collect();
-            let candidates: Vec<_> = if objects == [Object::RemadeSlot] {
-                beside.clone()
-            } else {
-                let near = all().filter(|(old, _)| lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
-                let far = all().filter(|(old, _)| !lineage.is_in_same_place(old, new)).take(MOST_CANDIDATES);
-                beside.iter().copied().chain(near).chain(far).collect()
-            };
+            let candidates = index.nearest(lineage, step, new, direction, &objects);
             let mut graded: Vec<(Grounds, &Placed)> = Vec::new();
             for (old, access) in candidates {
                 let grounds = grounds(lineage, step, direction, (old, access), (new, new_access));
                 let is_plausible =
                     |grounds: &Grounds| *grounds > Grounds::Overlap || access.wide || objects != [Object::RemadeSlot];
                 let is_covered = || {
-                    !new_access.could_gather(access) || may_cover(step, direction, access, (new, new_access), &arrivals)
+                    !new_access.could_gather(access)
+                        || may_cover(step, direction, access, new_access, &by_block[&new.block])
                 };
                 if !graded.iter().any(|(_, other)| other.id == old.id) && is_covered() {
                     graded.extend(grounds.filter(is_plausible).map(|grounds| (grounds, old)));
@@ -147,6 +128,25 @@ fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: 
     };
     if !step.is_new(new.id) && lineage.is_or_joins(step, old_address, new_address) {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
+    }
+}
+
+/// A load whose uses went to a phi of older loads of its address. LLVM merges its metadata into theirs.
+///
+/// ```llvm
+/// %a = load i32, ptr %p  ; in one arm
+/// %b = load i32, ptr %p  ; below both  =>  %b = phi i32 [ %a, %one ], [ %b.pr, %other ]
+/// ```
+fn tie_to_earlier_loads(lineage: &mut Lineage, step: &Step, old: &Placed, access: Access) {
+    let join = lineage.replacement(old.id).and_then(|value| step.after.definition(value));
+    let (Some(join), Some(address)) = (join.filter(|join| step.is_new(join.id)), access.reads) else { return };
+    let ways = step.after.alternatives(join).iter().take(MOST_CANDIDATES).filter_map(|&way| step.after.definition(way));
+    for earlier in ways.filter(|it| !step.is_new(it.id) && step.after.opcode(it) == Opcode::Load) {
+        let is_same =
+            |&now: &Operand| lineage.is_same_value(step, address, now, 2) || forks_into(lineage, step, address, now);
+        if earlier.operands.first().is_some_and(is_same) {
+            lineage.tie(old.id, earlier.id, Relation::Similar, Evidence::Inferred);
+        }
     }
 }
 
@@ -214,7 +214,7 @@ fn grounds(
                 || (same_place && step.after.sources(new_value, 2).contains(&lineage.current(old_value)))
         }
         (Direction::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
-        (Direction::Read, ..) => feeds_replacement(lineage, step, old, new),
+        (Direction::Read, ..) => feeds_replacement(lineage, step, old, new) || fed_a_join(lineage, step, old, new),
     };
     let is_block_move = step.after.opcode(new) == Opcode::Call;
     let out_of_loop =
@@ -235,22 +235,13 @@ fn grounds(
 }
 
 /// Of several wide accesses from one base, an element belongs to the last that begins at or before it.
-fn may_cover(
-    step: &Step,
-    direction: Direction,
-    old: Access,
-    (new, access): (&Placed, Access),
-    arrivals: &[(&Placed, Access)],
-) -> bool {
+fn may_cover(step: &Step, direction: Direction, old: Access, access: Access, in_its_block: &[Access]) -> bool {
     let place = |view: View, access| Some(view.base_and_offset(address(access, direction)?));
     let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
         return true;
     };
-    let rivals = arrivals
-        .iter()
-        .filter(|(other, access)| access.could_gather(old) && other.block == new.block)
-        .take(MOST_CANDIDATES);
-    let mut starts = rivals.filter_map(|&(_, access)| place(step.after, access));
+    let rivals = in_its_block.iter().filter(|access| access.could_gather(old)).take(MOST_CANDIDATES);
+    let mut starts = rivals.filter_map(|&access| place(step.after, access));
     base != new_base || (start <= element && !starts.any(|(other, at)| other == base && start < at && at <= element))
 }
 
@@ -271,48 +262,21 @@ fn feeds_replacement(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed)
     false
 }
 
+/// Whether the old load was one way of a phi or select whose uses the new load took over.
+///
+/// ```llvm
+/// %x = load ptr, ptr %p  ; in one arm
+/// %y = load ptr, ptr %p  ; in the other
+/// %v = phi ptr [ %x, %a ], [ %y, %b ]    =>  %v = load ptr, ptr %p
+/// ```
+fn fed_a_join(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    let mut joins =
+        lineage.replaced_by(new.id).iter().take(MOST_CANDIDATES).filter_map(|&id| step.before.instruction(id));
+    joins.any(|join| step.before.alternatives(join).contains(&Operand::Instruction(old.id)))
+}
+
 /// Whether the old address chose between several, one of which is the new address.
 fn forks_into(lineage: &Lineage, step: &Step, old: Operand, new: Operand) -> bool {
     let ways = step.before.definition(old).map_or(&[][..], |fork| step.before.alternatives(fork));
     ways.iter().take(MOST_CANDIDATES).any(|&way| lineage.is_same_value(step, way, new, 2))
-}
-
-fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> {
-    let mut objects = Vec::new();
-    for root in step.before.underlying_objects(address) {
-        let current = lineage.current(root);
-        let roots =
-            if current == root || is_slot(step, root) { vec![root] } else { step.after.underlying_objects(current) };
-        for object in roots.into_iter().map(|root| object_of(step, root)) {
-            if !objects.contains(&object) {
-                objects.push(object);
-            }
-        }
-    }
-    objects
-}
-
-fn object_of(step: &Step, root: Operand) -> Object {
-    let is_remade = step.before.definition(root).is_some() != step.after.definition(root).is_some();
-    if is_remade && is_slot(step, root) { Object::RemadeSlot } else { Object::Root(root) }
-}
-
-fn is_slot(step: &Step, root: Operand) -> bool {
-    step.before
-        .definition(root)
-        .or(step.after.definition(root))
-        .is_some_and(|slot| step.after.opcode(slot) == Opcode::Alloca)
-}
-
-fn directions(access: Access) -> impl Iterator<Item = (Direction, Operand)> {
-    [Direction::Read, Direction::Write]
-        .into_iter()
-        .filter_map(move |direction| Some((direction, address(access, direction)?)))
-}
-
-fn address(access: Access, direction: Direction) -> Option<Operand> {
-    match direction {
-        Direction::Read => access.reads,
-        Direction::Write => access.writes,
-    }
 }

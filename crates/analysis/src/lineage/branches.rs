@@ -18,6 +18,9 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
     for &old in unmatched.gone.iter().filter(|old| matches!(step.before.job(old), Job::Choice | Job::Jump)) {
         tie_new_terminator(lineage, step, old);
     }
+    for &choice in unmatched.altered.iter().filter(|new| step.after.job(new) == Job::Choice) {
+        tie_remade_dead_ends(lineage, step, choice);
+    }
     let choices = unmatched.gone.iter().filter(|old| annotated(old.id) && step.before.condition(old).is_some());
     let choices: Vec<&Placed> = choices.copied().collect();
     if choices.is_empty() {
@@ -42,6 +45,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
         let is_explained = !lineage.from(old.id).is_empty();
         for &new in nearest.iter().take(4 * MOST_CANDIDATES) {
             if is_same_choice_in_another_form(lineage, step, old, new)
+                || (!is_explained && is_select_on_other_values(lineage, step, old, new))
                 || is_part_of_lowered_switch(lineage, step, old, new)
             {
                 lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
@@ -54,7 +58,8 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
     }
 }
 
-/// The new terminator of the old one's block, if it decides by the same values or leads the same ways.
+/// The new terminator of the old one's block, if it decides by the same values or leads the same ways. A jump
+/// that is rebuilt to lead elsewhere is still its block's jump.
 ///
 /// ```llvm
 /// switch i32 %x, label %a [ i32 7, label %b ]  =>  %is = icmp eq i32 %x, 7
@@ -72,15 +77,39 @@ fn tie_new_terminator(lineage: &mut Lineage, step: &Step, old: &Placed) {
                 || (old.block == new.block && ways(lineage, step, old).all(|way| new.operands.contains(&way)))
         }
         (None, None) => {
-            let has_no_way = ways(lineage, step, old).next().is_none();
             old.block == new.block
                 && step.before.opcode(old) == step.after.opcode(new)
-                && (has_no_way || shares_a_way(lineage, step, old, new))
+                && (shares_a_way(lineage, step, old, new) || !has_swallowed_its_way(lineage, step, old))
         }
         _ => false,
     };
     if takes_over {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+    }
+}
+
+/// Whether the block that a jump led to is now part of the jump's own, whose new terminator then stands for that block's.
+fn has_swallowed_its_way(lineage: &Lineage, step: &Step, jump: &Placed) -> bool {
+    let mut old_ways = step.before.block(jump.block).into_iter().flat_map(|block| &block.successors);
+    let is_here = |each: &Placed| step.after.instruction(each.id).is_some_and(|now| now.block == jump.block);
+    old_ways.any(|&way| {
+        step.after.block(way).is_none()
+            && (lineage.current_block(way) == jump.block || step.before.contents(way).any(is_here))
+    })
+}
+
+/// `sccp` gives a switch whose default cannot be taken a new default, even if the old one held only `unreachable` too.
+fn tie_remade_dead_ends(lineage: &mut Lineage, step: &Step, choice: &Placed) {
+    let was = step.before.instruction(choice.id).map_or(&[][..], |was| &was.operands);
+    for pair in was.iter().zip(&choice.operands) {
+        if let (&Operand::Block(old), &Operand::Block(new)) = pair
+            && let (Some(old), Some(new)) = (step.before.contents(old).next(), step.after.contents(new).next())
+            && [step.before.opcode(old), step.after.opcode(new)] == [Opcode::Unreachable; 2]
+            && step.is_gone(old.id)
+            && step.is_new(new.id)
+        {
+            lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+        }
     }
 }
 
@@ -99,6 +128,23 @@ fn is_same_choice_in_another_form(lineage: &Lineage, step: &Step, old: &Placed, 
         && step.before.job(old) != step.after.job(new)
         && (lineage.current(was) == now
             || (step.before.opcode(old) == Opcode::Switch && lineage.is_in_same_place(old, new)))
+}
+
+/// A select that its user was pushed through makes the same choice between other values.
+///
+/// ```llvm
+/// %at = select i1 %c, ptr %p, ptr %q
+/// %v = load i32, ptr %at               =>  %v = select i1 %c, i32 %p.val, i32 %q.val
+/// ```
+fn is_select_on_other_values(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    let mut replaced = lineage.replaced_by(new.id).iter().filter_map(|&id| step.before.instruction(id));
+    [step.before.job(old), step.after.job(new)] == [Job::Select; 2]
+        && step.is_new(new.id)
+        && step.before.condition(old).map(|was| lineage.current(was)) == step.after.condition(new)
+        && replaced.any(|user| {
+            step.before.sources(Operand::Instruction(user.id), 2).contains(&Operand::Instruction(old.id))
+                || user.operands.contains(&Operand::Instruction(old.id))
+        })
 }
 
 /// One of the tests that a switch became, in the blocks that were made for it.

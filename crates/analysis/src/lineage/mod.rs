@@ -6,6 +6,7 @@
 
 mod accesses;
 mod branches;
+mod candidates;
 mod expansions;
 mod functions;
 mod loop_matching;
@@ -16,7 +17,7 @@ mod speculation;
 mod values;
 mod vectors;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use ir::Operand;
 use model::ledger::Link;
@@ -57,11 +58,15 @@ pub struct Lineage {
     /// For each instruction, those whose uses it took over.
     replaced: Map<InstId, Vec<InstId>>,
     block_replacements: Map<BlockId, BlockId>,
+    /// Globals that are gone, and the new ones that have their names.
+    global_replacements: Map<GlobalId, GlobalId>,
     pub places: places::Places,
     /// Functions that lost their body to an equal one, and that one.
     pub merged_functions: Map<GlobalId, GlobalId>,
     /// The instructions that have a user which they did not have before. Found when first needed.
     newly_used: OnceCell<Set<InstId>>,
+    /// Each function's loads before the step, by address. Found when first needed.
+    old_loads: RefCell<Map<GlobalId, Map<Operand, Vec<InstId>>>>,
 }
 
 /// The instructions of one function that a step left unexplained.
@@ -97,6 +102,7 @@ impl Lineage {
             return;
         }
         self.places.find_hosts(step);
+        self.find_remade_globals(step);
         let mut functions: Vec<(GlobalId, Unmatched)> =
             step.deltas.iter().map(|delta| (delta.id, Unmatched::default())).collect();
         let positions: Map<GlobalId, usize> = functions.iter().enumerate().map(|(at, (id, _))| (*id, at)).collect();
@@ -121,6 +127,7 @@ impl Lineage {
             values::find_unreported_replacements(self, step, unmatched);
             accesses::tie_successors(self, step, unmatched);
             values::tie_replacements(self, step, unmatched);
+            values::tie_split_assumes(self, step, unmatched);
             branches::tie_successors(self, step, unmatched, &annotated);
             if unmatched.gone.iter().any(|old| annotated(old.id)) {
                 operands::tie_successors(self, step, unmatched, first_tie);
@@ -176,11 +183,27 @@ impl Lineage {
         newly_used.contains(&id)
     }
 
+    /// The loads that had this one's address, type and metadata before the step.
+    pub fn twins<'s>(&self, step: &Step<'s>, load: &Placed) -> Vec<&'s Placed> {
+        let mut old_loads = self.old_loads.borrow_mut();
+        let by_address = old_loads.entry(load.function).or_insert_with(|| {
+            let mut loads: Map<Operand, Vec<InstId>> = Map::default();
+            for each in step.before.body(load.function).filter(|each| step.before.opcode(each) == ir::Opcode::Load) {
+                each.operands.iter().for_each(|&address| loads.entry(address).or_default().push(each.id));
+            }
+            loads
+        });
+        let others = load.operands.iter().filter_map(|address| by_address.get(address)).flatten();
+        let others = others.take(4 * MOST_CANDIDATES).filter_map(|&id| step.before.instruction(id));
+        others.filter(|other| other.shape == load.shape && other.metadata == load.metadata).collect()
+    }
+
     /// What stands for an old value after the step.
     pub fn current(&self, old: Operand) -> Operand {
         match old {
             Operand::Instruction(id) => self.replacement(id).unwrap_or(old),
             Operand::Block(id) => Operand::Block(self.current_block(id)),
+            Operand::Global(id) => Operand::Global(self.global_replacements.get(&id).copied().unwrap_or(id)),
             _ => old,
         }
     }
@@ -200,6 +223,16 @@ impl Lineage {
             }
         }
         links
+    }
+
+    /// `globalopt` gives a variable another type by making a new one, with new accesses.
+    fn find_remade_globals(&mut self, step: &Step) {
+        let deleted = step.deltas.iter().filter(|delta| delta.deleted);
+        let by_name: Map<_, _> = deleted.filter_map(|old| Some((&step.before.header(old.id)?.name, old.id))).collect();
+        for new in step.deltas.iter().filter(|delta| !by_name.is_empty() && step.before.header(delta.id).is_none()) {
+            let old = step.after.header(new.id).filter(|it| !it.name.is_empty()).and_then(|it| by_name.get(&it.name));
+            self.global_replacements.extend(old.map(|&old| (old, new.id)));
+        }
     }
 
     fn note_replacement(&mut self, old: InstId, new: Operand) {

@@ -59,11 +59,29 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
         if successors.is_empty() && only_repackages(step.before.opcode(old)) {
             next.extend(old.operands.iter().map(|&operand| (operand, new)));
         }
+        if successors.is_empty() && lineage.replacement(old.id) == Some(new) && step.before.computes(old) {
+            next.extend(turned_inside_out(lineage, step, old, new));
+        }
         if let Some(reduction) = step.after.definition(new).filter(|new| is_reduction_of(step, old, new)) {
             lineage.tie(old.id, reduction.id, Relation::Successor, Evidence::Inferred);
             next.extend(old.operands.iter().map(|&operand| (operand, new)));
         }
     }
+}
+
+/// Where another operation replaced `old`, the two may have changed places.
+///
+/// ```llvm
+/// %x = fmul float %a, %c
+/// %y = fmul float %b, %c       %sum = fadd float %a, %b
+/// %r = fadd float %x, %y   =>  %r = fmul float %sum, %c
+/// ```
+fn turned_inside_out(lineage: &Lineage, step: &Step, old: &Placed, new: Operand) -> Vec<Exchange> {
+    let inner = old.operands.iter().filter_map(|&operand| step.before.definition(operand));
+    let unexplained = inner.filter(|it| {
+        step.before.computes(it) && lineage.from(it.id).is_empty() && lineage.replacement(it.id).is_none()
+    });
+    unexplained.map(|it| (Operand::Instruction(it.id), new)).collect()
 }
 
 /// Whether the two compute the same thing, for any number of lanes and any width.

@@ -48,8 +48,16 @@ impl Places {
     }
 
     pub fn share_a_gap(&mut self, step: &Step, old: &Placed, new: &Placed) -> bool {
-        old.block == new.block
-            && self.old.gap(step.before, step.after, old) == self.new.gap(step.after, step.before, new)
+        old.block == new.block && self.old_gap(step, old) == self.new_gap(step, new)
+    }
+
+    /// A gap is known by the kept instruction that ends it.
+    pub fn old_gap(&mut self, step: &Step, old: &Placed) -> Option<InstId> {
+        self.old.gap(step.before, step.after, old)
+    }
+
+    pub fn new_gap(&mut self, step: &Step, new: &Placed) -> Option<InstId> {
+        self.new.gap(step.after, step.before, new)
     }
 }
 

@@ -17,18 +17,23 @@ use crate::step::Step;
 /// %r = fmul float %a, %b
 /// ```
 pub fn find_unreported_replacements(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    let mut exchanges = Vec::new();
     for &user in &unmatched.altered {
         let was = step.before.instruction(user.id).map_or(&[][..], |was| &was.operands);
-        for (&old, &value) in was.iter().zip(&user.operands).filter(|(old, new)| old != new) {
-            let (Some(old), Some(new)) = (step.before.definition(old), step.after.definition(value)) else { continue };
-            if step.is_gone(old.id)
-                && !step.is_new(new.id)
-                && lineage.replacement(old.id).is_none()
-                && step.before.opcode(old) == step.after.opcode(new)
-                && has_same_operands(lineage, step, old, new)
-            {
-                lineage.note_replacement(old.id, value);
-            }
+        exchanges.extend(was.iter().zip(&user.operands).filter(|(old, new)| old != new));
+    }
+    exchanges.reverse();
+    while let Some((&old, &value)) = exchanges.pop() {
+        let (Some(old), Some(new)) = (step.before.definition(old), step.after.definition(value)) else { continue };
+        if step.is_gone(old.id)
+            && !step.is_new(new.id)
+            && lineage.replacement(old.id).is_none()
+            && step.before.opcode(old) == step.after.opcode(new)
+            && has_same_operands(lineage, step, old, new)
+        {
+            lineage.note_replacement(old.id, value);
+            // What only `old` used went the same way.
+            exchanges.extend(old.operands.iter().zip(&new.operands));
         }
     }
 }
@@ -49,6 +54,37 @@ pub fn tie_replacements(lineage: &mut Lineage, step: &Step, unmatched: &Unmatche
         };
         if is_successor {
             lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
+        }
+    }
+}
+
+/// `__builtin_assume(a && b)` assumes a phi that is false on one way. `simplifycfg` makes that way's test an assume.
+///
+/// ```llvm
+/// br i1 %a, label %second, label %end                    call void @llvm.assume(i1 %a)
+/// %both = phi i1 [ false, %entry ], [ %b, %second ]  =>  call void @llvm.assume(i1 %b)
+/// call void @llvm.assume(i1 %both)
+/// ```
+pub fn tie_split_assumes(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    let is_assume = |view: View, call| view.intrinsic(call) == Some("llvm.assume");
+    let mut fresh: Map<Operand, Vec<InstId>> = Map::default();
+    for &new in unmatched.fresh.iter().filter(|new| is_assume(step.after, new)) {
+        let conditions = new.operands.iter().take(1).flat_map(|&condition| step.after.sources(condition, 1));
+        conditions.for_each(|condition| fresh.entry(condition).or_default().push(new.id));
+    }
+    if fresh.is_empty() {
+        return;
+    }
+    let olds = unmatched.altered.iter().chain(&unmatched.gone).filter_map(|each| step.before.instruction(each.id));
+    for old in olds.filter(|old| is_assume(step.before, old)) {
+        let phi = old.operands.first().and_then(|&condition| step.before.definition(condition));
+        let relation = if step.is_gone(old.id) { Relation::Successor } else { Relation::Copy };
+        for &way in phi.into_iter().flat_map(|phi| &phi.operands) {
+            let Operand::Block(way) = way else { continue };
+            let test = step.before.terminator(way).and_then(|end| step.before.condition(end));
+            for &new in test.and_then(|test| fresh.get(&test)).into_iter().flatten() {
+                lineage.tie(old.id, new, relation, Evidence::Inferred);
+            }
         }
     }
 }

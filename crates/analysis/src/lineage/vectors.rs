@@ -2,7 +2,7 @@
 
 use ir::{Opcode, Operand};
 use model::remarks::Vectorization;
-use model::{Evidence, GlobalId, InstId};
+use model::{BlockId, Evidence, GlobalId, InstId};
 
 use super::operands::{is_same_operation, only_repackages};
 use super::{Lineage, LoopLineage, MOST_CANDIDATES, Relation};
@@ -16,13 +16,21 @@ pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, funct
         let Some(scalar) = step.before.nest(function).by_id(scalar.1) else { continue };
         let originals: Vec<_> = scalar.all_blocks().flat_map(|block| step.before.contents(block)).collect();
         // With a vectorized epilogue there are two.
-        for vector in made.iter().filter_map(|&header| step.after.nest(function).headed_by(header)) {
-            let blocks = vector.all_blocks().flat_map(|block| step.after.contents(block));
+        let vectors: Vec<_> = made.iter().filter_map(|&header| step.after.nest(function).headed_by(header)).collect();
+        let mut bodies: Vec<Vec<BlockId>> = vectors.iter().map(|vector| vector.all_blocks().collect()).collect();
+        // One that needs a single trip is left with no back edge.
+        let is_wide = |each| step.after.access(each).is_some_and(|access| access.wide);
+        let straight = made.iter().copied().filter(|&block| !vectors.iter().any(|vector| vector.contains(block)));
+        bodies.push(straight.filter(|&block| vectors.is_empty() || step.after.contents(block).any(is_wide)).collect());
+        for body in bodies {
+            let blocks = body.into_iter().flat_map(|block| step.after.contents(block));
             let mut copies: Vec<_> =
                 blocks.filter(|new| step.is_new(new.id) && lineage.origin(new.id).is_none()).collect();
             copies.sort_by_key(|new| new.id);
             tie_accesses(lineage, step, &originals, &copies);
             tie_operations(lineage, step, &originals, &copies);
+        }
+        for vector in vectors {
             for (old, new) in step.before.latch_ids(scalar).zip(step.after.latch_ids(vector)) {
                 tie(lineage, step, old, new, true);
             }

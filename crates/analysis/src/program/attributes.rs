@@ -77,7 +77,7 @@ impl<'a> View<'a> {
         facts
     }
 
-    fn find_attribute(self, attributes: &[Attribute], position: Position, name: &str) -> Option<Attribute> {
+    pub fn find_attribute(self, attributes: &[Attribute], position: Position, name: &str) -> Option<Attribute> {
         attributes.iter().copied().find(|each| each.position == position && self.tables().text(each.name) == name)
     }
 }

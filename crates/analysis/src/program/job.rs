@@ -224,11 +224,30 @@ impl<'a> View<'a> {
         found
     }
 
-    /// The values that an assume is about: its bundles' operands, and what its condition compares.
+    /// The values that an assume is about: its bundles' operands, and what its condition tests.
     pub fn subjects(self, assume: &Placed) -> Vec<Operand> {
         let arguments = assume.operands.split_last().map_or(&[][..], |(_, arguments)| arguments);
-        let about = |(index, &argument): (usize, &Operand)| self.sources(argument, if index == 0 { 1 } else { 0 });
-        arguments.iter().enumerate().flat_map(about).collect()
+        let Some((&condition, bundled)) = arguments.split_first() else { return Vec::new() };
+        let mut subjects = self.tested_by(condition);
+        subjects.extend(bundled.iter().flat_map(|&operand| self.sources(operand, 0)));
+        subjects
+    }
+
+    /// LLVM learns of `%n` from `(%n & 3) == 0 && …`, so this looks through logic, tests and operations on one variable.
+    fn tested_by(self, condition: Operand) -> Vec<Operand> {
+        let (mut found, mut next) = (self.sources(condition, 0), 0);
+        while let Some(&value) = found.get(next).filter(|_| next < LONGEST_WALK) {
+            next += 1;
+            let Some(computed) = self.definition(value).filter(|it| self.computes(it)) else { continue };
+            let variables: Vec<_> = computed.operands.iter().flat_map(|&operand| self.sources(operand, 0)).collect();
+            let is_opaque = self.job(computed) == Job::Call && self.intrinsic(computed).is_none();
+            let is_address = self.shape(computed).result_type.kind == TypeKind::Pointer;
+            if !is_opaque && !is_address && (variables.len() == 1 || self.shape(computed).result_type.bits == 1) {
+                let unseen: Vec<_> = variables.into_iter().filter(|it| !found.contains(it)).collect();
+                found.extend(unseen);
+            }
+        }
+        found
     }
 
     fn global_within(self, operand: Operand) -> Option<Operand> {
