@@ -3,6 +3,7 @@
 #define PASSTRAIL_EDITS_H
 
 #include "Flags.h"
+#include "Records.h"
 #include "Tables.h"
 
 #include "llvm/IR/IntrinsicInst.h"
@@ -11,7 +12,7 @@ namespace passtrail {
 
 /// Queues the functions that it edits, and says whether there were any edits.
 inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, const Tables &Table) {
-  enum EditTag : uint8_t { Attach, SetLoopId, EraseHint, SetFlag };
+  enum EditTag : uint8_t { Attach, SetLoopId, EraseHint, SetFlag, Describe };
   uint32_t Count = In.number();
   if (Count == 0)
     return false;
@@ -45,6 +46,11 @@ inline bool applyEdits(Decoder In, llvm::LLVMContext &Context, Identities &Ids, 
         setFlag(*I, Word, Value);
         Ids.queue(Ids.global(I->getFunction()));
       }
+      continue;
+    }
+    if (Tag == Describe) {
+      if (llvm::Function *F = describeVariable(In, Instructions, Context, Table))
+        Ids.queue(Ids.global(F));
       continue;
     }
     if (Tag == Attach) {

@@ -53,6 +53,26 @@ fn a_variable_that_is_killed_or_erased_while_its_value_lives_is_a_warning() {
         "The variable `sum` is optimized out, though its value, `%s`, lives on.",
     ];
     assert_eq!((messages, warned_keys(&report).len()), (expected.into(), 2));
+
+    let restore = ["--track", "variables", "--rule", "variable:dropped=restore", "--emit-ir", "-"];
+    let restored = stdout_of(sloppy("trace", "vars.ll").args(restore));
+    assert!(restored.contains("#dbg_value(i32 %a,") && restored.contains("#dbg_value(i32 %s,"), "{restored}");
+}
+
+#[test]
+fn a_variable_of_a_folded_block_is_restored_after_its_value() {
+    for llvm in ["22", "16"] {
+        let mut trace = passtrail();
+        trace.arg("trace").arg(case("classes/variable-location-dropped")).args([
+            "--llvm",
+            llvm,
+            "--track",
+            "variables",
+        ]);
+        let restored = stdout_of(trace.args(["--rule", "variable:dropped=restore", "--emit-ir", "-"]));
+        let mut lines = restored.lines().skip_while(|line| !line.contains(" = mul "));
+        assert!(lines.nth(1).unwrap().contains("i32 %mul, "), "LLVM {llvm}: {restored}");
+    }
 }
 
 #[test]

@@ -50,6 +50,7 @@ pub fn plan(rules: &[Rule], step: &Step, loops: &LoopLineage, tracker: &Tracker,
         let mut met = planner.apply_to_loops(rule, &applies);
         met.extend(planner.apply_to_metadata(rule, &applies));
         met.extend(planner.apply_to_flags(rule, &applies));
+        met.extend(planner.apply_to_variables(rule, &applies));
         decided.extend(met);
     }
 
@@ -236,6 +237,18 @@ impl<'s> Planner<'_, 's> {
             self.plan.edits.push(Edit::SetFlag { instruction, word: kind.as_str().into(), value });
             self.plan.restored_flags.push((instruction, tracked));
             self.note(rule);
+        }
+        met
+    }
+
+    fn apply_to_variables(&mut self, rule: &Rule, applies: &dyn Fn(AnnotationId) -> bool) -> Vec<AnnotationId> {
+        let mut met = Vec::new();
+        for (annotation, description) in &self.outcome.lost_records {
+            if rule.when == Trigger::Dropped && applies(*annotation) {
+                met.push(*annotation);
+                self.plan.edits.push(Edit::Describe(description.clone()));
+                self.note(rule);
+            }
         }
         met
     }

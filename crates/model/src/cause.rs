@@ -266,6 +266,7 @@ causes! {
             ClearedOnPurpose = "flag-cleared-on-purpose",
             AccessChanged = "flag-access-changed",
             MemoryIsPrivate = "flag-memory-is-private",
+            FunctionSaysIt = "flag-function-says-it",
         }
     }
 

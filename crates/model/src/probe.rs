@@ -90,6 +90,26 @@ pub enum Edit {
     EraseHint { instruction: InstId },
     /// Gives a flag to an instruction that can take it. `value` is an alignment's logarithm, or an ordering's position.
     SetFlag { instruction: InstId, word: String, value: u32 },
+    /// Gives a source variable a location, just in front of an instruction.
+    Describe(Description),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    pub before: InstId,
+    pub variable: NodeId,
+    pub location: NodeId,
+    /// `value` is where the variable is in memory.
+    pub is_address: bool,
+    pub value: DescribedValue,
+    /// The elements of a `!DIExpression`, as LLVM prints them.
+    pub expression: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum DescribedValue {
+    Instruction(InstId),
+    Argument(u32),
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -29,9 +29,6 @@ impl Experiment {
         if pass == Pass::RULE {
             return Err(Error::Refused("a rule dropped this annotation; remove the rule to keep it".into()));
         }
-        if annotation.class == model::Class::Variable {
-            return Err(Error::Refused("no rule can put a variable's location back, and no code depends on it".into()));
-        }
         if let Some(step) = trail.run().request.skip.first() {
             let cause = format!("turn step {step} back on first: restoring adds steps, so another pass would be off");
             return Err(Error::Refused(cause));

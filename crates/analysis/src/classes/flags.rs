@@ -3,7 +3,7 @@
 //! A poison flag is a claim about one operation on certain values in one place, and LLVM must drop it when any of the
 //! three changes. So a drop is a warning only if the same computation lives on and nothing else explains it.
 
-use ir::{AtomicOrdering, Flag, Opcode, Operand, TypeKind};
+use ir::{AtomicOrdering, Flag, Opcode, Operand, Position, Predicate};
 use model::cause::{FlagCause, LossCause};
 use model::ledger::Content;
 use model::passes::Transform;
@@ -106,29 +106,20 @@ fn can_carry(site: &DropSite, flag: Flag) -> bool {
         Flag::Exact => matches!(new.opcode, UDiv | SDiv | LShr | AShr),
         _ if flag.is_fast_math() => match new.opcode {
             FAdd | FSub | FMul | FDiv | FRem | FNeg | FCmp => true,
-            Call | Phi | Select => holds_floats(new),
+            Call | Phi | Select => new.holds_floats(),
             _ => false,
         },
         _ => false,
     }
 }
 
-/// A vector's type does not say what its lanes are, but they are floats if it prints as one of theirs.
-fn holds_floats(shape: &ir::Shape) -> bool {
-    const FLOATS: &[&str] = &["half>", "float>", "double>", "fp80>", "fp128>"];
-    match shape.result_type.kind {
-        TypeKind::Vector => FLOATS.iter().any(|lane| shape.result.ends_with(lane)),
-        kind => kind == TypeKind::Float,
-    }
-}
-
 fn why_poison_flag_is_gone(site: &DropSite, flag: Flag) -> Option<EventCause> {
-    let DropSite { step, old, new, .. } = *site;
+    let DropSite { step, new, .. } = *site;
     Some(if flag == Flag::Nusw && step.after.shape(new).flags.contains(Flag::InBounds) {
         FlagCause::Implied.into()
     } else if site.inputs_disagree() {
         LossCause::InputsDisagree.into()
-    } else if step.before.opcode(old) != step.after.opcode(new) || has_other_element_type(site) {
+    } else if is_another_operation(site) {
         FlagCause::OperationChanged.into()
     } else if !has_same_operands(site) {
         FlagCause::OperandsChanged.into()
@@ -156,11 +147,25 @@ fn why_fast_math_is_gone(site: &DropSite, flag: Flag) -> Option<EventCause> {
     }
     Some(if site.inputs_disagree() {
         LossCause::InputsDisagree.into()
+    } else if flag == Flag::Nsz && only_restates_its_function(site) {
+        FlagCause::FunctionSaysIt.into()
     } else if !has_same_operands(site) && was_folded_with_stricter(site, flag) {
         FlagCause::OperandLacksIt.into()
     } else {
         return None;
     })
+}
+
+/// `mem2reg` marks the phis that it makes `nsz` if their function has this attribute, and other passes that make phis
+/// do not.
+fn only_restates_its_function(site: &DropSite) -> bool {
+    let after = site.step.after;
+    let attribute = after
+        .header(site.new.function)
+        .and_then(|function| after.find_attribute(&function.attributes, Position::Function, "no-signed-zeros-fp-math"));
+    site.was_added_by_a_pass
+        && after.opcode(site.new) == Opcode::Phi
+        && attribute.is_some_and(|attribute| after.tables().text(attribute.text).ends_with("=\"true\""))
 }
 
 /// ```llvm
@@ -200,10 +205,12 @@ fn why_alignment_is_lower(site: &DropSite) -> Option<EventCause> {
     })
 }
 
-/// A vector of the same values is no other type.
-fn has_other_element_type(site: &DropSite) -> bool {
+/// A vector of the same values is no other type. A test that became one for equality has no signs to compare.
+fn is_another_operation(site: &DropSite) -> bool {
+    let (old, new) = (site.step.before.shape(site.old), site.step.after.shape(site.new));
     let bits = |of: ir::Type| of.bits / u64::from(of.lanes.max(1));
-    bits(site.step.before.shape(site.old).result_type) != bits(site.step.after.shape(site.new).result_type)
+    let is_equality = |of: &ir::Shape| matches!(of.predicate, Some(Predicate::Eq | Predicate::Ne));
+    old.opcode != new.opcode || bits(old.result_type) != bits(new.result_type) || is_equality(old) != is_equality(new)
 }
 
 /// In either order, if there are two.

@@ -18,6 +18,7 @@ const DEEPEST: usize = 256;
 #[derive(Clone, Copy)]
 pub struct Record<'a> {
     pub variable: NodeId,
+    pub location: Option<NodeId>,
     /// The inlined call whose copy of the variable it describes.
     pub inlined_at: Option<NodeId>,
     /// What the variable's value is computed from, unless the record says that it has none.
@@ -120,6 +121,7 @@ fn read<'a>(
     };
     Some(Record {
         variable: node_in(variable)?,
+        location,
         inlined_at,
         value: value.filter(|field| is_defined(field)),
         address: address.filter(|field| is_defined(field)),

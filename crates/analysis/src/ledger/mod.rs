@@ -21,6 +21,7 @@ pub mod properties;
 mod sources;
 #[cfg(test)]
 mod tests;
+mod variable_restore;
 mod variables;
 
 use std::collections::BTreeSet;
@@ -82,6 +83,7 @@ pub struct Outcome {
     pub losses: Vec<Loss>,
     /// Likewise for flags, each with the instruction that lacks it.
     pub lost_flags: Vec<(InstId, Tracked)>,
+    pub lost_records: Vec<(AnnotationId, model::probe::Description)>,
 }
 
 /// One property of one old loop, through one step.

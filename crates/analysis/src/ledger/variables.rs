@@ -10,7 +10,7 @@ use ir::{Opcode, Operand};
 use model::cause::VariableCause;
 use model::ledger::{Carrier, Content, Placement};
 use model::passes::Transform;
-use model::{AnnotationId, BlockId, Class, GlobalId, InstId, NodeId};
+use model::{AnnotationId, BlockId, Class, Fate, GlobalId, InstId, NodeId, Trigger};
 
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
@@ -151,6 +151,12 @@ impl<'s> Draft<'_, 's> {
             event = event.about(Subject::Value(instance.function, value));
             let living = self.step.after.definition(value).map(|living| living.id);
             event = event.carriers(None, living);
+        }
+        if cause.result() == Fate::Dropped
+            && let Some(description) = self.restoring_record(record)
+        {
+            self.outcome.lost_records.push((annotation, description));
+            event = event.trigger(Some(Trigger::Dropped));
         }
         self.record(event);
     }
