@@ -69,9 +69,10 @@ fn a_variable_of_a_folded_block_is_restored_after_its_value() {
             "--track",
             "variables",
         ]);
+        trace.args(["--passes", "sroa,simplifycfg"]);
         let restored = stdout_of(trace.args(["--rule", "variable:dropped=restore", "--emit-ir", "-"]));
         let mut lines = restored.lines().skip_while(|line| !line.contains(" = mul "));
-        assert!(lines.nth(1).unwrap().contains("i32 %mul, "), "LLVM {llvm}: {restored}");
+        assert!(lines.nth(1).unwrap().contains("i32 %5, "), "LLVM {llvm}: {restored}");
     }
 }
 
