@@ -3,12 +3,12 @@
 //! A machine loop holds no ID. LLVM looks for one through the IR blocks behind the loop's latches, so the ID is lost
 //! when a latch is split or merged, and can be found again. Which IR loop a machine loop is goes by its blocks too.
 
-use ir::machine::{Function, Loop};
+use ir::machine::{Block, Function, Loop};
 use ir::{Remark, RemarkKind};
 use model::cause::CodegenCause as Cause;
 use model::ledger::Content;
 use model::machine::LoopOrigin;
-use model::{Evidence, LoopId, NodeId};
+use model::{Evidence, LoopId, MachineBlockId, NodeId};
 
 use super::readers::{BLOCK_PLACEMENT, PIPELINER};
 use super::recorder::{Recorder, Source};
@@ -76,6 +76,10 @@ impl Loops {
             let name = |id| format!("`%bb.{}`", code.block(id).map_or(0, |block| block.number));
             let found = own().find(|(_, origin)| origin.finds_id);
             let header = found.or(own().next()).map(|(each, _)| name(each.header));
+            let remains = match &header {
+                Some(header) => Some(format!("machine loop at {header}")),
+                None => remaining_cycle(out, code, source).map(|at| format!("irreducible cycle at {}", name(at))),
+            };
 
             let served = match key {
                 "llvm.loop.align" if out.schedule.is_running(BLOCK_PLACEMENT) => {
@@ -94,7 +98,7 @@ impl Loops {
                 out.revise(at, source, Cause::IdHiddenForAWhile, header.as_deref().unwrap_or_default());
             }
             let mut record = |cause, result: &str| out.record(source, cause, Evidence::Inferred, result);
-            property.standing = match (served, header, property.standing) {
+            property.standing = match (served, remains, property.standing) {
                 (Some((cause, result)), ..) => {
                     record(cause, &result);
                     Standing::Ended
@@ -104,29 +108,47 @@ impl Loops {
                     Standing::Ended
                 }
                 (None, Some(_), Standing::Found) if found.is_some() => Standing::Found,
-                (None, Some(header), standing) if found.is_some() => {
+                (None, Some(_), standing) if found.is_some() => {
                     record(
                         if standing == Standing::InIr { Cause::OnMachineLoop } else { Cause::IdFoundAgain },
-                        &header,
+                        &header.unwrap_or_default(),
                     );
                     Standing::Found
                 }
                 (None, Some(_), hidden @ Standing::Hidden(_)) => hidden,
-                (None, Some(header), _) if out.schedule.is_still_read(key) => {
-                    Standing::Hidden(out.record(source, Cause::MachineLoopLostId, Evidence::Observed, &header))
+                (None, Some(remains), _) if out.schedule.is_still_read(key) => {
+                    Standing::Hidden(out.record(source, Cause::MachineLoopLostId, Evidence::Observed, &remains))
                 }
-                (None, Some(header), _) => {
-                    out.record(
-                        source,
-                        Cause::DroppedWhenDone,
-                        Evidence::Observed,
-                        &format!("machine loop at {header}"),
-                    );
+                (None, Some(remains), _) => {
+                    out.record(source, Cause::DroppedWhenDone, Evidence::Observed, &remains);
                     Standing::Ended
                 }
             };
         }
     }
+}
+
+/// A block through which the code of an IR loop still repeats. Tail merging can give a loop a second entry, and then it is
+/// no loop to LLVM.
+fn remaining_cycle(out: &Recorder, code: &Function, source: Source) -> Option<MachineBlockId> {
+    let is_own = |block: &&Block| block.origin.and_then(|id| out.ir.loop_around(id)).map(|it| it.id) == source.in_loop;
+    let comes_back = |start: &&Block| {
+        // A way back through the header of a loop around it is that loop's.
+        let innermost = code.loops.iter().position(|each| each.blocks.contains(&start.id));
+        let outer = innermost.into_iter().flat_map(|index| code.outward(index));
+        let mut seen: Set<_> = outer.map(|index| code.loops[index].header).collect();
+        let mut next = vec![*start];
+        while let Some(block) = next.pop() {
+            for edge in block.successors.iter().filter(|edge| seen.insert(edge.to)) {
+                if edge.to == start.id {
+                    return true;
+                }
+                next.extend(code.block(edge.to));
+            }
+        }
+        false
+    };
+    code.blocks().filter(is_own).find(comes_back).map(|block| block.id)
 }
 
 /// The IR loop that most of the loop's own blocks were made for. The header decides a tie.

@@ -10,7 +10,7 @@ use model::cause::CodegenCause as Cause;
 use model::probe::Access;
 use model::{AnnotationId, BlockId, Evidence, MachineBlockId, MemoryOperandId};
 
-use super::readers::STACK_COLORING;
+use super::readers::{OUTLINER, STACK_COLORING, TAIL_MERGERS};
 use super::recorder::{Recorder, Source};
 use crate::{Map, Set};
 
@@ -147,6 +147,9 @@ impl Operands {
                 beside.filter(|(_, new)| go_the_same_way(gone, new) && overlaps(new)).copied().collect()
             }
         };
+        if itself.is_none() && successors.is_empty() && TAIL_MERGERS.iter().any(|pass| out.schedule.is_running(pass)) {
+            successors.extend(merged_tail(delta, &old.instruction, gone));
+        }
         // An instruction that stands for several accesses has an operand for each.
         if let Some(&own) = successors.iter().find(|(_, new)| new.extent == gone.extent) {
             successors = vec![own];
@@ -167,6 +170,8 @@ impl Operands {
                 (unless_done(Cause::MemoryOperandMissing), unless_done(Cause::MemoryOperandRebuilt));
             if let Some(bare) = bare {
                 out.record(source, missing, evidence, &out.opcode(bare));
+            } else if successors.is_empty() && out.schedule.is_running(OUTLINER) {
+                out.record(source, missing, Evidence::Inferred, &format!("outlined {}", out.opcode(&old.instruction)));
             } else if successors.is_empty() {
                 out.record(source, Cause::MachineCarrierDeleted, Evidence::Inferred, &out.opcode(&old.instruction));
             }
@@ -208,6 +213,14 @@ impl Operands {
             out.record(source, cause, evidence, &out.opcode(on));
         }
     }
+}
+
+/// The equal instruction that another block keeps for both. It is in the delta, as its debug location was merged.
+fn merged_tail<'a>(delta: &'a Delta, old: &Instruction, gone: &MemoryOperand) -> Option<Use<'a>> {
+    let is_equal =
+        |new: &&MemoryOperand| new.extent.is_some() && new.extent == gone.extent && go_the_same_way(gone, new);
+    let mut twins = delta.instructions.iter().filter(|new| new.opcode == old.opcode);
+    twins.find_map(|new| Some((new, new.memory.iter().find(is_equal)?)))
 }
 
 fn is_held_by_operands(key: &str) -> bool {

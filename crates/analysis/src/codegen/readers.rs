@@ -4,6 +4,10 @@ use model::probe::CodegenPass;
 use model::{Class, catalog};
 
 pub const BLOCK_PLACEMENT: &str = "block-placement";
+/// It moves instructions to a new function, and drops their memory operands.
+pub const OUTLINER: &str = "machine-outliner";
+/// They keep one of several blocks' equal last instructions.
+pub const TAIL_MERGERS: [&str; 2] = ["branch-folder", BLOCK_PLACEMENT];
 pub const PIPELINER: &str = "pipeliner";
 /// It gives slots with separate lives one place, after which their types and scopes no longer tell them apart.
 pub const STACK_COLORING: &str = "stack-coloring";

@@ -22,8 +22,8 @@ pub fn word(cause: CodegenCause, subject: &str, result: &str) -> (Severity, Stri
         MemoryOperandRebuilt => format!("The memory operand of {result}, which stands for {subject}, lacks it."),
         MemoryOperandMissing => format!("The {result} that stands for {subject} has no memory operand to hold it."),
         MachineLoopLostId => format!(
-            "LLVM no longer finds it from the machine loop at {result}: it looks at the IR blocks behind the loop's \
-             latches, and those do not all have the ID."
+            "LLVM no longer finds it from the {result}: it needs a loop with one entry, and the ID on each IR block \
+             behind that loop's latches."
         ),
         IdHiddenForAWhile => format!("LLVM did not find it from the machine loop at {result}, until a later pass."),
         AccessesCombined => {
