@@ -31,7 +31,7 @@ pub struct Args {
     run: RunArgs,
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Put back the drop on this line, or else take out its hint, and compare the machine code; implies --codegen
+    /// Take out the hint on this line, or put back what was dropped there, and compare the machine code; implies --codegen
     #[arg(long, value_name = "LINE", conflicts_with_all = ["second_file", "SecondRun"])]
     did_it_matter: Option<u32>,
     /// Run it on every installed LLVM, and tell in which a verdict or a fate changed

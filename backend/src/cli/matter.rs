@@ -82,7 +82,7 @@ pub fn weigh(
 pub fn tell_loops(out: &mut dyn Write, code: &CodeComparison, titles: Sides<&str>) -> io::Result<()> {
     for each in &code.loops {
         let line = each.line.map(|line| format!(" at line {line}")).unwrap_or_default();
-        writeln!(out, "\nThe loop{line} in `{}`", trail::demangle(&each.function))?;
+        writeln!(out, "\nThe loop{line} in `{}`", each.function)?;
         for (title, side) in titles.zip(each.sides.as_ref()).both() {
             writeln!(out, "  {title}: {}", side.as_ref().map_or("no loop is left".into(), MachineLoop::summary))?;
         }

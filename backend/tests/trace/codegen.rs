@@ -236,6 +236,44 @@ fn weights_become_probabilities() {
     assert_says(&converted.unwrap().message, &["0.05%", "99.95%"]);
 }
 
+/// The fates that one pass gave the annotations of one key.
+fn fates(source: &str, arguments: &str, pass: &str, key: &str) -> HashSet<Fate> {
+    let events = report(source, &format!("--language c --codegen {arguments}")).events;
+    events.iter().filter(|event| event.pass == pass && event.key == key).map(|event| event.fate).collect()
+}
+
+#[test]
+fn code_that_lives_on_elsewhere_is_not_called_deleted() {
+    let equal_tails = "union value { long number; char *text; int *list; };
+        int same(union value *a, union value *b, int kind) {
+          switch (kind) {
+          case 1: return a->number == b->number;
+          case 9: return a->text == b->text;
+          default: return 0;
+          }
+        }";
+    let target = format!("--target {AARCH64}");
+    assert_eq!(fates(equal_tails, &target, "branch-folder", "tbaa"), [Fate::Moved].into());
+
+    let repeated = |name, result| {
+        format!("long {name}(long *p, long *q) {{ q[0] = p[1] * p[4]; q[3] = p[7] ^ p[9]; return {result}; }}\n")
+    };
+    let outlined = repeated("a", 1) + &repeated("b", 2) + &repeated("c", 3);
+    let arguments = format!("{target} --passes default<Oz>");
+    assert_eq!(fates(&outlined, &arguments, "machine-outliner", "tbaa"), [Fate::Dropped].into());
+
+    // The scalar loop's first instructions are merged with those of the blocks before it.
+    let irreducible = "struct group { unsigned a, b, size, c, d, e, f, g; };
+        void leaf(void);
+        void sum(struct group *groups, unsigned *order, unsigned long n, unsigned long most) {
+          unsigned long total = 0;
+          [[clang::code_align(64)]] for (unsigned long i = 0; i < n; ++i) total += groups[order[i]].size;
+          if (total <= most) leaf();
+        }";
+    let arguments = format!("--target {X86} --passes default<O3> -- -march=skylake-avx512 -std=c2x");
+    assert_eq!(fates(irreducible, &arguments, "branch-folder", "llvm.loop.align"), [Fate::Dropped].into());
+}
+
 #[test]
 fn inline_assembly_reads_no_file() {
     let secret = tempfile::NamedTempFile::new().unwrap();
@@ -360,6 +398,20 @@ fn taking_out_a_hint_shows_whether_the_code_needs_it() {
         &["machine code is the same"],
     );
     did_it_matter("compare", source, "--did-it-matter 7").is_refused(&["line 7 has no hint"]);
+}
+
+#[test]
+fn a_lines_own_hint_is_weighed_and_an_estimate_says_what_it_assumes() {
+    // Line 4 also has a type tag that is dropped. LLVM guards a scalar 64-bit division with a test for a shorter one.
+    let source = "int search(const int *a, int n, int k) {\n  int lo = 0;\n  for (int h; (h = n / 2) > 0; n -= h)\n    \
+                  lo = __builtin_unpredictable(a[lo + h] <= k) ? lo + h : lo;\n  return lo;\n}\n\
+                  void divide(long *restrict y, long *x, int n) {\n#pragma clang loop vectorize_width(2)\n  \
+                  for (int i = 0; i < n; i++) y[i] /= x[i];\n}\n";
+    assert_says(&did_it_matter("compare", source, "--did-it-matter 4").succeeded().stdout, &["Without the hint"]);
+    let told = did_it_matter("compare", source, "--did-it-matter 8 -- -masm=intel").succeeded().stdout;
+    let summary = |title| told.lines().find(|line| line.starts_with(title)).unwrap();
+    assert!(summary("  As it is").ends_with("(llvm-mca, x86-64)"), "{told}");
+    assert_says(summary("  Without the hint"), &["an estimated", "if both ways"]);
 }
 
 #[test]

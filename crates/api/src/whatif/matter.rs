@@ -48,6 +48,7 @@ pub struct FunctionSizes {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoopComparison {
+    /// Demangled.
     pub function: String,
     pub line: Option<u32>,
     /// Of the machine loops that one source loop became, the one that does most at once. `None` if no loop is left.
@@ -62,6 +63,8 @@ pub struct MachineLoop {
     /// How many iterations of the source loop one of its own does. `None` if that is known only at run time.
     pub source_iterations: Option<u32>,
     pub estimate: Estimate,
+    /// An iteration may leave out some of its blocks, so the estimate is too high.
+    pub has_alternatives: bool,
 }
 
 /// What `llvm-mca` expects of a loop whose data is in the cache and whose every block runs.
@@ -86,8 +89,9 @@ impl MachineLoop {
         };
         match &self.estimate {
             Estimate::Cycles { per_source_iteration, cpu } => {
+                let caveat = if self.has_alternatives { ", if both ways of each branch in it ran" } else { "" };
                 format!(
-                    "{size} for {work}; an estimated {per_source_iteration:.2} cycles per source iteration (llvm-mca, {cpu})"
+                    "{size} for {work}; an estimated {per_source_iteration:.2} cycles per source iteration (llvm-mca, {cpu}){caveat}"
                 )
             }
             Estimate::None(why) => format!("{size} for {work}; no estimate, as {why}"),

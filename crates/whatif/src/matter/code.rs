@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use api::whatif::{CodeComparison, FunctionSizes, LoopComparison, MachineLoop, Sides};
 use engine::{Control, Engine};
-use ir::machine::Trait;
+use ir::machine::{Function, Loop, Trait};
 use model::{GlobalId, LoopId, MachineInstId};
 use regex::Regex;
 use trail::Trail;
@@ -35,6 +35,7 @@ struct InnerLoop<'a> {
     lines: Vec<&'a CodeLine>,
     source_iterations: Option<u32>,
     has_call: bool,
+    has_alternatives: bool,
 }
 
 /// The symbols of the functions whose code differs.
@@ -65,7 +66,7 @@ pub fn compare_code(engine: &Engine, trails: Sides<&Trail>, control: &Control) -
             let describe = |((trail, listing), each): ((&Trail, Option<&Listing>), Option<&InnerLoop>)| {
                 let (function, each) = (listing?.function, each?);
                 let instructions = each.lines.iter().filter(|line| line.is_instruction).map(|line| line.text.as_str());
-                let InnerLoop { source_iterations, has_call, .. } = *each;
+                let InnerLoop { source_iterations, has_call, has_alternatives, .. } = *each;
                 let subject =
                     Subject { trail, function, instructions: instructions.collect(), source_iterations, has_call };
                 Some(MachineLoop {
@@ -73,11 +74,12 @@ pub fn compare_code(engine: &Engine, trails: Sides<&Trail>, control: &Control) -
                     instructions: count_instructions(&mut each.lines.iter().copied()),
                     source_iterations,
                     estimate: estimate(engine, &subject, control),
+                    has_alternatives,
                 })
             };
             let line = trails.left.ledger()?.loops.get(source.index()).and_then(|entry| entry.line);
             comparison.loops.push(LoopComparison {
-                function: name.into(),
+                function: trail::demangle(name),
                 line,
                 sides: trails.zip(sides).zip(pair).map(describe),
             });
@@ -137,9 +139,12 @@ fn main_loops<'a>(trail: &Trail, listing: Option<&'a Listing>) -> Result<BTreeMa
         let Some(id) = origin.id.filter(|_| !outer.contains(&index)) else { continue };
         let own: BTreeMap<_, _> =
             each.blocks.iter().filter_map(|&block| by_block.get(&Some(block))).flatten().copied().collect();
-        let lines: Vec<_> = own.into_values().collect();
+        let lines: Vec<_> = own.into_values().filter(|line| !is_exit_jump(&state.code, each, line)).collect();
         let has_call = lines.iter().flat_map(|line| state.bundle(line.instruction)).any(|made| made.is(Trait::Calls));
-        let found = InnerLoop { lines, source_iterations: source_iterations(trail, id)?, has_call };
+        let mut blocks = each.blocks.iter().filter_map(|&block| state.code.block(block));
+        let has_alternatives =
+            blocks.any(|block| block.successors.iter().filter(|edge| each.blocks.contains(&edge.to)).count() > 1);
+        let found = InnerLoop { lines, source_iterations: source_iterations(trail, id)?, has_call, has_alternatives };
         let rank = |each: &InnerLoop| (each.source_iterations.unwrap_or(u32::MAX), each.lines.len());
         let source = source_loop(trail.ledger()?, id);
         if main.get(&source).is_none_or(|other| rank(other) < rank(&found)) {
@@ -147,6 +152,17 @@ fn main_loops<'a>(trail: &Trail, listing: Option<&'a Listing>) -> Result<BTreeMa
         }
     }
     Ok(main)
+}
+
+/// The jump that follows a latch's conditional one, and runs only when the loop ends.
+fn is_exit_jump(code: &Function, within: &Loop, line: &CodeLine) -> bool {
+    let Some((jump, block)) = code.instruction(line.instruction).zip(code.block_of(line.instruction)) else {
+        return false;
+    };
+    let exits = block.successors.iter().filter(|edge| !within.blocks.contains(&edge.to));
+    let mut names = exits.filter_map(|edge| code.block(edge.to)).map(|exit| format!("%bb.{}", exit.number));
+    let is_last = line.is_instruction && block.instructions.last() == Some(&jump.id);
+    is_last && !jump.is(Trait::Chooses) && names.any(|name| jump.text.split([' ', ',']).any(|word| word == name))
 }
 
 fn count_instructions(lines: &mut dyn Iterator<Item = &CodeLine>) -> u32 {

@@ -8,6 +8,8 @@ use trail::Trail;
 use crate::{Result, toolchain_of};
 
 const ITERATIONS: u32 = 100;
+/// Among a file's first lines, with `-masm=intel`.
+const INTEL_SYNTAX: &str = ".intel_syntax noprefix";
 
 pub struct Subject<'a> {
     pub trail: &'a Trail,
@@ -38,7 +40,8 @@ pub fn estimate(engine: &Engine, subject: &Subject, control: &Control) -> Estima
 fn cycles(engine: &Engine, subject: &Subject, control: &Control) -> Result<(Option<f64>, String)> {
     let Subject { trail, function, .. } = *subject;
     let toolchain = toolchain_of(engine, trail.run(), "an estimate")?;
-    let target = trail.assembly()?.map(|assembly| assembly.target.clone()).unwrap_or_default();
+    let assembly = trail.assembly()?;
+    let target = assembly.map(|assembly| assembly.target.clone()).unwrap_or_default();
     let (state, tables) = (trail.global_at(function, trail.last_step()?)?, trail.tables()?);
     let attribute = |name: &str| {
         let found = state.header.as_ref()?.attributes.iter().find(|attribute| tables.text(attribute.name) == name)?;
@@ -51,9 +54,11 @@ fn cycles(engine: &Engine, subject: &Subject, control: &Control) -> Result<(Opti
     arguments.extend(attribute("target-features").map(|features| format!("-mattr={features}")));
     arguments.extend([format!("-iterations={ITERATIONS}"), "-all-views=false".into(), "-summary-view".into()]);
 
+    let syntax =
+        assembly.and_then(|assembly| assembly.text.lines().map(str::trim).take(8).find(|&line| line == INTEL_SYNTAX));
+    let lines = syntax.iter().chain(&subject.instructions);
     // A directive could follow a `;`, in a trace from elsewhere.
-    let code: String =
-        subject.instructions.iter().flat_map(|line| [line.split(';').next().unwrap_or(line), "\n"]).collect();
+    let code: String = lines.flat_map(|line| [line.split(';').next().unwrap_or(line), "\n"]).collect();
     let output = engine.command_reading(&toolchain, "llvm-mca", code.as_bytes(), control)?.args(arguments).output()?;
     let report = String::from_utf8_lossy(&output.stdout);
     let total = report.lines().find_map(|line| line.strip_prefix("Total Cycles:")?.trim().parse::<f64>().ok());

@@ -50,13 +50,15 @@ impl Variation {
         }
     }
 
-    /// The question that a line of the input raises: about a warning's drop there, or else about its hint.
+    /// The question that a line of the input raises: about its hint, or that hint's drop, or else about any drop there.
     pub fn at_line(trail: &Trail, line: u32) -> Result<Self> {
         let ledger = trail.ledger()?;
-        let hinted =
-            trail.verdicts().iter().filter(|verdict| verdict.line == line).find_map(|verdict| verdict.annotation);
-        let is_here = |id: AnnotationId| {
-            Some(id) == hinted || ledger.annotations.get(id.index()).is_some_and(|it| it.line == Some(line))
+        let here = trail.verdicts().iter().filter(|verdict| verdict.line == line && !verdict.in_header);
+        let hinted = here.filter(|verdict| verdict.annotation.is_some()).min_by_key(|verdict| verdict.is_routine());
+        let hinted = hinted.and_then(|verdict| verdict.annotation);
+        let is_here = |id: AnnotationId| match hinted {
+            Some(own) => id == own,
+            None => ledger.annotations.get(id.index()).is_some_and(|it| it.line == Some(line)),
         };
         let mut drops =
             ledger.events.iter().filter(|event| event.fate == Fate::Dropped && event.severity == Severity::Warning);
