@@ -88,6 +88,17 @@ fn copies_of_a_template_share_one_verdict_that_leads_with_the_worst() {
     );
 }
 
+#[test]
+fn a_count_that_is_left_to_llvm_is_refused_only_if_no_copy_gets_one() {
+    let template = "template <int N> void f(float *y) {\n#pragma clang loop interleave(enable)\n\
+                    for (int i = 0; i < N; i++) y[i] *= 3;\n}\n";
+    let flags = "--cpu x86-64-v3 -- -mllvm -unroll-threshold=0";
+    let short = format!("{template}template void f<8>(float *);\n");
+    assert_says(&told(&only_verdict(&short, flags)), &["refused: ", "interleave_count"]);
+    let both = format!("{short}template void f<4096>(float *);\n");
+    assert_says(&told(&only_verdict(&both, flags)), &["applied: ", "Interleaved by"]);
+}
+
 fn only_verdict(source: &str, arguments: &str) -> Verdict {
     let mut verdicts = report(source, arguments).verdicts;
     verdicts.retain(|verdict| !verdict.is_routine());
@@ -139,6 +150,65 @@ fn a_profile_overrides_an_expectation_that_it_contradicts() {
         assert_eq!(verdicts[0].outcome, outcome, "{verdicts:?}");
         assert_says(&verdicts[0].message, &["profile"]);
     }
+}
+
+#[test]
+fn with_a_profile_hot_code_comes_first() {
+    let folder = tempfile::tempdir().unwrap();
+    let function = |name| {
+        format!("void {name}(int n) {{\n#pragma clang loop vectorize(enable)\nfor (int i = 0; i < n; i++)\ng(i);\n}}\n")
+    };
+    let source = format!("void g(int);\n{}{}", function("cold"), function("hot"));
+    std::fs::write(folder.path().join("a.c"), source).unwrap();
+    std::fs::write(folder.path().join("samples"), "cold:40:2\n 2: 20\n 3: 18\nhot:20000:2\n 2: 9000\n 3: 8998\n")
+        .unwrap();
+    let run = |command: &[&str]| {
+        let mut passtrail = testkit::passtrail();
+        passtrail.current_dir(folder.path()).args(command).args(["a.c", "--flag=-fprofile-sample-use=samples"]);
+        crate::finish(&mut passtrail, b"").stdout
+    };
+    let comes_first = |text: &str, hot, cold| assert!(text.find(hot).unwrap() < text.find(cold).unwrap(), "{text}");
+    let story = run(&["trace"]);
+    comes_first(&story, "line 8: #pragma", "line 3: #pragma");
+    comes_first(&story, "in hot:", "in cold:");
+    comes_first(&run(&["check", "--hints"]), "a.c:8:", "a.c:3:");
+}
+
+/// With one case unlikely, the others tie, and the profile may favour any of them.
+#[test]
+fn a_profile_agrees_with_a_case_that_it_finds_unlikely_too() {
+    let folder = tempfile::tempdir().unwrap();
+    let (samples, source) = (folder.path().join("samples"), folder.path().join("a.cpp"));
+    std::fs::write(&samples, "f:10000:1000\n 1: 1000\n 2: 900\n 3: 1\n 4: 99\n").unwrap();
+    let text = "void a(), b(), c();\nextern \"C\" void f(int x) {\nswitch (x) {\ncase 1: a(); break;\n\
+                [[unlikely]] case 2: b(); break;\ncase 3: c(); }\n}\n";
+    std::fs::write(&source, text).unwrap();
+    let mut trace = testkit::passtrail();
+    trace.arg("trace").arg(&source).args(["--format", "json", "--option=-overwrite-existing-weights", "--"]);
+    let report = crate::finish(trace.arg(format!("-fprofile-sample-use={}", samples.display())), b"").report();
+    assert_says(&told(&report.verdicts[0]), &["applied: ", "agree"]);
+}
+
+#[test]
+fn a_likelihood_counts_before_a_case_label_and_not_after_it() {
+    let source = "void a(), b();\nvoid f(int x) {\nswitch (x) {\n[[likely]] case 1: a(); break;\n\
+                  case 2: [[unlikely]] b(); }\n}\n";
+    let outcomes: Vec<_> = report(source, "--language c++").verdicts.iter().map(|verdict| verdict.outcome).collect();
+    assert_eq!(outcomes, [Outcome::Applied, Outcome::Ignored]);
+}
+
+/// Two loops in one line look like one that was tiled.
+#[test]
+fn tiling_needs_openmp() {
+    let source = "void g(int);\nvoid f(void) {\n#pragma omp tile sizes(4, 4)\n\
+                  for (int i = 0; i < 64; i++) for (int j = 0; j < 64; j++) g(i + j);\n}\n";
+    assert_says(&told(&only_verdict(source, "--passes -O0")), &["ignored: ", "cure -fopenmp"]);
+}
+
+#[test]
+fn a_loop_that_the_vectorizer_never_met_says_so() {
+    let loops = report("void f(int *p) { while (*p) *p++ = 0; }\n", "--passes -O0").loops;
+    assert_says(loops[0].account.as_ref().unwrap(), &["the vectorizer did not run"]);
 }
 
 #[test]

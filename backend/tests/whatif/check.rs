@@ -155,14 +155,25 @@ fn a_whole_build_has_each_hint_once_and_is_left_as_it_was() {
 }
 
 #[test]
-fn the_ignored_restricts_of_a_file_take_one_line() {
+fn an_ignored_restrict_has_a_line_of_its_own_only_if_a_loop_pays_for_it() {
     let folder = tempfile::tempdir().unwrap();
-    let source =
-        "void f(int *p, int *restrict q) {\nint *restrict a = p;\nint *restrict b = p + 1;\n*a = *b + *q;\n}\n";
-    fs::write(folder.path().join("a.c"), source).unwrap();
-    let (code, stdout, _) = outcome(passtrail().current_dir(folder.path()).args(["check", "--hints", "a.c"]));
-    assert!(code == 1 && stdout.starts_with("a.c:2: warning: ignored `restrict a`"), "{stdout}");
-    assert!(stdout.ends_with("Likewise in line 3.\nChecked 1 file: 2 warnings.\n"), "{stdout}");
+    let write = |name, text| fs::write(folder.path().join(name), text).unwrap();
+    write("k.h", "struct K { float *restrict to;\nfloat *restrict spare; };\n");
+    write(
+        "a.c",
+        "#include \"k.h\"\nvoid f(int *p) {\nint *restrict a = p;\n*a = 1;\n#pragma unrol\nwhile (*p) p++;\n}\n",
+    );
+    write("b.c", "#include \"k.h\"\nvoid g(struct K *k, float *x, int n) {\nwhile (n--) k->to[n] += x[n];\n}\n");
+    let check =
+        |more: &[&str]| outcome(passtrail().current_dir(folder.path()).args(["check", "--hints", "a.c"]).args(more));
+    let (code, stdout, _) = check(&["b.c"]);
+    let [_, costly, minor, count] = stdout.lines().collect::<Vec<_>>()[..] else { panic!("{stdout}") };
+    assert!(code == 1 && costly.starts_with("k.h:1: ") && costly.contains("loop in line 3 of `b.c`"), "{stdout}");
+    assert!(minor.starts_with("a.c:3: warning: ignored `restrict`, here and in 1 more line, in 2 files"), "{stdout}");
+    assert_eq!(count, "Checked 2 files: 4 warnings.");
+
+    let (code, stdout, _) = check(&["--key", "llvm.loop.unroll.*"]);
+    assert!(code == 1 && stdout.starts_with("a.c:5: ") && stdout.ends_with("1 warning.\n"), "{stdout}");
 }
 
 #[test]

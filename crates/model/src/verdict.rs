@@ -34,8 +34,17 @@ pub struct Verdict {
     /// That step's pass.
     pub pass: Option<String>,
     pub annotation: Option<AnnotationId>,
+    /// For a warning with no `annotation`: the key that the plainest hint of its kind has in the IR.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
     /// A flag for clang with which a second run applied it, such as `-fopenmp-simd`. An `-O` level replaces the pipeline.
     pub cure: Option<String>,
+    /// With a profile, the largest count in its statement, or else in its function.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
+    /// An ignored `restrict` for which no loop was found to pay. There can be hundreds, so summaries tell them together.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub minor: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -102,6 +111,14 @@ pub struct LoopRemark {
 pub struct Header {
     pub file: String,
     pub text: String,
+}
+
+/// Of the parameters of a `prof` annotation. `None` for an expectation's weights and a profile of values.
+pub fn largest_count(parameters: &str) -> Option<u64> {
+    if parameters.contains("VP") || parameters.contains("expected") {
+        return None;
+    }
+    parameters.split([' ', ',', '}']).filter_map(|word| word.parse().ok()).max()
 }
 
 impl Verdict {

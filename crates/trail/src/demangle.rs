@@ -17,20 +17,23 @@ pub fn demangle(name: &str) -> String {
     }
 }
 
-/// A demangled name that fits in a sentence. A long one loses its parameters, then its template arguments from the
-/// innermost on, and last its outer namespaces.
+/// A demangled name that fits in a sentence.
 pub fn short_name(name: &str) -> String {
-    const LONGEST: usize = 60;
-    let whole = demangle(name);
+    shortened(&demangle(name), 60)
+}
+
+/// A long demangled name loses its parameters, then its template arguments from the innermost on, and last its return
+/// type and outer namespaces. Its start says least, so it is never just cut off.
+pub fn shortened(whole: &str, longest: usize) -> String {
     let shorter = [(usize::MAX, true), (usize::MAX, false), (1, false), (0, false)];
     let mut short = String::new();
     for (depth, with_parameters) in shorter {
-        short = elided(&whole, depth, with_parameters);
-        if short.chars().count() <= LONGEST {
+        short = elided(whole, depth, with_parameters);
+        if short.chars().count() <= longest {
             return short;
         }
     }
-    let excess = short.chars().count() - LONGEST;
+    let excess = short.chars().count() - longest;
     format!("…{}", short.chars().skip(excess + 1).collect::<String>())
 }
 

@@ -21,7 +21,7 @@ mod unwatched;
 mod writer;
 
 pub use bounds_checks::bounds_checks;
-pub use demangle::{demangle, short_name};
+pub use demangle::{demangle, short_name, shortened};
 pub use error::{Error, Result};
 pub use global_state::GlobalState;
 pub use reader::Trail;

@@ -3,14 +3,14 @@
 mod traces;
 mod units;
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use model::verdict::HintKind;
-use whatif::check::{Baseline, CheckedFile, Scope, Warning};
+use whatif::check::{Baseline, CheckedFile, Scope};
 use whatif::counted;
 
 use super::trace::{RunArgs, printable};
@@ -64,7 +64,8 @@ pub fn run(mut args: Args) -> Outcome {
         Some(path) => read_baseline(path, args.update_baseline)?,
         None => Baseline::default(),
     };
-    args.run.track.extend(scope.keys.iter().filter_map(|key| files::class_of_key(key)));
+    // A verdict needs no class but those that are always tracked.
+    args.run.track.extend(scope.keys.iter().filter(|_| !scope.hints).filter_map(|key| files::class_of_key(key)));
     let engine = args.run.engine();
     let mut units = match &args.run.compile_commands {
         Some(database) => units::of_build(&args.files, database)?,
@@ -72,6 +73,15 @@ pub fn run(mut args: Args) -> Outcome {
     };
     if args.all_run_lines {
         units = units::with_all_run_lines(units, &engine, args.run.llvm, args.run.codegen);
+    }
+    let names_level = |flags: &[String]| flags.iter().any(|flag| flag.starts_with("-O"));
+    let entries = units.iter().filter_map(|unit| unit.entry.as_ref()?.as_ref().ok());
+    let unoptimized = entries.filter(|entry| !names_level(&entry.flags)).count();
+    if unoptimized > 0 && args.run.passes.is_none() && !names_level(&args.run.flags) {
+        let files = counted(unoptimized, "file");
+        eprintln!(
+            "passtrail: the build has no -O flag for {files}, which it leaves unoptimized; -O2 is checked instead"
+        );
     }
     let jobs = args.jobs.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZero::get);
     let mut all = traces::check_all(&units, &args.run, &engine, &scope, jobs);
@@ -113,16 +123,18 @@ pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
 }
 
 fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usize) -> io::Result<()> {
-    let (mut new, mut ranked, mut in_headers) = (0, Vec::new(), HashSet::new());
+    let (mut ranked, mut in_headers, mut minor) = (Vec::new(), HashSet::new(), BTreeMap::<_, Vec<_>>::new());
     for file in checked {
-        // Code that puts `restrict` on locals does so all over, and the remedy is one, so a file's are told together.
-        let is_restrict = |warning: &&Warning| warning.hint_kind == Some(HintKind::Restrict);
-        for warning in file.new_warnings().filter(|warning| !is_restrict(warning)) {
+        for warning in file.new_warnings() {
             let (path, line) = warning.place(&file.file);
             // Every file that includes a header can have its warning.
             if warning.in_header
                 && !in_headers.insert((path, line, warning.kind, &warning.key, &warning.hint, &warning.pass))
             {
+                continue;
+            }
+            if warning.minor {
+                minor.entry(path).or_default().push(line.unwrap_or(0));
                 continue;
             }
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
@@ -131,28 +143,14 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
                 None => (1, ""),
                 Some(false) => (2, " The machine code is the same with it put back."),
             };
-            ranked.push((rank, printable(&format!("{path}{line}: warning: {warning}{effect}")).to_string()));
-        }
-        let mut alike = BTreeMap::<_, Vec<_>>::new();
-        file.new_warnings()
-            .filter(is_restrict)
-            .for_each(|warning| alike.entry(&warning.message).or_default().push(warning));
-        for group in alike.values() {
-            let lines: Vec<_> =
-                group.iter().map(|warning| warning.place(&file.file).1.unwrap_or(0).to_string()).collect();
-            let others =
-                if lines.len() > 1 { format!(" Likewise in line {}.", lines[1..].join(", ")) } else { String::new() };
-            writeln!(
-                out,
-                "{}",
-                printable(&format!("{}:{}: warning: {}{others}", group[0].place(&file.file).0, lines[0], group[0]))
-            )?;
-            new += group.len();
+            let text = printable(&format!("{path}{line}: warning: {warning}{effect}"));
+            ranked.push(((rank, Reverse(warning.count)), text));
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
     ranked.iter().try_for_each(|(_, line)| writeln!(out, "{line}"))?;
-    new += ranked.len();
+    tell_minor(out, &minor)?;
+    let new = ranked.len() + minor.values().map(Vec::len).sum::<usize>();
     let failed = checked.iter().filter(|file| file.error.is_some()).count();
     let whole = checked.len() - headers - failed;
     write!(out, "Checked {}: {}", counted(whole, "file"), counted(new, "warning"))?;
@@ -161,7 +159,7 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
         write!(out, ", and {accepted} that the baseline accepts")?;
     }
     write!(out, ".")?;
-    let unwatched: std::collections::BTreeSet<_> = checked.iter().flat_map(|file| &file.unwatched).copied().collect();
+    let unwatched: BTreeSet<_> = checked.iter().flat_map(|file| &file.unwatched).copied().collect();
     if new == 0 && !unwatched.is_empty() {
         write!(out, " {}", model::unwatched::sentence(&Vec::from_iter(unwatched)))?;
     }
@@ -172,6 +170,23 @@ fn tell(out: &mut dyn Write, checked: &[CheckedFile], headers: usize, gone: usiz
         write!(out, " The baseline has {} no longer given; --update-baseline prunes it.", counted(gone, "warning"))?;
     }
     writeln!(out)
+}
+
+/// Code that puts `restrict` on locals does so all over. Those with no known cost call for one decision, and take one line.
+fn tell_minor(out: &mut dyn Write, lines: &BTreeMap<&str, Vec<u32>>) -> io::Result<()> {
+    let Some((path, own)) = lines.first_key_value() else { return Ok(()) };
+    let others = match (lines.values().map(Vec::len).sum::<usize>() - 1, lines.len()) {
+        (0, _) => String::new(),
+        (more, 1) => format!(" and in {} of this file", counted(more, "more line")),
+        (more, files) => format!(" and in {}, in {files} files", counted(more, "more line")),
+    };
+    writeln!(
+        out,
+        "{}:{}: warning: ignored `restrict`, here{others}: clang heeds it only on a function's parameters. We found no \
+         loop that pays for that, so a --baseline may as well accept it. --format json lists each.",
+        printable(path),
+        own[0]
+    )
 }
 
 fn read_baseline(path: &Path, may_be_new: bool) -> Result<Baseline, String> {

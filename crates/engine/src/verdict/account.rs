@@ -133,10 +133,15 @@ impl Evidence<'_> {
         is_outer.then(|| (step, "Not vectorized, as it holds another loop.".into()))
     }
 
+    /// The names of the blocks that guard its vector loop.
+    pub(super) fn run_time_checks(&self, copy: &LoopCopy) -> &[String] {
+        let made = copy.lineage.iter().find_map(|id| self.observer.vectorizations.get(id));
+        made.map_or(&[], |made| &made.checks)
+    }
+
     /// The end of a sentence on a vectorized loop. Without names for values, the blocks do not tell which check it is.
     fn checks(&self, copy: &LoopCopy) -> &'static str {
-        let made = copy.lineage.iter().find_map(|id| self.observer.vectorizations.get(id));
-        let checks = made.map_or(&[][..], |made| &made.checks);
+        let checks = self.run_time_checks(copy);
         if checks.iter().any(|name| name.starts_with("vector.memcheck")) {
             ", behind a check at run time that its pointers do not overlap"
         } else if checks.iter().any(|name| name.starts_with("vector.scevcheck")) {

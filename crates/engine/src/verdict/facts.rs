@@ -6,46 +6,93 @@ use model::passes::Transform;
 use model::verdict::Outcome;
 use model::{AnnotationId, Fate, NodeId, Severity};
 
-use super::hint::Ask;
+use super::hint::{Ask, Hint};
 use super::observer::ANNOTATION_SECTION;
 use super::{Decision, Evidence};
 
-/// A hint can change its form more than once, but never in a circle.
-const MOST_FORMS: usize = 8;
+/// Of the annotations that one hint can become or be merged into.
+const MOST_FORMS: usize = 64;
 
 impl Evidence<'_> {
-    pub(super) fn fact(&self, first: AnnotationId, ask: &Ask) -> Vec<Decision> {
+    pub(super) fn fact(&self, first: AnnotationId, hint: &Hint) -> Vec<Decision> {
+        let ask = &hint.ask;
         let is_expectation = matches!(ask, Ask::Expect | Ask::Likely { .. });
         if let Some(event) = self.unused_expectation(first).filter(|_| is_expectation) {
-            let message = "No branch, `switch` or `select` tests its value in the same function, and `lower-expect` runs \
-                           before any inlining.";
+            let message = "No branch, `switch` or `select` tests its value directly, so it does nothing: `lower-expect` runs \
+                           before variables are promoted and calls are inlined. Put it around the condition itself.";
             return vec![Decision::new(Outcome::Refused, Some(event.step), message)];
         }
-        let (mut id, mut conversion, mut decisions) = (first, None, Vec::new());
-        for _ in 0..MOST_FORMS {
-            if let Some(decision) = self.met_profile(id).filter(|_| is_expectation) {
-                return vec![Decision { annotation: Some(id), ..decision }];
+        // An expectation on `a || b` becomes weights on each branch that leads there, so a hint has a tree of forms.
+        let (mut forms, mut next, mut decisions) = (vec![(first, None)], 0, Vec::new());
+        if is_expectation && let Some(event) = self.events_of(first).iter().find(|event| event.fate == Fate::Converted)
+        {
+            forms.extend(self.weights_added_beside(event, hint).map(|id| (id, Some(*event))));
+        }
+        while let Some(&(id, conversion)) = forms.get(next).filter(|_| next < MOST_FORMS) {
+            next += 1;
+            let by_profile = if is_expectation { self.met_profile(id) } else { None };
+            if let Some(decision) = by_profile.or_else(|| self.cleared_away(id)) {
+                decisions.push(Decision { annotation: Some(id), ..decision });
+                continue;
             }
             let ended = self.annotation(id).and_then(|entry| entry.ended);
-            let goes_on =
-                |event: &&&Event| matches!(event.fate, Fate::Converted | Fate::Merged) && Some(event.step) == ended;
-            let successor = self.events_of(id).iter().rfind(goes_on);
+            let goes_on = |event: &&Event| match event.fate {
+                Fate::Converted => Some(event.step) == ended,
+                Fate::Merged => Some(event.step) == ended || is_expectation,
+                _ => false,
+            };
             let removed = if conversion.is_some() { "What it had become was removed by" } else { "Removed by" };
-            let losses = self
-                .losses(id, removed)
-                .into_iter()
-                .filter(|loss| successor.is_none() || loss.outcome == Outcome::Lost);
-            decisions.extend(losses.map(|loss| Decision { annotation: Some(id), ..loss }));
-            conversion = conversion.or(successor.filter(|event| event.fate == Fate::Converted));
-            match successor.map(|event| event.became.filter(|&next| next != id)) {
-                Some(Some(next)) => id = next,
-                None if ended.is_some() && !decisions.is_empty() => return decisions,
-                _ => break,
+            let losses = self.losses(id, removed);
+            let successors: Vec<_> = self.events_of(id).iter().copied().filter(goes_on).collect();
+            if ended.is_none() || (losses.is_empty() && successors.is_empty()) {
+                decisions.push(self.standing(id, conversion, ask));
             }
+            for event in successors {
+                let conversion = conversion.or((event.fate == Fate::Converted).then_some(event));
+                match event.became.filter(|&other| other != id) {
+                    Some(other) if forms.iter().any(|&(known, _)| known == other) => {}
+                    Some(other) => forms.push((other, conversion)),
+                    None if ended.is_some() => decisions.push(self.standing(id, conversion, ask)),
+                    None => {}
+                }
+            }
+            decisions.extend(losses.into_iter().map(|loss| Decision { annotation: Some(id), ..loss }));
         }
+        if is_expectation { self.with_any_weights_left(decisions) } else { decisions }
+    }
+
+    /// The weights that the converting pass put on other branches of the same expression. The ledger does not tie them
+    /// to the expectation if a `!!` or a comparison stands between.
+    fn weights_added_beside(&self, conversion: &Event, hint: &Hint) -> impl Iterator<Item = AnnotationId> {
+        let (events, places) = (&self.conclusions.ledger.events, hint.places(&hint.lines));
+        let from_step = &events[events.partition_point(|event| event.step < conversion.step)..];
+        let is_beside = move |entry: &model::ledger::Annotation| {
+            (entry.key.as_str(), entry.function) == ("prof", conversion.function)
+                && self.place(entry.line, entry.location).is_some_and(|place| places.contains(&place))
+        };
+        let of_step = from_step.iter().take_while(|event| event.step == conversion.step);
+        let added = of_step.filter(|event| event.fate == Fate::Added).map(|event| event.annotation);
+        added.filter(move |&id| self.annotation(id).is_some_and(&is_beside))
+    }
+
+    /// Passes copy weights freely, as onto the `select` that joins two conditions. An expectation that was served holds
+    /// while any of them is left.
+    fn with_any_weights_left(&self, mut decisions: Vec<Decision>) -> Vec<Decision> {
+        let with = |outcome| decisions.iter().find(|decision| decision.outcome == outcome);
+        let Some(mut applied) = with(Outcome::Applied).cloned() else { return decisions };
+        let loss = with(Outcome::Lost).and_then(|loss| loss.step);
+        applied.message.extend(loss.map(|step| format!(" `{}` dropped a copy of its weights.", self.pass(step))));
+        decisions.retain(|decision| decision.outcome == Outcome::Refused);
+        decisions.push(applied);
+        decisions
+    }
+
+    /// The decision on a form that no pass took away. `conversion` is the first on the way to it.
+    fn standing(&self, id: AnnotationId, conversion: Option<&Event>, ask: &Ask) -> Decision {
+        let is_expectation = matches!(ask, Ask::Expect | Ask::Likely { .. });
         let weights = self.annotation(id).filter(|entry| entry.key == "prof").map(|entry| &entry.parameters);
         let step = conversion.map(|event| event.step);
-        decisions.push(self.unless_stopped(match (conversion, weights) {
+        self.unless_stopped(match (conversion, weights) {
             (_, Some(weights)) => {
                 Decision::new(Outcome::Applied, step, format!("It became branch weights: `{weights}`."))
             }
@@ -58,8 +105,17 @@ impl Evidence<'_> {
                 Decision::new(Outcome::Applied, None, "The assumption stayed to the end, for every pass to use.")
             }
             (None, None) => Decision::new(Outcome::Applied, None, "It is still in the final IR."),
-        }));
-        decisions
+        })
+    }
+
+    /// An assumption that lasted until the pass whose job is to remove those that have served.
+    fn cleared_away(&self, id: AnnotationId) -> Option<Decision> {
+        let entry = self.annotation(id).filter(|entry| entry.key == "llvm.assume")?;
+        let step = entry.ended.filter(|&step| model::passes::lookup(self.pass(step)).exists_to_remove(&entry.key))?;
+        let was_lost = self.losses(id, "").iter().any(|loss| loss.outcome == Outcome::Lost);
+        let message =
+            format!("The assumption was there for every pass to use, until `{}` cleared it away.", self.pass(step));
+        (!was_lost).then(|| Decision::new(Outcome::Applied, None, message))
     }
 
     /// A decision for each drop that an engineer should look at, and one for the harmless end, if it came to that.

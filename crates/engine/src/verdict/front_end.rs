@@ -60,7 +60,7 @@ impl Evidence<'_> {
                 );
             }
             Ask::Restrict(Declared::Local) if around.is_none() => return None,
-            Ask::Restrict(declared) => restrict_is_ignored(*declared),
+            Ask::Restrict(declared) => self.ignored_restrict(hint, *declared),
             Ask::Annotate(text) if let Some(decision) = self.annotation_string(text) => decision,
             Ask::Assume { may_have_effects } if around.is_some() && (*may_have_effects || self.was_warned_of(hint)) => {
                 ignored("clang discards an assumption whose condition may have side effects, as any call may.")
@@ -106,8 +106,8 @@ impl Evidence<'_> {
             Ask::NontemporalClause if openmp.is_none() => return None,
             Ask::NontemporalClause => ignored("clang marked no access in the loop as non-temporal."),
             Ask::Likely { labels_branch: false } => ignored(
-                "clang heeds it only before a `case` label, or on the statement that is a branch of an `if` or the \
-                 body of a loop, and not on one inside that.",
+                "clang heeds it only before a `case` label, or on the statement that is a branch of a plain `if` or the \
+                 body of a `for` or `while`, and not on one inside that.",
             ),
             _ if is_expectation && self.is_unoptimized() => ignored("clang leaves it out at `-O0`.").cured_by("-O2"),
             Ask::Likely { .. } if self.observer.contents.is_some() => Decision::new(
@@ -144,11 +144,8 @@ impl Evidence<'_> {
     }
 
     fn loops_at(&self, hint: &Hint) -> impl Iterator<Item = &model::ledger::LoopEntry> {
-        let written = self.conclusions.ledger.loops.iter().filter(|entry| entry.born == model::StepId(0));
-        written.filter(move |entry| {
-            self.place(entry.line, entry.location)
-                .is_some_and(|(file, line)| file == hint.file && hint.lines.contains(&line))
-        })
+        let ids = self.written_loops.range(hint.places(&hint.lines)).flat_map(|(_, ids)| ids);
+        ids.filter_map(|id| self.conclusions.ledger.loops.get(id.index()))
     }
 
     fn was_warned_of(&self, hint: &Hint) -> bool {
@@ -162,18 +159,6 @@ impl Evidence<'_> {
     fn has_flag(&self, fits: impl Fn(&str) -> bool) -> bool {
         self.run.request.flags.iter().flat_map(|entry| entry.split_whitespace()).any(fits)
     }
-}
-
-fn restrict_is_ignored(declared: Declared) -> Decision {
-    let what = match declared {
-        Declared::Member => "a member",
-        Declared::Global => "a global",
-        Declared::Local | Declared::Parameter => "a local variable",
-    };
-    ignored(&format!(
-        "clang heeds `restrict` only on a function's parameters, and not on {what}. Pass the pointer to a function that \
-         takes it as `restrict`; that holds even once the function is inlined."
-    ))
 }
 
 fn ignored(why: &str) -> Decision {

@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 use model::passes::Transform;
 use model::verdict::HintKind;
 
+use super::Place;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Hint {
     /// `None` for the main file.
@@ -18,6 +20,8 @@ pub(crate) struct Hint {
     pub lines: RangeInclusive<u32>,
     /// The whole loop or statement.
     pub extent: RangeInclusive<u32>,
+    /// For a `restrict` that clang ignores, the loops that name its pointer.
+    pub named_in: Vec<Place>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -85,6 +89,13 @@ pub(crate) enum Declared {
     Global,
 }
 
+impl Hint {
+    /// Some lines of its file.
+    pub fn places(&self, lines: &RangeInclusive<u32>) -> RangeInclusive<Place> {
+        (self.file.clone(), *lines.start())..=(self.file.clone(), *lines.end())
+    }
+}
+
 impl Ask {
     /// The keys that can stand for it, best first. One hint sets several, of which the first speaks for all.
     pub fn keys(&self) -> &'static [&'static str] {
@@ -101,6 +112,20 @@ impl Ask {
             Ask::Annotate(_) => &["llvm.var.annotation", "llvm.ptr.annotation"],
             Ask::Likely { labels_branch: false } | Ask::Tile | Ask::Unknown(_) | Ask::Restrict(_) => &[],
             Ask::Inline(_) | Ask::Cold => &[],
+        }
+    }
+
+    /// The key that clang gives the plainest hint of this kind. It stands in where a hint never reached the IR.
+    pub fn usual_key(&self) -> Option<&'static str> {
+        match self {
+            Ask::Unknown(own) => super::source::meaning_of(own)?.usual_key(),
+            Ask::Likely { .. } => Some("llvm.expect"),
+            Ask::Restrict(_) => Some("attribute.noalias"),
+            ask => {
+                let keys = ask.keys();
+                let enables = keys.iter().find(|key| key.ends_with(".enable"));
+                enables.filter(|_| !matches!(ask, Ask::Loop(Change::Interleave, _))).or(keys.first()).copied()
+            }
         }
     }
 

@@ -113,13 +113,16 @@ impl Evidence<'_> {
         if let Some((step, deed)) = answer(copy, request.change) {
             return Some(self.acted(request, copy, step, deed));
         }
-        if copy.remainder_since.is_some() {
-            return None;
-        }
         let tries = self.servings(request.change, copy.entry.function);
-        let was_there = |step: &&StepId| copy.entry.born < **step && copy.entry.ended.is_none_or(|end| **step <= end);
+        // A pass that ran before the loop became a remainder, as `loop-distribute` does, saw the source's loop.
+        let was_there = |&&step: &&StepId| {
+            copy.entry.born < step
+                && copy.entry.ended.is_none_or(|end| step <= end)
+                && copy.remainder_since.is_none_or(|since| step < since)
+        };
         match (tries.iter().rfind(was_there), copy.entry.ended) {
             (Some(&step), _) => Some(self.refused(request, copy, step)),
+            (None, _) if copy.remainder_since.is_some() => None,
             // The loop that it was copied from has had the answer.
             (None, _) if copy.lineage.len() > 1 && tries.first().is_some_and(|&step| step <= copy.entry.born) => None,
             (None, Some(step)) => Some(Decision::new(Outcome::Removed, Some(step), self.removal(copy, step))),
@@ -166,11 +169,13 @@ impl Evidence<'_> {
             self.obstacle(request, copy).map(|reading| format!("LLVM does not say why. Our reading: {reading}"))
         });
         let mut message = why.map_or(shortfall.clone(), |why| format!("{shortfall} {}", capitalized(&why)));
-        if change == Change::Interleave && amount.is_none() {
+        let is_llvms_choice = change == Change::Interleave && amount.is_none();
+        if is_llvms_choice {
             message += " `interleave(enable)` leaves the count to LLVM; `interleave_count` sets it.";
         }
         Decision {
             cure: said.into_iter().find_map(remarks::cure),
+            is_llvms_choice,
             ..Decision::new(Outcome::Refused, Some(step), message)
         }
     }

@@ -7,14 +7,17 @@ mod copies;
 pub(crate) mod cure;
 mod facts;
 mod front_end;
+mod heat;
 mod hint;
 mod loops;
 mod observer;
 mod obstacles;
 mod remarks;
+mod restrict;
 pub(crate) mod rust;
 pub(crate) mod source;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use model::interrupt::checkpoint;
@@ -23,12 +26,13 @@ use model::location::{Location, SourceLine, plain_path};
 use model::passes::Transform;
 use model::run::Run;
 use model::verdict::{HintKind, Outcome, SourceNotes, Verdict};
-use model::{AnnotationId, GlobalId, StepId, StepState};
+use model::{AnnotationId, GlobalId, LoopId, StepId, StepState};
 
 pub(crate) use observer::Observer;
 
 use copies::Families;
 use front_end::Emitted;
+use heat::Heat;
 use hint::{Ask, Change, Hint};
 
 /// A header, or `None` for the main file, and a line of it.
@@ -45,6 +49,7 @@ pub(crate) struct Evidence<'a> {
     emitted: Emitted,
     /// The input's annotations.
     written: BTreeMap<Place, Vec<AnnotationId>>,
+    written_loops: BTreeMap<Place, Vec<LoopId>>,
     events: HashMap<AnnotationId, Vec<&'a Event>>,
     /// The steps at which each kind of loop pass ran on each function.
     loop_pass_runs: Vec<(Transform, HashMap<GlobalId, Vec<StepId>>)>,
@@ -63,6 +68,10 @@ struct Decision {
     function: Option<GlobalId>,
     /// A flag that is worth trying.
     cure: Option<&'static str>,
+    /// See [`Verdict::minor`].
+    is_minor: bool,
+    /// The hint left the amount to LLVM, which chose none here. That counts only if it chose none in every copy.
+    is_llvms_choice: bool,
 }
 
 impl<'a> Evidence<'a> {
@@ -95,6 +104,7 @@ impl<'a> Evidence<'a> {
             families: Families::new(ledger, observer),
             emitted: Emitted::new(&observer.input, tables),
             written: BTreeMap::new(),
+            written_loops: BTreeMap::new(),
             events: HashMap::new(),
             loop_pass_runs: servers.into_iter().flatten().map(|(transform, _)| runs_of(transform)).collect(),
         };
@@ -106,15 +116,21 @@ impl<'a> Evidence<'a> {
                 evidence.written.entry(place).or_default().push(AnnotationId::after(index));
             }
         }
+        for (index, entry) in ledger.loops.iter().enumerate().filter(|(_, entry)| entry.born == StepId(0)) {
+            if let Some(place) = evidence.place(entry.line, entry.location) {
+                evidence.written_loops.entry(place).or_default().push(LoopId::after(index));
+            }
+        }
         ledger.events.iter().for_each(|event| evidence.events.entry(event.annotation).or_default().push(event));
         evidence
     }
 
-    /// In the order of the source, but with `restrict` last.
+    /// In the order of the source, but with hot code first and `restrict` last.
     pub fn verdicts(&self) -> Vec<Verdict> {
         let mut found: Vec<(&Hint, Verdict)> = Vec::new();
+        let heat = self.heat();
         for hint in &self.observer.source.hints {
-            found.extend(self.verdict(hint).map(|verdict| (hint, verdict)));
+            found.extend(self.verdict(hint, &heat).map(|verdict| (hint, verdict)));
         }
         // A clause that fares as its pragma does needs no verdict of its own.
         let vectorizing = found.iter().filter(|(hint, _)| matches!(hint.ask, Ask::Loop(Change::Vectorize, _)));
@@ -132,7 +148,8 @@ impl<'a> Evidence<'a> {
         };
         let mut verdicts: Vec<_> =
             found.iter().filter(|each| !repeats(each)).map(|(_, verdict)| verdict.clone()).collect();
-        verdicts.sort_by_key(|verdict| verdict.kind == Some(HintKind::Restrict));
+        verdicts
+            .sort_by_key(|verdict| (verdict.kind == Some(HintKind::Restrict), verdict.minor, Reverse(verdict.count)));
         verdicts
     }
 
@@ -154,7 +171,7 @@ impl<'a> Evidence<'a> {
         self.observer.source.headers.iter().filter(|header| files.contains(*header)).map(String::as_str).collect()
     }
 
-    fn verdict(&self, hint: &Hint) -> Option<Verdict> {
+    fn verdict(&self, hint: &Hint, heat: &Heat) -> Option<Verdict> {
         checkpoint();
         let mut decisions = Vec::new();
         for id in self.annotations_of(hint) {
@@ -165,7 +182,7 @@ impl<'a> Evidence<'a> {
                 Ask::Nontemporal | Ask::NontemporalClause | Ask::Unpredictable | Ask::CodeAlign => {
                     self.for_code_generator(id)
                 }
-                ask => self.fact(id, ask),
+                _ => self.fact(id, hint),
             };
             let function = self.annotation(id).map(|entry| entry.function);
             decisions.extend(own.into_iter().map(|decision| Decision {
@@ -184,6 +201,7 @@ impl<'a> Evidence<'a> {
                            to what it points at. `__builtin_nontemporal_store` marks those.";
             decision = Decision { outcome: Outcome::Ignored, message: message.into(), step: None, ..decision };
         }
+        let is_keyless = decision.annotation.is_none() && decision.outcome.severity() == model::Severity::Warning;
         Some(Verdict {
             line: if hint.file.is_some() { hint.included_at } else { hint.line },
             location: Some(Location {
@@ -200,14 +218,17 @@ impl<'a> Evidence<'a> {
             step: decision.step,
             pass: decision.step.map(|step| self.pass(step).into()),
             annotation: decision.annotation,
+            key: hint.ask.usual_key().filter(|_| is_keyless).map(Into::into),
             cure: decision.cure.map(Into::into),
+            count: heat.of(hint, decision.function),
+            minor: decision.is_minor,
         })
     }
 
     fn annotations_of(&self, hint: &Hint) -> Vec<AnnotationId> {
         // A branch has the line of its statement's start, or of its condition's operator.
         let lines = if hint.ask == Ask::Unpredictable { &hint.extent } else { &hint.lines };
-        let here = self.written.range((hint.file.clone(), *lines.start())..=(hint.file.clone(), *lines.end()));
+        let here = self.written.range(hint.places(lines));
         let here: Vec<_> = here.flat_map(|(_, ids)| ids).filter_map(|&id| Some((id, self.annotation(id)?))).collect();
         // With a profile of clang's own, a branch's weights are not the attribute's doing.
         let keys = hint.ask.keys().iter().filter(|&&key| key != "prof" || !self.has_front_end_profile());
@@ -232,6 +253,9 @@ impl<'a> Evidence<'a> {
 
     /// The worst that befell a copy. One that was merely removed, as the original is after inlining, speaks last.
     fn worst(&self, mut decisions: Vec<Decision>) -> Option<Decision> {
+        if decisions.iter().any(|decision| decision.outcome == Outcome::Applied) {
+            decisions.retain(|decision| !decision.is_llvms_choice);
+        }
         decisions.sort_by_key(|decision| decision.outcome.rank());
         let mut worst = decisions.first()?.clone();
         let Some(other) =
@@ -296,7 +320,17 @@ impl<'a> Evidence<'a> {
 
 impl Decision {
     fn new(outcome: Outcome, step: Option<StepId>, message: impl Into<String>) -> Self {
-        Decision { outcome, message: message.into(), reason: None, step, annotation: None, function: None, cure: None }
+        Decision {
+            outcome,
+            message: message.into(),
+            reason: None,
+            step,
+            annotation: None,
+            function: None,
+            cure: None,
+            is_minor: false,
+            is_llvms_choice: false,
+        }
     }
 
     fn cured_by(self, flag: &'static str) -> Self {

@@ -29,6 +29,7 @@ pub(crate) fn scan(text: &str) -> Source {
         ask,
         extent: lines.clone(),
         lines,
+        named_in: Vec::new(),
     };
     let attributes = code.match_indices("#[").filter_map(|(at, _)| {
         let (attribute, rest) = ahead(at).split_once(']')?;

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 pub use baseline::Baseline;
 use model::location::Location;
 use model::rule::glob_matches;
-use model::verdict::{HintKind, Verdict};
+use model::verdict::Verdict;
 use model::{Severity, StepId};
 pub use sarif::sarif;
 use serde::Serialize;
@@ -31,8 +31,12 @@ pub struct Warning {
     /// For a verdict, the hint's text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hint: Option<String>,
-    #[serde(skip)]
-    pub hint_kind: Option<HintKind>,
+    /// See [`Verdict::minor`].
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub minor: bool,
+    /// See [`Verdict::count`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
     /// A fate, a kind of finding, or an outcome.
     pub kind: &'static str,
     /// 0 for a verdict that no pass gave, whose `pass` is empty.
@@ -89,12 +93,19 @@ impl CheckedFile {
             let Warning { line, hint, function, key, kind, pass, .. } = warning.clone();
             (line, hint.is_none().then_some((function, key, kind, pass)), hint)
         };
-        let mut known = HashMap::<_, usize>::new();
-        self.warnings.iter().for_each(|warning| *known.entry(identity(warning)).or_default() += 1);
+        let mut unmatched = HashMap::<_, Vec<usize>>::new();
+        for (index, warning) in self.warnings.iter().enumerate() {
+            unmatched.entry(identity(warning)).or_default().push(index);
+        }
         for warning in other.warnings {
-            match known.get_mut(&identity(&warning)).filter(|count| **count > 0) {
-                Some(count) => *count -= 1,
-                None => self.warnings.push(warning),
+            let Some(index) = unmatched.get_mut(&identity(&warning)).and_then(Vec::pop) else {
+                self.warnings.push(warning);
+                continue;
+            };
+            // A header's hint may cost something, or be hot, in only one of the files that include it.
+            let weight = |warning: &Warning| (!warning.minor, warning.count);
+            if weight(&warning) > weight(&self.warnings[index]) {
+                self.warnings[index] = warning;
             }
         }
         self.error = self.error.take().or(other.error);
@@ -108,7 +119,8 @@ impl Warning {
             line,
             location,
             in_header: false,
-            hint_kind: None,
+            minor: false,
+            count: None,
             function,
             key,
             hint,
@@ -132,7 +144,7 @@ impl Warning {
     }
 }
 
-/// Verdicts in the order of the source, and the rest in the order of their steps.
+/// Verdicts in their own order, and the rest in the order of their steps.
 pub fn warnings(trail: &Trail, scope: &Scope) -> Result<Vec<Warning>> {
     let mut warnings = if scope.hints { of_verdicts(trail)? } else { of_ledger(trail)? };
     warnings.retain(|warning| scope.includes(warning.key.as_deref()));
@@ -155,9 +167,10 @@ fn of_verdicts(trail: &Trail) -> Result<Vec<Warning>> {
         warnings.push(Warning {
             line: Some(line),
             location,
-            key,
+            key: key.or_else(|| verdict.key.clone()),
             hint: Some(text),
-            hint_kind: verdict.kind,
+            minor: verdict.minor,
+            count: verdict.count,
             cure,
             ..warning
         });

@@ -54,7 +54,7 @@ fn result(path: &str, line: Option<u32>, warning: &Warning, fingerprint: &str) -
     }
     json!({
         "ruleId": warning.kind,
-        "level": "warning",
+        "level": if warning.minor { "note" } else { "warning" },
         "message": {"text": plain(&warning.to_string())},
         "locations": [location],
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},

@@ -6,7 +6,7 @@ use std::io;
 
 use model::location::Location;
 use model::report::Report;
-use model::verdict::{Outcome, Verdict};
+use model::verdict::{Outcome, Verdict, largest_count};
 
 use super::{Item, MOST_WARNINGS, Story, Tone, counted, printable};
 
@@ -28,10 +28,8 @@ impl<'a> Heat<'a> {
         if !profile().any(|entry| entry.parameters.contains("function_entry_count")) {
             return heat;
         }
-        for entry in
-            profile().filter(|entry| !entry.parameters.contains("VP") && !entry.parameters.contains("expected"))
-        {
-            let count = entry.parameters.split([' ', ',', '}']).filter_map(|word| word.parse().ok()).max().unwrap_or(0);
+        for entry in profile() {
+            let Some(count) = largest_count(&entry.parameters) else { continue };
             let raise = |known: &mut u64| *known = count.max(*known);
             raise(heat.functions.entry(&entry.function).or_default());
             if let Some(location) = &entry.location {
@@ -51,8 +49,9 @@ impl Story<'_> {
     pub(super) fn verdicts(&mut self) -> io::Result<()> {
         let all = self.report.verdicts.iter();
         let (quiet, mut verdicts): (Vec<_>, Vec<_>) = all.partition(|verdict| verdict.is_routine() && !self.style.all);
-        let heat = |verdict: &Verdict| self.heat.rank(verdict.function.as_deref().unwrap_or(""), None);
-        verdicts.sort_by_key(|&verdict| (verdict.outcome.rank(), heat(verdict), verdict.in_header, verdict.kind));
+        let minor: Vec<_> = verdicts.extract_if(.., |verdict| verdict.minor && !self.style.all).collect();
+        verdicts
+            .sort_by_key(|verdict| (verdict.outcome.rank(), Reverse(verdict.count), verdict.in_header, verdict.kind));
         self.heading("Pragmas and other hints", self.report.verdicts.len())?;
         let shown = self.most(MOST_WARNINGS);
         for verdict in verdicts.iter().take(shown) {
@@ -62,16 +61,22 @@ impl Story<'_> {
                 _ => Tone::Doubtful,
             };
             let outcome = self.paint(tone, &format!("{:<8}", verdict.outcome));
-            let place = match &verdict.location {
-                Some(location) if verdict.in_header => location.to_string(),
-                _ => format!("line {}", verdict.line),
-            };
-            writeln!(self.out, "  {outcome} {}", printable(&format!("{place}: {}", verdict.text)))?;
+            writeln!(self.out, "  {outcome} {}", printable(&format!("{}: {}", place(verdict), verdict.text)))?;
             let cure =
                 verdict.cure.as_ref().map(|flag| format!(" With `--flag={flag}` it is applied.")).unwrap_or_default();
             self.paragraph(&format!("{}{cure}", verdict.message), 11, 11)?;
         }
         self.left_out(verdicts.len().saturating_sub(shown))?;
+        if let Some(first) = minor.first() {
+            let outcome = self.paint(Tone::Doubtful, &format!("{:<8}", Outcome::Ignored));
+            let (lines, first) = (counted(minor.len(), "line"), printable(&place(first)));
+            writeln!(self.out, "  {outcome} `restrict` on what is no parameter, in {lines}, from {first}")?;
+            self.paragraph(
+                "Clang heeds it only on a function's parameters. We found no loop that pays for that.",
+                11,
+                11,
+            )?;
+        }
         if !quiet.is_empty() {
             let outcome = self.paint(Tone::Good, &format!("{:<8}", Outcome::Applied));
             writeln!(self.out, "  {outcome} `restrict` on parameters, in {}", counted(quiet.len(), "line"))?;
@@ -137,5 +142,12 @@ impl Story<'_> {
             self.paragraph(first.message, 6, 6)?;
         }
         self.left_out(groups.iter().skip(shown).map(Vec::len).sum())
+    }
+}
+
+fn place(verdict: &Verdict) -> String {
+    match &verdict.location {
+        Some(location) if verdict.in_header => location.to_string(),
+        _ => format!("line {}", verdict.line),
     }
 }

@@ -51,6 +51,10 @@ const OURS_BY_START: &[&str] = &[
     "-Wl,", "-MF", "-MT", "-MQ", "-MJ", "-xc", "-o", "--output=", "-fmodule-output", "-fproc-stat-report", "-save-stats",
 ];
 
+/// What the compiler proper, behind `-Xclang`, takes with the name of a file to write.
+const OUTPUTS_OF_CC1: &[&str] =
+    &["-dependency-file", "-dependency-dot", "-header-include-file", "-opt-record-file", "-serialize-diagnostic-file"];
+
 /// Flags whose next word is theirs, whatever it looks like.
 const TAKE_NEXT: &[&str] = &["-Xclang", "-Xpreprocessor", "-Xassembler", "-Xlinker", "-include", "-I", "-isystem"];
 
@@ -104,7 +108,13 @@ impl Flags {
                     continue;
                 }
                 name if TAKE_NEXT.contains(&name) && !untrusted => {
-                    flags.rest.extend([word.clone(), value()?]);
+                    let value = value()?;
+                    if word == "-Xclang" && OUTPUTS_OF_CC1.contains(&value.as_str()) {
+                        // Its own value comes behind another `-Xclang`.
+                        words.nth(1);
+                    } else {
+                        flags.rest.extend([word, value]);
+                    }
                     continue;
                 }
                 // It is also `-ftest-coverage`, which writes a file.
@@ -246,8 +256,8 @@ mod tests {
 
     #[test]
     fn a_build_keeps_its_meaning_and_loses_its_outputs() {
-        let line =
-            "-c -O1 -MD -MF a.d -o a.o -I 'my dir' -D 'A=1 - 2' -Werror -O3 -mllvm -x86-foo -target arm -Xclang -v";
+        let line = "-c -O1 -MD -MF a.d -o a.o -I 'my dir' -D 'A=1 - 2' -Werror -O3 -mllvm -x86-foo -target arm \
+             -Xclang -dependency-file -Xclang b.d -Xclang -v";
         let flags = read(line, false).unwrap();
         assert_eq!(flags.rest, ["-I", "my dir", "-DA=1 - 2", "-Xclang", "-v"]);
         assert_eq!((flags.level.as_deref(), flags.target.as_deref()), (Some("-O3"), Some("arm")));

@@ -78,6 +78,12 @@ impl Attempt {
         pipeline.options.extend(job.engine.checked_options(job.toolchain, &flags.options)?);
         pipeline.options.extend(job.engine.checked_options(job.toolchain, &request.options)?);
         if let Some(level) = pipeline::default_level(&pipeline.passes) {
+            let is_of_build = job.local.is_some_and(|local| local.build_folder.is_some());
+            if is_of_build && flags.level.is_none() && request.passes.is_none() {
+                let message =
+                    format!("The build has no `-O` flag for this file, and leaves it unoptimized. This is `-{level}`.");
+                pipeline.notes.push(input::note(NoteKind::Pipeline, None, message));
+            }
             let flag = flags.level.get_or_insert(format!("-{level}"));
             let own = flags::pipeline_level(flag);
             if own != level && request.passes.is_some() {

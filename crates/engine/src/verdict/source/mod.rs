@@ -1,6 +1,7 @@
 //! Finds the hints in what clang's preprocessor prints, where macros are expanded, `_Pragma` has become `#pragma`, and
 //! what an `#if` hides is gone. The AST would not do: it lacks the pragmas that clang skips without a word.
 
+mod pointers;
 mod pragma;
 mod tokens;
 
@@ -9,6 +10,7 @@ use std::ops::RangeInclusive;
 
 use super::hint::{Ask, Declared, Hint};
 use crate::input::brief;
+use pointers::Pointer;
 use tokens::Tokens;
 
 /// Bounds on the tokens that are looked at for one hint, and on the hints of one file, which macros can multiply.
@@ -29,13 +31,21 @@ pub(crate) fn may_hold_hints(text: &str) -> bool {
     signs.iter().any(|sign| text.contains(sign))
 }
 
+/// What one of clang's own pragmas asks for first. It is given without `#pragma`.
+pub(super) fn meaning_of(pragma: &str) -> Option<Ask> {
+    let asks = pragma::asks(&format!("#pragma {pragma}"));
+    asks.into_iter().map(|(ask, _)| ask).find(|ask| !matches!(ask, Ask::Unknown(_)))
+}
+
 pub(crate) fn scan(preprocessed: &str) -> Source {
-    let mut scanner = Scanner { tokens: Tokens::read(preprocessed), hints: Vec::new(), candidates: 0 };
+    let mut scanner =
+        Scanner { tokens: Tokens::read(preprocessed), hints: Vec::new(), pointers: Vec::new(), candidates: 0 };
     for index in 0..scanner.tokens.len() {
         if scanner.candidates + scanner.hints.len() < MOST_HINTS {
             scanner.read(index);
         }
     }
+    scanner.find_loops_of_pointers();
     // A header with no guard can be read twice.
     let mut seen = HashSet::new();
     scanner.hints.retain(|hint| seen.insert((hint.file.clone(), hint.line, hint.text.clone())));
@@ -47,6 +57,7 @@ struct Scanner {
     /// The pragmas and qualifiers that were looked into, of which not all are hints.
     candidates: usize,
     hints: Vec<Hint>,
+    pointers: Vec<Pointer>,
 }
 
 impl Scanner {
@@ -159,15 +170,31 @@ impl Scanner {
             // A function that returns such a pointer.
             _ if tokens.word(name + 1) == "(" => return,
             Some(open) if self.opens_record(open) => (Declared::Member, at),
-            Some(_) => (Declared::Local, at),
-            None => (Declared::Global, at),
+            Some(open) if !self.opens_namespace(open) => (Declared::Local, at),
+            _ => (Declared::Global, at),
         };
         let (ask, text) = (Ask::Restrict(declared), format!("{} {}", tokens.word(at), tokens.word(name)));
         let (lines, place) = (self.lines(first, at), tokens.place(at));
         let file = self.file_of(at);
+        let braces = tokens.parent(anchor).and_then(|open| Some(open..tokens.partner(open)?));
+        let scope = match (declared, braces) {
+            (Declared::Member, Some(braces)) => braces,
+            // One that a `for` declares lives on in the loop's body.
+            (Declared::Local, Some(braces)) if tokens.word(braces.start) == "(" => {
+                name..self.statement_end(braces.start)
+            }
+            (Declared::Local, Some(braces)) => name..braces.end,
+            _ => name..tokens.len(),
+        };
         match self.hints.last_mut().filter(|last| (&last.ask, last.line, &last.file) == (&ask, place.line, &file)) {
             Some(last) => last.text = brief(&format!("{}, {text}", last.text)),
             None => self.add(at, text, ask, lines.clone(), lines),
+        }
+        if declared != Declared::Parameter {
+            let names_class = |&index: &usize| matches!(self.tokens.before(index), "struct" | "class" | "union");
+            let class = (declared == Declared::Member)
+                .then(|| (self.statement_start(scope.start)..=scope.start).rfind(names_class).unwrap_or(scope.start));
+            self.pointers.push(Pointer { hint: self.hints.len() - 1, name, scope, class });
         }
     }
 
@@ -178,6 +205,12 @@ impl Scanner {
             self.tokens.word(index) == ")" && !matches!(name, "__attribute__" | "alignas")
         });
         self.tokens.word(open) == "{" && !is_function && head.any(|word| matches!(word, "struct" | "class" | "union"))
+    }
+
+    /// `namespace n {` or `extern "C" {`.
+    fn opens_namespace(&self, open: usize) -> bool {
+        let mut head = (self.statement_start(open)..open).map(|index| self.tokens.word(index));
+        self.tokens.word(open) == "{" && (self.tokens.before(open) == "\"" || head.any(|word| word == "namespace"))
     }
 
     /// Whether a word stands directly in `[[…]]` or `__attribute__((…))`.
@@ -235,7 +268,8 @@ impl Scanner {
 
     fn add(&mut self, at: usize, text: String, ask: Ask, lines: RangeInclusive<u32>, extent: RangeInclusive<u32>) {
         let tokens::Place { line, included_at, .. } = self.tokens.place(at);
-        self.hints.push(Hint { file: self.file_of(at), line, included_at, text: brief(&text), ask, lines, extent });
+        let (file, text) = (self.file_of(at), brief(&text));
+        self.hints.push(Hint { file, line, included_at, text, ask, lines, extent, named_in: Vec::new() });
     }
 }
 
@@ -289,6 +323,18 @@ mod tests {
             ("restrict g", Declared::Global),
         ];
         assert_eq!(found, expected.map(|(text, declared)| (text, Ask::Restrict(declared))));
+    }
+
+    #[test]
+    fn a_restrict_pointer_knows_the_loops_that_name_it() {
+        let found = hints(
+            "struct S { int *restrict u; };\nnamespace n { int *restrict g; }\nvoid f(S *s, int *u) { {\n\
+             int *restrict p = u;\nfor (;;)\nwhile (*p) *u = *g;\n}\nfor (;;) { s->u[0] = s->p + p; } }\n\
+             void S::m() { while (*u); }\n",
+        );
+        let lines = |hint: &Hint| hint.named_in.iter().map(|(_, line)| *line).collect::<Vec<_>>();
+        assert_eq!(found.iter().map(lines).collect::<Vec<_>>(), [&[8, 9][..], &[6], &[6]]);
+        assert_eq!(found[1].ask, Ask::Restrict(Declared::Global));
     }
 
     proptest! {
