@@ -177,6 +177,26 @@ fn an_ignored_restrict_has_a_line_of_its_own_only_if_a_loop_pays_for_it() {
 }
 
 #[test]
+fn a_builds_files_are_read_as_its_compiler_reads_them() {
+    let folder = tempfile::tempdir().unwrap();
+    let hopeless = "(int n) {\n#pragma clang loop vectorize(enable)\nwhile (n--) g(n);\n}\n";
+    let text = format!(
+        "int g(int);\nconst char *help = R\"x(\n# 7 \"no marker\"\n)\" )x\", *r = \"R\";\nvoid a{hopeless}\
+         #line 40 \"grammar.y\"\nvoid b{hopeless}"
+    );
+    fs::write(folder.path().join("a.cpp"), text).unwrap();
+    fs::write(folder.path().join("empty.c"), "").unwrap();
+    let entry = |file| serde_json::json!({"directory": ".", "file": file, "arguments": ["cc", "-c", file]});
+    fs::write(folder.path().join("db.json"), Value::from([entry("a.cpp"), entry("empty.c")]).to_string()).unwrap();
+    let (code, stdout, stderr) =
+        outcome(passtrail().current_dir(folder.path()).args(["check", "--hints", "--compile-commands", "db.json"]));
+    let starts: Vec<_> = stdout.lines().filter_map(|line| line.split(" `").next()).collect();
+    let expected = ["a.cpp:6: warning: refused", "grammar.y:41: warning: refused", "Checked 2 files: 2 warnings."];
+    assert_eq!((code, starts), (1, expected.into()), "{stderr}");
+    assert!(stderr.contains("no -O flag for 2 files"), "{stderr}");
+}
+
+#[test]
 fn a_folder_is_checked_on_all_its_run_lines() {
     let project = project();
     let lossy = project.path().join("lossy.ll");

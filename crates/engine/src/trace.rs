@@ -99,6 +99,7 @@ impl Engine {
             target: asked.target.as_deref(),
             cpu: asked.cpu.as_deref(),
             keep_optnone: asked.passes.as_deref().is_some_and(|passes| passes.trim_end_matches('>').ends_with("O0")),
+            is_of_build: local.is_some_and(|local| local.build_folder.is_some()),
         };
         let prepared = input::prepare(&text, options)?;
         asked.codegen |= asked.codegen_if_target && codegen::has_target(&asked, &prepared);

@@ -158,7 +158,7 @@ fn damaged_samples_are_read_or_refused() {
                 bytes.splice(start..end, splinter.unwrap_or("").bytes());
             }
             let (target, cpu) = (retarget.then_some("riscv64"), retarget.then_some("generic"));
-            read_or_refuse(&bytes, InputOptions { language, llvm: 16, target, cpu, keep_optnone: false })
+            read_or_refuse(&bytes, InputOptions { language, llvm: 16, target, cpu, ..InputOptions::default() })
         });
     fuzzed.unwrap_or_else(|failure| panic!("{failure}"));
 }

@@ -33,8 +33,11 @@ pub fn shortened(whole: &str, longest: usize) -> String {
             return short;
         }
     }
-    let excess = short.chars().count() - longest;
-    format!("…{}", short.chars().skip(excess + 1).collect::<String>())
+    let scopes = &short[..short.find("operator").or(short.rfind('(')).unwrap_or(short.len())];
+    let starts = scopes.match_indices("::").chain(scopes.match_indices(' ')).map(|(at, mark)| at + mark.len());
+    let fitting = starts.clone().filter(|&start| short[start..].chars().count() <= longest).min();
+    let own = &short[fitting.or(starts.max()).unwrap_or(0)..];
+    own.char_indices().nth(longest).map_or_else(|| own.into(), |(end, _)| format!("{}…", &own[..end]))
 }
 
 /// With `…` for what lies deeper in angle brackets than `deepest`, and perhaps for parameters.
@@ -70,13 +73,16 @@ impl std::fmt::Write for Bounded {
 
 #[cfg(test)]
 mod tests {
-    use super::{demangle, short_name};
+    use super::{demangle, short_name, shortened};
 
     #[test]
     fn a_long_name_loses_its_details() {
         assert_eq!(short_name("_ZN3geo4areaEid"), "geo::area(int, double)");
         let insert = "_ZNSt6vectorIS_IdSaIdEESaIS1_EE17_M_realloc_insertIJRKS1_EEEvN9__gnu_cxx17__normal_iteratorIPS1_S3_EEDpOT_";
         assert_eq!(short_name(insert), "void std::vector<…>::_M_realloc_insert<…>(…)");
+        assert_eq!(shortened(&demangle(insert), 28), "_M_realloc_insert<…>(…)");
+        assert_eq!(shortened("void outer::Inner::operator delete(void*)", 20), "operator delete(…)");
+        assert_eq!(shortened("a_plain_name_in_c", 7), "a_plain…");
     }
 
     #[test]

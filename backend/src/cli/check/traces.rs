@@ -101,7 +101,9 @@ fn check(
         let mut header = None;
         if let Some(place) = warning.location.as_mut().filter(|_| traced.language.is_compiled()) {
             let path = folder.join(&place.file);
-            warning.in_header = path.is_file() && real_path(&path) != real_path(&unit.path);
+            // A `#line` can name a file that is not here, such as the grammar that a parser was made from.
+            let is_known = path.is_file() || warning.in_header;
+            warning.in_header = is_known && real_path(&path) != real_path(&unit.path);
             place.file = if warning.in_header { from_here(&path).display().to_string() } else { own.file.file.clone() };
             header = headers.iter_mut().find(|header| warning.in_header && header.file.file == place.file);
             if header.is_some() {

@@ -84,7 +84,8 @@ pub fn from_here(path: &Path) -> PathBuf {
 }
 
 pub fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
+    let by_its_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(by_its_folder).unwrap_or_else(|| path.into())
 }
 
 /// Leaves out hidden folders, links to folders, and headers.

@@ -33,6 +33,8 @@ pub struct InputOptions<'a> {
     pub cpu: Option<&'a str>,
     /// The pipeline is meant for `-O0` code.
     pub keep_optnone: bool,
+    /// A build compiles it as it stands, so it is no paste, and may be empty.
+    pub is_of_build: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,6 +50,9 @@ pub struct Prepared {
 
 pub fn prepare(text: &str, options: InputOptions) -> Result<Prepared> {
     let mut document = Document::new(text);
+    if let Some(language @ (Language::C | Language::Cpp)) = options.language.filter(|_| options.is_of_build) {
+        return Ok(document.finish(language));
+    }
     if document.is_blank() {
         return Err(Error::input("the input is empty: give LLVM IR, C, C++ or Rust"));
     }

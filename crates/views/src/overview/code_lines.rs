@@ -59,7 +59,7 @@ impl CodeLines {
     pub fn link(&self, view: &View, line: u32, at: Place) -> Option<Line> {
         let functions = self.counts.get(&line)?.iter();
         let (&function, &count) = functions.max_by_key(|&(&id, &count)| (Some(id) == at.function, count))?;
-        let name = clipped(view.label(function), 80);
+        let name = trail::shortened(view.label(function), 80);
         Some(Line {
             tag: format!("{count} asm"),
             title: format!("Show its {} in the assembly of {name}", counted(count, "instruction")),
@@ -76,7 +76,7 @@ pub fn card(view: &View, line: u32, at: Place) -> Result<Option<Card>> {
     let functions = code.counts.get(&line).into_iter().flatten();
     let entry = |(&function, &count): (&GlobalId, &usize)| Line {
         tag: "asm".into(),
-        title: format!("{} in `{}`", counted(count, "instruction"), clipped(view.label(function), 80)),
+        title: format!("{} in `{}`", counted(count, "instruction"), trail::shortened(view.label(function), 80)),
         place: place_of(line, function, at),
         ..Line::default()
     };

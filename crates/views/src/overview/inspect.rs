@@ -17,7 +17,7 @@ const MAX_INSTRUCTIONS_AT_FAULT: usize = 4;
 
 pub fn inspect(view: &View, place: Place) -> Result<Inspection> {
     Ok(Inspection {
-        function: place.function.map(|function| clipped(view.label(function), 300)).unwrap_or_default(),
+        function: place.function.map(|function| trail::shortened(view.label(function), 300)).unwrap_or_default(),
         step: step_card(view, place)?,
         in_codegen: codegen_steps(view.outline).contains(&place.step.index()),
         selection: place.selection.map(|selection| subject::card(view, selection, place)).transpose()?.flatten(),
@@ -87,7 +87,7 @@ fn step_card(view: &View, place: Place) -> Result<Card> {
 }
 
 fn unit_text(view: &View, step: StepId, unit: Unit) -> Result<String> {
-    let name = |function| format!("`{}`", clipped(view.label(function), 100));
+    let name = |function| format!("`{}`", trail::shortened(view.label(function), 100));
     Ok(match unit {
         Unit::Module => "the module".into(),
         Unit::Scc(function) => format!("the call-graph cycle of {}", name(function)),

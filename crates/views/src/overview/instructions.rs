@@ -67,7 +67,7 @@ fn hit(view: &View, life: &Life, function: GlobalId, place: Place) -> Line {
     Line {
         tag: "instruction".into(),
         title: clipped(&life.text, 200),
-        aside: [clipped(view.label(function), 24)].into_iter().chain(ends).collect::<Vec<_>>().join(" · "),
+        aside: [trail::shortened(view.label(function), 24)].into_iter().chain(ends).collect::<Vec<_>>().join(" · "),
         place: Place {
             step,
             base: None,

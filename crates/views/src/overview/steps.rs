@@ -5,7 +5,7 @@ use api::place::Selection;
 use ir::Unit;
 use model::{GlobalId, StepId, StepState};
 
-use super::lines::{clipped, finding_tone};
+use super::lines::finding_tone;
 use super::{View, Words, page_range};
 
 const MAX_FATES_IN_ROW: usize = 3;
@@ -53,7 +53,9 @@ fn row(view: &View, query: &StepsQuery, id: StepId) -> Option<StepRow> {
     let unit = match step.unit {
         Unit::Module => String::new(),
         unit if unit.function() == query.scope || view.function_count() == 1 => String::new(),
-        Unit::Scc(function) | Unit::Function(function) | Unit::Loop(function, _) => clipped(view.label(function), 80),
+        Unit::Scc(function) | Unit::Function(function) | Unit::Loop(function, _) => {
+            trail::shortened(view.label(function), 28)
+        }
     };
     Some(StepRow {
         step: id,

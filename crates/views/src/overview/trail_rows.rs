@@ -107,7 +107,7 @@ fn groups(view: &View, query: &TrailQuery, shown: &[(AnnotationId, &Annotation)]
         let position = *positions.entry(identity).or_insert_with(|| {
             let label = match (query.grouping, origin.and_then(|id| view.loop_entry(id))) {
                 (Grouping::Key, _) => short_key(annotation),
-                (Grouping::Function, _) => clipped(view.label(annotation.function), 100),
+                (Grouping::Function, _) => trail::shortened(view.label(annotation.function), 100),
                 (Grouping::Loop, Some(entry)) => {
                     format!("{} in {}", entry.name, view.whereabouts(entry.function, entry.line))
                 }
@@ -237,7 +237,7 @@ fn detail(view: &View, query: &TrailQuery, annotation: &Annotation) -> String {
     match annotation.line {
         Some(line) => format!("line {line}"),
         None if is_obvious => String::new(),
-        None => clipped(view.label(annotation.function), 40),
+        None => trail::shortened(view.label(annotation.function), 28),
     }
 }
 

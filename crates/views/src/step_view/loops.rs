@@ -171,7 +171,7 @@ fn member(change: &Change, id: LoopId, events: &[&LoopEvent]) -> Option<Line> {
     let mut tokens = vec![if is_here { name } else { link(name, entry.born) }];
     if Some(entry.function) != change.function {
         let function = demangle(change.outline.global_name(entry.function));
-        tokens.push(Token::new(Style::Note, format!("in @{}", shorten(&function, 40))));
+        tokens.push(Token::new(Style::Note, format!("in @{}", trail::shortened(&function, 40))));
     }
     if entry.born.0 == 0 {
         tokens.push(link(Token::new(Style::Chip, "input"), entry.born));

@@ -34,7 +34,7 @@ pub fn build(change: &Change, all_steps: bool) -> Result<Vec<Line>> {
         let mut head =
             Line::new(vec![Token::new(style, word), Token::new(Style::Code, &remark.name).titled(&remark.emitter)]);
         if let Some(function) = remark.function.filter(|&function| Some(function) != change.function) {
-            let name = format!("in @{}", super::shorten(&demangle(change.outline.global_name(function)), 48));
+            let name = format!("in @{}", trail::shortened(&demangle(change.outline.global_name(function)), 48));
             head.tokens.push(Token { function: Some(function), ..Token::new(Style::Note, name) });
         } else if let Some(block) = remark.block
             && let Some(side) = change.sides().into_iter().rfind(|side| side.state.block(block).is_some())

@@ -169,6 +169,7 @@ fn of_verdicts(trail: &Trail) -> Result<Vec<Warning>> {
             location,
             key: key.or_else(|| verdict.key.clone()),
             hint: Some(text),
+            in_header: verdict.in_header,
             minor: verdict.minor,
             count: verdict.count,
             cure,

@@ -50,18 +50,22 @@ impl Tokens {
     pub fn read(preprocessed: &str) -> Self {
         let (mut tokens, mut places) = (Tokens::default(), Vec::new());
         let (mut place, mut is_skipped) = (Place::default(), false);
+        let mut raw_string_end = None;
         for line in preprocessed.lines().take(MOST) {
-            let Some(marker) = LineMarker::parse(line) else {
+            let marker = if raw_string_end.is_some() { None } else { LineMarker::parse(line) };
+            let Some(marker) = marker else {
                 if !is_skipped {
                     tokens.text.extend([line, "\n"]);
                     places.push(place);
+                    raw_string_end = open_raw_string(line, raw_string_end);
                 }
-                place.line = place.line.saturating_add(1);
+                // Clang does not count the line ends in a raw string, and prints as many again after it.
+                place.line = place.line.saturating_add(raw_string_end.is_none().into());
                 continue;
             };
-            if marker.enters && place.file == 0 {
-                // `<built-in>` holds what `-include` names.
-                place.included_at = if marker.file.starts_with('<') { 0 } else { place.line };
+            if place.file == 0 {
+                // `<built-in>` holds what `-include` names, and a `#line` includes nothing.
+                place.included_at = if marker.enters && !marker.file.starts_with('<') { place.line } else { 0 };
             }
             (place.file, place.line) = (tokens.file_index(&marker.file), marker.line);
             is_skipped = place.file != 0 && (marker.is_system || is_system_file(&marker.file));
@@ -180,6 +184,23 @@ impl LineMarker {
             is_system: flags.contains('3'),
         })
     }
+}
+
+/// What will close the raw string that is open at the end of a line, given the same for its start.
+fn open_raw_string(line: &str, end: Option<String>) -> Option<String> {
+    let rest = match &end {
+        Some(closing) => match line.split_once(closing) {
+            Some((_, rest)) => rest,
+            None => return end,
+        },
+        None => line,
+    };
+    if !rest.contains("R\"") {
+        return None;
+    }
+    let code = without_comments_or_strings(rest);
+    let opening = code.trim_end().strip_suffix("R\"")?.len() + 2;
+    Some(format!("){}\"", rest.get(opening..)?.split_once('(')?.0))
 }
 
 /// Clang writes a name as a C string, with any byte outside ASCII in octal.
