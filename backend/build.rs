@@ -1,4 +1,4 @@
-//! Builds the page and lists its files, gzipped, in `$OUT_DIR/assets.rs` for the server to embed.
+//! Builds the page and lists its files, compressed, in `$OUT_DIR/assets.rs` for the server to embed.
 
 use std::error::Error;
 use std::io::Write;
@@ -12,6 +12,8 @@ use flate2::write::GzEncoder;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const WASM: &str = "wasm32-unknown-unknown";
+/// Higher levels may use a window of more than 8 MiB, which browsers refuse.
+const BEST_ZSTD: i32 = 19;
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -31,9 +33,11 @@ fn main() -> Result<()> {
     for (name, bytes) in files {
         let mut packed = GzEncoder::new(Vec::new(), if release { Compression::best() } else { Compression::none() });
         packed.write_all(&bytes)?;
-        let path = out.join(format!("{name}.gz"));
-        fs::write(&path, packed.finish()?)?;
-        list += &format!("({name:?}, include_bytes!({path:?})),\n");
+        let (gzip, zstd) = (out.join(format!("{name}.gz")), out.join(format!("{name}.zst")));
+        fs::write(&gzip, packed.finish()?)?;
+        fs::write(&zstd, zstd::bulk::compress(&bytes, if release { BEST_ZSTD } else { 1 })?)?;
+        list +=
+            &format!("Asset {{ name: {name:?}, gzip: include_bytes!({gzip:?}), zstd: include_bytes!({zstd:?}) }},\n");
     }
     Ok(fs::write(out.join("assets.rs"), list + "]")?)
 }

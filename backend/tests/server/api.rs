@@ -68,6 +68,9 @@ fn serves_the_page_and_lets_its_files_be_cached() {
     }
     let packed = server.request("GET", "/assets/index.html").header("accept-encoding", "gzip").send().unwrap();
     assert_eq!(header(&packed, "content-encoding"), "gzip");
+    let smaller = server.request("GET", "/assets/index.html").header("accept-encoding", "gzip, zstd").send().unwrap();
+    assert_eq!(header(&smaller, "content-encoding"), "zstd");
+    assert_eq!(zstd::decode_all(smaller).unwrap(), server.get("/").bytes().unwrap());
     let again = server.request("GET", "/assets/index.html").header("if-none-match", header(&packed, "etag"));
     assert_eq!(again.send().unwrap().status(), 304);
     refusal(server.get("/assets/..%2FCargo.toml"), 404);

@@ -11,8 +11,15 @@ use axum::routing::get;
 use crate::server::store::Snapshot;
 use crate::server::{AppState, Problem, guard, ids};
 
-/// Names and gzipped contents, from the build script.
-const ASSETS: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+/// From the build script.
+const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+/// A file in both encodings. Zstandard's is a sixth smaller, but browsers take it only over HTTPS or from their own machine.
+struct Asset {
+    name: &'static str,
+    gzip: &'static [u8],
+    zstd: &'static [u8],
+}
 
 pub fn routes() -> Router<AppState> {
     let pages = ["/", "/t/{id}", "/compare", "/labs", "/labs/", "/labs/{*rest}"];
@@ -35,7 +42,7 @@ async fn snapshot_page(State(state): State<AppState>, Path(id): Path<String>, he
 }
 
 async fn asset(Path(name): Path<String>, headers: HeaderMap) -> Result<Response, Problem> {
-    let packed = packed(&name).ok_or_else(|| Problem::not_found("The page has no such file."))?;
+    let Asset { gzip, zstd, .. } = find(&name).ok_or_else(|| Problem::not_found("The page has no such file."))?;
     let kind = (header::CONTENT_TYPE, content_type(&name));
     #[cfg(debug_assertions)]
     if name == "style.css"
@@ -45,21 +52,23 @@ async fn asset(Path(name): Path<String>, headers: HeaderMap) -> Result<Response,
     }
 
     // A gzip file ends with its content's checksum and length.
-    let tag = format!("W/\"{}\"", ids::hex(&packed[packed.len() - 8..]));
+    let tag = format!("W/\"{}\"", ids::hex(&gzip[gzip.len() - 8..]));
     let caching = [(header::ETAG, &tag[..]), (header::CACHE_CONTROL, "no-cache"), (header::VARY, "accept-encoding")];
     let mentions =
         |name, word| headers.get(name).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains(word));
     Ok(if mentions(header::IF_NONE_MATCH, &tag[2..]) {
         (StatusCode::NOT_MODIFIED, caching).into_response()
+    } else if mentions(header::ACCEPT_ENCODING, "zstd") {
+        (caching, [kind, (header::CONTENT_ENCODING, "zstd")], *zstd).into_response()
     } else if mentions(header::ACCEPT_ENCODING, "gzip") {
-        (caching, [kind, (header::CONTENT_ENCODING, "gzip")], packed).into_response()
+        (caching, [kind, (header::CONTENT_ENCODING, "gzip")], *gzip).into_response()
     } else {
-        (caching, [kind], unpack(packed)).into_response()
+        (caching, [kind], unpack(gzip)).into_response()
     })
 }
 
 fn shell() -> String {
-    String::from_utf8_lossy(&packed("index.html").map(unpack).unwrap_or_default()).into_owned()
+    String::from_utf8_lossy(&find("index.html").map(|asset| unpack(asset.gzip)).unwrap_or_default()).into_owned()
 }
 
 fn with_preview(shell: &str, snapshot: &Snapshot, origin: &str) -> String {
@@ -83,8 +92,8 @@ fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-fn packed(name: &str) -> Option<&'static [u8]> {
-    ASSETS.iter().find(|asset| asset.0 == name).map(|asset| asset.1)
+fn find(name: &str) -> Option<&'static Asset> {
+    ASSETS.iter().find(|asset| asset.name == name)
 }
 
 fn unpack(packed: &[u8]) -> Vec<u8> {
