@@ -1,17 +1,14 @@
 #[inline(never)]
-pub fn dot(a: &[u32], b: &[u32]) -> u32 {
-    let mut sum = 0u32;
-    for i in 0..a.len() {
-        let left = a[i];
-        let right = b[i];
-        sum = sum.wrapping_add(left.wrapping_mul(right));
+pub fn histogram(bytes: &[u8], counts: &mut [u32]) {
+    for i in 0..bytes.len() {
+        let byte = bytes[i];
+        counts[byte as usize] += 1;
     }
-    sum
 }
 
 #[inline(never)]
-pub fn lookup(table: &[u32], i: usize) -> u32 {
-    // SAFETY: callers pass an index that is in range.
-    unsafe { std::hint::assert_unchecked(i < table.len()) };
-    table[i]
+pub fn lookup(table: &[u32], byte: u8) -> u32 {
+    // SAFETY: callers pass a table with an entry for each byte.
+    unsafe { std::hint::assert_unchecked(table.len() >= 256) };
+    table[byte as usize]
 }

@@ -340,7 +340,7 @@ const OTHERS: &[Example] = &[
     },
     Example {
         title: "Bounds checks in Rust",
-        blurb: "LLVM proves one check needless, `assert_unchecked` removes another, and a third stays.",
+        blurb: "LLVM proves one check needless, `assert_unchecked` removes another, and a third stays in the loop.",
         claim: Claim::Verdict(Outcome::Applied),
         pass: "",
         passes: "",

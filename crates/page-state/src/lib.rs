@@ -15,7 +15,7 @@ use api::place::{Place, Selection, Tab};
 use gallery::{Claim, Example};
 use model::run::{Run, TraceRequest};
 use model::verdict::Outcome;
-use model::{GlobalId, StepId};
+use model::{GlobalId, StepId, Track};
 
 /// A key that is held down must not run on long after it is let go.
 const MAX_WAITING_MOTIONS: usize = 12;
@@ -314,7 +314,11 @@ impl State {
                 let tally =
                     head.tally.iter().find(|tally| tally.fate.as_str() == claim.as_str()).map(|tally| tally.place);
                 let place = headline.or(tally).unwrap_or(head.start);
-                let is_told_in_source = matches!(claim, Claim::Verdict(outcome) if outcome != Outcome::Lost);
+                let is_told_in_source = match claim {
+                    Claim::Verdict(outcome) => outcome != Outcome::Lost,
+                    Claim::Tracked(class, _) => class == Track::Variables,
+                    Claim::Fate(_) | Claim::Finding(_) => false,
+                };
                 Place { tab: if is_told_in_source { Tab::Source } else { place.tab }, ..place }
             }
         };

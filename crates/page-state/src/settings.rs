@@ -67,7 +67,14 @@ impl Settings {
             };
             match value {
                 Value::Bool(_) => name.to_owned(),
-                Value::Array(words) => format!("{name} `{}`", words.iter().map(text).collect::<Vec<_>>().join(" ")),
+                Value::Array(words) => {
+                    let words: Vec<_> = words.iter().map(text).collect();
+                    let is_typed_as_in_a_shell = matches!(name, "flags" | "options");
+                    format!(
+                        "{name} `{}`",
+                        if is_typed_as_in_a_shell { crate::words::join(&words) } else { words.join(" ") }
+                    )
+                }
                 value => format!("{name} `{}`", text(value)),
             }
         };

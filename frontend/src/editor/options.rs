@@ -139,7 +139,7 @@ pub fn form(draft: &Draft, tools: &Tools) -> Html {
                 |editor, text| editor.edit(|request| request.target = filled(text)))}
             {field("cpu", "CPU", "generic", request.cpu.clone().unwrap_or_default(), &cpus, |editor, text| editor.edit(|request| request.cpu = filled(text)))}
             <div class="whole halves">
-                {field("flags", "Flags for clang", "-O3 -ffast-math", draft.typed.flags.clone(), &choices.flags,
+                {field("flags", "Flags for clang or rustc", "-O3 -ffast-math", draft.typed.flags.clone(), &choices.flags,
                     |editor, text| editor.edit_typed(|typed| typed.flags = text))}
                 {field("llvm-options", "Options for LLVM", "-force-vector-width=4", draft.typed.options.clone(), &choices.options,
                     |editor, text| editor.edit_typed(|typed| typed.options = text))}

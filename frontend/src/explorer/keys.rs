@@ -119,5 +119,6 @@ pub fn key_table() -> Html {
     let section = |(title, rows): &(&'static str, &[_])| {
         html! { <><h3 class="caption">{*title}</h3><dl class="key-table">{for rows.iter().map(row)}</dl></> }
     };
-    KEYS.iter().map(section).collect()
+    // It is long and has no control, so it takes the focus itself, to be scrolled by key.
+    html! { <div tabindex="0" role="group" aria-label="List of keys">{for KEYS.iter().map(section)}</div> }
 }

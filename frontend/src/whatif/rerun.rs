@@ -84,7 +84,7 @@ pub fn RerunForm() -> Html {
                 </label>
                 if run.language.is_compiled() {
                     <label class="field spacer">
-                        <span>{"Flags for clang"}</span>
+                        <span>{"Flags for clang or rustc"}</span>
                         <input name="flags" class="mono" spellcheck="false" value={flags_text} oninput={on_flags} />
                     </label>
                 }

@@ -1,4 +1,4 @@
-//! Rust's bounds checks, for the summary.
+//! Rust's bounds checks, for the summary and the source.
 
 use api::overview::{Line, Tone};
 use api::place::{Place, Selection, Tab};
@@ -6,6 +6,8 @@ use model::StepId;
 use model::report::BoundsCheck;
 
 use super::View;
+
+pub const TAG: &str = "bounds check";
 
 /// Those in a loop first, then the other survivors, then those that are gone.
 pub fn lines(view: &View) -> Vec<Line> {
@@ -16,13 +18,13 @@ pub fn lines(view: &View) -> Vec<Line> {
 
 fn line(view: &View, check: &BoundsCheck) -> Line {
     let at = check.line.map_or_else(|| check.location.to_string(), |line| format!("line {line}"));
-    let function = view.functions().find(|&id| view.outline.global_name(id) == check.function);
+    let function = view.function_named(&check.function);
     let (tone, title) = match check.survives {
-        true => (Tone::Plain, format!("The bounds check in {at} stays")),
-        false => (Tone::Ok, format!("The bounds check in {at} is gone")),
+        true => (Tone::Plain, format!("The bounds check at {at} stays")),
+        false => (Tone::Ok, format!("The bounds check at {at} is gone")),
     };
     Line {
-        tag: "bounds check".into(),
+        tag: TAG.into(),
         tone,
         title,
         text: check.message.clone(),

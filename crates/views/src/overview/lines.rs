@@ -155,6 +155,7 @@ impl<'a> View<'a> {
         let ran_on = verdict.step.and_then(|step| self.step(step)?.unit.function());
         let function = deciding.map(|event| event.function).or(ran_on).or(annotation.map(|entry| entry.function));
         let header = verdict.location.as_ref().filter(|_| verdict.in_header);
+        let function = function.or_else(|| self.function_named(verdict.function.as_deref()?));
         let function = function.or_else(|| self.function_around(verdict.line).filter(|_| header.is_none()));
 
         Line {
@@ -193,7 +194,11 @@ impl<'a> View<'a> {
     }
 
     pub fn key_code(&self, id: AnnotationId) -> String {
-        self.annotation(id).map(|annotation| format!("`{}`", key_text(annotation))).unwrap_or_default()
+        match self.annotation(id) {
+            Some(annotation) if annotation.class == Class::Variable => format!("variable `{}`", annotation.parameters),
+            Some(annotation) => format!("`{}`", key_text(annotation)),
+            None => String::new(),
+        }
     }
 
     pub fn loop_code(&self, id: LoopId) -> String {
@@ -203,6 +208,10 @@ impl<'a> View<'a> {
     pub fn whereabouts(&self, function: GlobalId, line: Option<u32>) -> String {
         let parts = [Some(clipped(self.label(function), 60)), line.map(|line| format!("line {line}"))];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    }
+
+    pub fn function_named(&self, name: &str) -> Option<GlobalId> {
+        self.functions().find(|&id| self.outline.global_name(id) == name)
     }
 
     fn line_of(&self, id: AnnotationId) -> Option<u32> {

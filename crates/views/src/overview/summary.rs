@@ -1,17 +1,17 @@
 //! The answer before the first click: what happened, worst first.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use api::overview::{Head, Line, Motion, Tally, Tone};
 use api::place::{Place, Tab};
 use api::text::counted;
 use model::ledger::{Event, Finding};
 use model::run::{FailureKind, Run};
-use model::{AnnotationId, Fate, FindingKind, GlobalId, NoteKind, Severity, StepId, StepState};
+use model::{AnnotationId, Class, Fate, FindingKind, GlobalId, NoteKind, Severity, StepId, StepState};
 use rustc_hash::FxHashSet;
 
 use super::lines::event_place;
-use super::{View, seek};
+use super::{View, bounds_checks, seek};
 use crate::rank::{FATES, Interest, finding_rank, headline_rank};
 use trail::Result;
 
@@ -37,7 +37,9 @@ pub fn head(view: &View) -> Result<Head> {
         Some(line) => seek::seek(view, line.place, Motion::Stay, None, "")?,
         None => seek::seek(view, Place::default(), Motion::Change(true), None, "")?,
     };
-    if view.trail.verdicts().iter().any(|verdict| !verdict.is_routine()) && view.trail.run().failure.is_none() {
+    let has_verdicts = view.trail.verdicts().iter().any(|verdict| !verdict.is_routine());
+    let has_bounds_checks = headlines.iter().any(|line| line.tag == bounds_checks::TAG);
+    if (has_verdicts || has_bounds_checks) && view.trail.run().failure.is_none() {
         start.tab = Tab::Source;
     }
     Ok(Head {
@@ -82,7 +84,7 @@ pub fn headlines(view: &View) -> Vec<Line> {
         line.text = verdict.reason.clone().unwrap_or(line.text);
         news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
     }
-    for (index, line) in super::bounds_checks::lines(view).into_iter().enumerate() {
+    for (index, line) in bounds_checks::lines(view).into_iter().enumerate() {
         // A check that stays is what a Rust programmer came to see, though it is no fault of LLVM's.
         let urgency = if line.tone == Tone::Ok { Tone::Plain } else { Tone::Warning };
         news.push(((true, Interest::Request, urgency, 1, StepId::after(index)), line));
@@ -136,18 +138,45 @@ pub fn headlines(view: &View) -> Vec<Line> {
             events.entry((event.fate, event.severity, view.pass(event.step), &annotation.key)).or_default().push(event);
         }
     }
-    news.extend(events.values().flat_map(|alike| event_headlines(view, alike)));
+    // `fast` is seven flags, so the flags that met one fate on the same instructions are told together.
+    let (flags, others): (Vec<_>, Vec<_>) = events.values().partition(|alike| is_of_class(view, alike[0], Class::Flag));
+    let mut together = BTreeMap::<_, Vec<&[&Event]>>::new();
+    for alike in flags {
+        let carriers: Vec<_> = alike.iter().map(|event| (event.step, &event.from)).collect();
+        together.entry((alike[0].fate, alike[0].severity, carriers)).or_default().push(alike);
+    }
+    news.extend(together.values().flat_map(|flags| event_headlines(view, flags[0], Some(&flag_names(view, flags)))));
+    news.extend(others.into_iter().flat_map(|alike| event_headlines(view, alike, None)));
 
     news.sort_by_key(|(order, _)| *order);
     failure(view).into_iter().chain(news.into_iter().map(|(_, line)| line)).collect()
 }
 
-fn event_headlines(view: &View, alike: &[&Event]) -> Vec<(Order, Line)> {
+fn is_of_class(view: &View, event: &Event, class: Class) -> bool {
+    view.annotation(event.annotation).is_some_and(|annotation| annotation.class == class)
+}
+
+/// As an instruction spells them.
+fn flag_names(view: &View, flags: &[&[&Event]]) -> String {
+    let in_order: BTreeSet<_> = flags.iter().map(|alike| alike[0].annotation).collect();
+    let annotations = in_order.into_iter().filter_map(|id| view.annotation(id));
+    let names: Vec<_> = annotations.map(|annotation| annotation.key.trim_start_matches("flag.")).collect();
+    format!("`{}`", names.join(" "))
+}
+
+/// `subject` stands in for the events' key.
+fn event_headlines(view: &View, alike: &[&Event], subject: Option<&str>) -> Vec<(Order, Line)> {
     let headline = |alike: &[&Event]| {
         let first = *alike.iter().min_by_key(|event| view.event_rank(event))?;
         let mut line = view.event_line(first);
         let verb = if first.fate == Fate::Rewritten { "rewrote" } else { first.fate.as_str() };
-        line.title = format!("{} {verb} {}", view.actor(first.step), line.title);
+        let has_others = || alike.iter().any(|event| view.key_code(event.annotation) != line.title);
+        let subject = match subject {
+            Some(subject) => subject,
+            None if is_of_class(view, first, Class::Variable) && has_others() => "variables",
+            None => &line.title,
+        };
+        line.title = format!("{} {verb} {subject}", view.actor(first.step));
         add_extent(&mut line, alike.iter().map(|event| event.function));
         let calm = first.severity == Severity::Info;
         Some(((calm, view.interest(first.annotation), line.tone, headline_rank(first.fate), first.step), line))

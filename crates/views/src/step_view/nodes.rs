@@ -3,8 +3,9 @@
 use api::step_view::{Line, Style, Token};
 use ir::template::Piece;
 use ir::{Node, NodeOperand};
-use model::ledger::{Content, Placement};
-use model::{NodeId, catalog};
+
+use model::ledger::{Annotation, Content, Placement};
+use model::{Class, NodeId, catalog};
 
 use super::side::DiffSide;
 use super::{code, shorten};
@@ -67,15 +68,28 @@ pub fn label(side: &DiffSide, key: &str, placement: &Placement) -> String {
         Content::Node(_) => format!("!{key}"),
         Content::Call => short_key(key),
         Content::Flag | Content::Ordering(_) | Content::Alignment(_) => {
-            placement.content.flag_value().unwrap_or_else(|| key.trim_start_matches("flag.").to_owned())
+            placement.content.flag_value().unwrap_or_else(|| short_key(key))
         }
         Content::Variable(_) => key.to_owned(),
         Content::Attribute(_, text) => side.printer.tables.text(text).to_owned(),
     }
 }
 
+/// What to call an annotation where it has no placement, as when it was just lost.
+pub fn name(annotation: &Annotation) -> String {
+    match annotation.class {
+        Class::Metadata => format!("!{}", annotation.key),
+        Class::Variable => format!("variable {}", annotation.parameters),
+        _ => short_key(&annotation.key),
+    }
+}
+
 pub fn short_key(key: &str) -> String {
-    ["llvm.loop.", "llvm.", "attribute."].iter().find_map(|prefix| key.strip_prefix(prefix)).unwrap_or(key).to_owned()
+    ["llvm.loop.", "llvm.", "attribute.", "flag."]
+        .iter()
+        .find_map(|prefix| key.strip_prefix(prefix))
+        .unwrap_or(key)
+        .to_owned()
 }
 
 /// A node as lines, each with what it says in words.

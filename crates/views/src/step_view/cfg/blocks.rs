@@ -281,6 +281,7 @@ impl Badge<'_> {
     fn shape(&self, change: &Change, carrier: InstId) -> Shape {
         let annotation = change.annotation(self.annotation);
         let key = annotation.map_or("", |annotation| &annotation.key);
+        let name = || annotation.map(nodes::name).unwrap_or_default();
         let (text, title) = match self.placement {
             Some(placement) => {
                 let content = match placement.content {
@@ -289,13 +290,10 @@ impl Badge<'_> {
                 };
                 let token = Token::new(Style::Metadata, "").titled(content);
                 let token = code::annotate(change, self.side, Carrier::Instruction(carrier), placement, token);
-                (nodes::label(self.side, key, placement), token.title)
+                let is_variable = matches!(placement.content, Content::Variable(_));
+                (if is_variable { name() } else { nodes::label(self.side, key, placement) }, token.title)
             }
-            None => {
-                let is_metadata = annotation.is_some_and(|annotation| annotation.class == Class::Metadata);
-                let text = if is_metadata { format!("!{key}") } else { nodes::short_key(key) };
-                (text, self.event.map(|event| event.message.clone()).unwrap_or_default())
-            }
+            None => (name(), self.event.map(|event| event.message.clone()).unwrap_or_default()),
         };
         let inert = self.placement.is_some_and(|placement| placement.inert);
         Shape {

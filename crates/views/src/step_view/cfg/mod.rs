@@ -255,9 +255,11 @@ fn summary(change: &Change, excerpt: &Excerpt) -> String {
         (count(before, Mark::Removed), "removed"),
         (count(after, Mark::Changed), "changed"),
     ];
-    Some(tally("block", &counts))
-        .filter(|text| !text.is_empty())
-        .unwrap_or_else(|| counted(change.after.state.blocks.len(), "block"))
+    match tally("block", &counts) {
+        text if !text.is_empty() => text,
+        _ if change.before.state.header != change.after.state.header => "Only its header changed: see IR".to_owned(),
+        _ => counted(change.after.state.blocks.len(), "block"),
+    }
 }
 
 fn union(one: Rect, other: Rect) -> Rect {

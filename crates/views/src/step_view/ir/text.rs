@@ -122,8 +122,9 @@ fn comments(change: &Change, entry: &Entry) -> Vec<Token> {
     }
     if let Some(Item::Instruction(id)) = entry.items[1] {
         for event in change.losses(id).iter().take(MAX_LOSSES) {
-            let key = change.annotation(event.annotation).map_or("", |annotation| &annotation.key);
-            let chip = Token::new(Style::Chip, format!("{} dropped", nodes::short_key(key))).titled(&event.message);
+            let name = change.annotation(event.annotation).map(nodes::name).unwrap_or_default();
+            let chip =
+                Token::new(Style::Chip, format!("{} dropped", name.trim_start_matches('!'))).titled(&event.message);
             let lit = after.lit.annotations.contains(&event.annotation);
             tokens.push(Token {
                 fate: Some(event.fate),
