@@ -136,6 +136,21 @@ impl Call {
         state.route("overview").map(|url| Self::post(url, query))
     }
 
+    pub fn is_overview(&self) -> bool {
+        self.url.ends_with("/overview")
+    }
+
+    /// Several questions about one trace as one call, whose answer has a line for each.
+    pub fn overviews(calls: &[Call]) -> Option<Self> {
+        let [first, _, ..] = calls else { return None };
+        let bodies: Vec<&str> = calls.iter().filter_map(|call| call.body.as_deref()).collect();
+        Some(Self {
+            method: Method::POST,
+            url: format!("{}s", first.url),
+            body: Some(format!("[{}]", bodies.join(","))),
+        })
+    }
+
     pub async fn json<T: DeserializeOwned>(&self) -> Result<T, Problem> {
         parse(self.text().await)
     }
@@ -151,7 +166,7 @@ impl Call {
 
     /// Dropping the future aborts the request.
     async fn send(&self, file: Option<&JsValue>) -> Result<String, Problem> {
-        let busy = Busy::start();
+        let mut busy = Busy::start();
         let signal = busy.0.as_ref().map(AbortController::signal);
         let builder = RequestBuilder::new(&self.url).method(self.method.clone()).abort_signal(signal.as_ref());
         let request = match (file, &self.body) {
@@ -161,7 +176,10 @@ impl Call {
         };
         let silent = |_| problem("The server did not answer. Check that it is running, and try again.");
         let response = request.map_err(silent)?.send().await.map_err(silent)?;
-        let text = response.text().await.map_err(silent)?;
+        // Bytes reach wasm in one copy, whereas a text is decoded and then encoded again.
+        let text = String::from_utf8_lossy(&response.binary().await.map_err(silent)?).into_owned();
+        // Nothing is left to abort.
+        busy.0 = None;
         if response.ok() {
             return Ok(text);
         }

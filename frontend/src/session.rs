@@ -87,32 +87,31 @@ pub fn Session(props: &Props) -> Html {
 }
 
 impl Store {
-    /// A handler for the press of a button whose click will make this motion.
-    pub fn expect(&self, motion: Motion) -> Callback<PointerEvent> {
+    /// Gets ready for a motion that is about to be made, as when its button goes down.
+    pub fn expect(&self, motion: Motion) {
         let store = self.clone();
-        Callback::from(move |_| {
-            let store = store.clone();
-            spawn_local(async move { prepare(&store, motion).await });
-        })
+        spawn_local(async move { prepare(&store, motion).await });
     }
 }
 
-async fn seek(store: &Store, motion: Motion) -> Option<Result<Place, Problem>> {
+/// `will_stop` says that the views will be shown the place.
+async fn seek(store: &Store, motion: Motion, will_stop: bool) -> Option<Result<Place, Problem>> {
     let call = Call::overview(
         store,
         &Query::Seek { place: store.place, motion, scope: store.scope(), filter: store.step_filter.clone() },
     )?;
+    if let (Motion::To(step), true) = (motion, will_stop) {
+        // The function mostly stays the same, so the views' requests need not wait to hear that.
+        let likely = store.moved(Place { step, ..store.place });
+        store.prefetcher.ask_views(&likely, Some((call.clone(), parse_any::<Place>)));
+    }
     store.prefetcher.ask(call, parse_any::<Place>).await.map(|place| place.downcast_ref().copied()).transpose()
 }
 
 /// Finds where a motion leads. If the user will stop there, it also gives the views a moment to get ready.
 async fn travel(store: &Store, motion: Motion) -> Option<Result<Place, Problem>> {
     let will_stop = motion != Motion::Stay && store.motions.len() == 1;
-    if let (Motion::To(step), true) = (motion, will_stop) {
-        // The function mostly stays the same, so the views' requests need not wait to hear that.
-        store.prefetcher.prepare(&store.moved(Place { step, ..store.place })).now_or_never();
-    }
-    let place = seek(store, motion).await?;
+    let place = seek(store, motion, will_stop).await?;
     if let Some(&place) = place.as_ref().ok().filter(|_| will_stop) {
         select(pin!(store.prefetcher.prepare(&store.moved(place))), TimeoutFuture::new(PATIENCE_MS)).await;
     }
@@ -128,7 +127,7 @@ async fn read_ahead(store: &Store) {
 }
 
 async fn prepare(store: &Store, motion: Motion) {
-    if let Some(Ok(place)) = seek(store, motion).await {
+    if let Some(Ok(place)) = seek(store, motion, true).await {
         store.prefetcher.prepare(&store.moved(place)).await;
     }
 }

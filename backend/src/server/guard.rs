@@ -102,7 +102,7 @@ fn check_rate(state: &AppState, client: Client, request: &Request) -> Result<(),
     let cost = match (request.method(), route) {
         (_, "/healthz" | "/metrics" | "/assets/{name}") => return Ok(()),
         (&Method::GET | &Method::HEAD | &Method::DELETE, _) => READ_COST,
-        (_, "/page/traces/{id}/overview" | "/page/traces/{id}/step") => READ_COST,
+        (_, "/page/traces/{id}/overview" | "/page/traces/{id}/overviews" | "/page/traces/{id}/step") => READ_COST,
         _ => {
             // A body that will be refused for its size must not use up the allowance of a whole class.
             let limits = &state.config().limits;

@@ -1,5 +1,8 @@
 //! Moving from step to step, with answers that are asked for early and views that draw only what is in sight.
 
+use api::overview::Query;
+use api::place::Place;
+use model::StepId;
 use serde_json::json;
 use testkit::browser::Key;
 use testkit::corpus;
@@ -123,8 +126,14 @@ fn whatever_is_in_sight_is_drawn() {
             return boxes.filter(box => box.bottom > view.top && box.top < view.bottom).length";
         browser.call(script, &[list, css]).as_u64().unwrap()
     };
-    browser.press("3j");
+    browser.press("3");
+    browser.settle();
+    // A jump asks for the step's view, and for all the rest in one more request.
+    browser.eval("performance.clearResourceTimings(); document.querySelector('[aria-current] + .step-row').click()");
     wait_for_view(&browser, steps[1]);
+    let routes = "return performance.getEntriesByType('resource').map(each => each.name.split('/').pop()).sort()";
+    assert_eq!(browser.eval(routes), json!(["overviews", "step"]));
+    assert_eq!(in_sight(".metadata", ".item .far"), 0);
     assert!(browser.count(".item .far") > 0, "this step has more entries than fit");
     for share in ["0", "0.3", "1", "0.5"] {
         browser.call(
@@ -147,4 +156,16 @@ fn whatever_is_in_sight_is_drawn() {
         assert!(in_sight(".ir-diff", ".ir-row .line:not(.same)") > 0, "at step {step}");
         assert_eq!(in_sight(".ir-diff", ".ir-row:empty"), 0, "at step {step}");
     }
+    browser.click_text(".step-bar button", "All");
+    browser.settle();
+    browser.eval("const list = document.querySelector('.ir-diff'); list.scrollTop = list.scrollHeight");
+    browser.wait_for_text(".ir-row", "ret void");
+
+    // One bad question does not take the others with it.
+    let id = browser.url().split(['/', '?']).nth(4).unwrap().to_owned();
+    let nowhere = Place { step: StepId(u32::MAX), ..Place::default() };
+    let questions = [Query::Inspect(nowhere), Query::Inspect(Place::default())];
+    let answers = server.request("POST", &format!("/page/traces/{id}/overviews")).json(&questions).send().unwrap();
+    let answers = answers.text().unwrap();
+    assert!(answers.starts_with("\n{") && answers.contains("The module before any pass."), "{answers}");
 }

@@ -85,7 +85,9 @@ impl Traced {
     }
 
     fn metadata(&self) -> Metadata {
-        let Body::Metadata(metadata) = self.body(View::Metadata { unchanged: true, limit: 40 }) else { panic!() };
+        let Body::Metadata(metadata) = self.body(View::Metadata { unchanged: true, limit: 40, lines: None }) else {
+            panic!()
+        };
         metadata
     }
 

@@ -136,3 +136,7 @@ pub struct Snapshot {
     /// A summary for a bug report, with the link.
     pub markdown: String,
 }
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

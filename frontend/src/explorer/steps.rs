@@ -9,7 +9,7 @@ use super::use_page;
 use crate::browser;
 use crate::fetch::Call;
 use crate::prefetch::use_view;
-use crate::state::{Action, Store, use_store};
+use crate::state::{Action, use_store};
 use crate::ui::{Edge, Icon, Pane, VirtualList, failure, fate_icon, icon, icon_button, number, setting};
 
 const ROW_HEIGHT: usize = 24;
@@ -31,16 +31,28 @@ pub fn Steps(props: &Props) -> Html {
     });
     let list = fetched.data.clone();
     let (count, reveal) = list.as_ref().map_or((0, None), |list| (list.total, list.focus));
-    let row = {
-        let store = store.clone();
-        move |index| list.as_ref().and_then(|list| list.get(index)).map_or(html! { <div /> }, |step| row(&store, step))
+    let place = store.place;
+    let row = move |index| match list.as_ref().and_then(|list| list.get(index)) {
+        Some(row) => {
+            let (is_current, is_base) = (row.step == place.step, Some(row.step) == place.base);
+            html! { <Row row={row.clone()} {is_current} {is_base} /> }
+        }
+        None => html! { <div /> },
+    };
+    let (clicked, pressed) = (store.clone(), store.clone());
+    let onclick = move |event: MouseEvent| {
+        let Some(step) = step_under(&event) else { return };
+        clicked.dispatch(if event.shift_key() { Action::SetBase(Some(step)) } else { Action::GoToStep(step) });
+    };
+    let onpointerdown = move |event: PointerEvent| {
+        step_under(&event).into_iter().for_each(|step| pressed.expect(Motion::To(step)));
     };
     let (filtered, is_all) = (store.clone(), *all);
     let motion = |forwards| {
         store.on(move || Action::Move(if is_all { Motion::Step(forwards) } else { Motion::Change(forwards) }))
     };
     html! {
-        <nav class="steps" aria-label="Steps">
+        <nav class="steps" aria-label="Steps" {onclick} {onpointerdown}>
             <div class="bar">
                 <h2 class="caption">{"Steps"}</h2>
                 <span class="muted spacer ellipsis position">
@@ -70,12 +82,21 @@ fn leave_on_enter(event: KeyboardEvent) {
     }
 }
 
-fn row(store: &Store, row: &StepRow) -> Html {
-    let (step, is_current) = (row.step, row.step == store.place.step);
-    let dispatch = store.clone();
-    let onclick = move |event: MouseEvent| {
-        dispatch.dispatch(if event.shift_key() { Action::SetBase(Some(step)) } else { Action::GoToStep(step) });
-    };
+fn step_under(event: &Event) -> Option<StepId> {
+    browser::closest(event, ".step-row")?.get_attribute("data-row")?.parse().ok().map(StepId)
+}
+
+#[derive(PartialEq, Properties)]
+struct RowProps {
+    row: StepRow,
+    is_current: bool,
+    is_base: bool,
+}
+
+/// It has no handlers, so a move draws only the two rows that it changes.
+#[component]
+fn Row(RowProps { row, is_current, is_base }: &RowProps) -> Html {
+    let step = row.step;
     let state = match (row.state, row.tone) {
         _ if step == StepId(0) => None,
         (StepState::Skipped, Tone::Altered) => Some("off"),
@@ -92,12 +113,11 @@ fn row(store: &Store, row: &StepRow) -> Html {
     );
     html! {
         <button class={classes!("step-row", format!("is-{}", row.state), row.tone.as_str(), row.lit.then_some("lit"))}
-            aria-current={is_current.then_some("step")} {title} {onclick}
-            onpointerdown={store.expect(Motion::To(step))}>
+            aria-current={is_current.then_some("step")} {title} data-row={step.to_string()}>
             <span class="number">{step.0}</span>
             <span class="ellipsis spacer"><span class="pass">{&row.pass}</span><span class="unit">{&row.unit}</span></span>
             {state.map(|state| html! { <span class="state">{state}</span> })}
-            {(store.place.base == Some(step)).then(|| icon(Icon::Pin))}
+            {is_base.then(|| icon(Icon::Pin))}
             {for row.fates.iter().map(|&fate| html! { <span class={format!("glyph fate-{fate}")}>{fate_icon(fate)}</span> })}
             {tone_icon(row.tone)}
         </button>

@@ -6,7 +6,7 @@ use api::step_view::{Body, Ir};
 use yew::prelude::*;
 
 use super::{Options, ViewProps, lines, toolbar};
-use crate::ui::{Icon, VirtualList, icon_button, number, prose, use_shortcuts};
+use crate::ui::{Icon, LIST_MARGIN, VirtualList, icon_button, number, prose, use_shortcuts};
 
 const ROW_HEIGHT: usize = 19;
 
@@ -14,6 +14,17 @@ const ROW_HEIGHT: usize = 19;
 pub fn columns(width: f64) -> u32 {
     // Rounding spares a request at every pixel of a resize.
     ((width - 40.0) / 7.3) as u32 / 2 * 2
+}
+
+/// At least as many rows as show in a panel of this height.
+pub fn rows_in(height: f64) -> u32 {
+    (height as usize / ROW_HEIGHT).next_multiple_of(4) as u32
+}
+
+/// A step opens on a row that is anywhere in the view, so a screenful on either side covers all that is drawn.
+/// Someone who scrolls is sent more.
+pub fn rows_to_fetch(in_view: u32, is_browsing: bool) -> u32 {
+    2 * (in_view + LIST_MARGIN as u32 * 2) * if is_browsing { 3 } else { 1 }
 }
 
 #[component]

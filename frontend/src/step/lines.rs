@@ -1,5 +1,7 @@
 //! Draws [`Line`]s. What a click does is written in `data-` attributes, and one handler on the panel reads them.
 
+use std::fmt::{self, Display, Formatter};
+
 use api::place::Selection;
 use api::step_view::{Line, Mark, Style, Token};
 use model::{AnnotationId, BlockId, Fate, InstId, LoopId};
@@ -8,7 +10,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use crate::browser::closest;
-use crate::ui::{fate_icon, prose};
+use crate::ui::{Escaped, FateIcon, Prose, markup};
 
 const CLICKABLE: &str = "[data-pick], [data-go], [data-show], [data-fold]";
 
@@ -22,6 +24,8 @@ pub struct Click {
     pub row: Option<u32>,
 }
 
+struct Tokens<'a>(&'a Line);
+
 pub fn lines(lines: &[Line]) -> Html {
     lines.iter().map(line).collect()
 }
@@ -30,18 +34,21 @@ pub fn line(line: &Line) -> Html {
     let (mark, sign) = mark_words(line.mark);
     let class = format!("line {mark}{}", if line.lit { " lit" } else { "" });
     let is_clickable = line.target.is_some() || line.fold.is_some();
+    let title = if line.mark == Mark::Same { String::new() } else { format!(r#" title="{mark}""#) };
+    let sign: &dyn Display = if line.mark == Mark::Cloned { &FateIcon(Fate::Cloned) } else { &sign };
+    let content = format!(r#"<span class="sign"{title}>{sign}</span><span class="words">{}</span>"#, Tokens(line));
+    // The line itself is a virtual node, so that it keeps the focus when its content changes.
     html! {
         <div {class} style={(line.depth > 0).then(|| format!("--depth:{}", line.depth.min(24)))}
             data-pick={line.target.map(pick)} data-fold={line.fold.map(|fold| fold.to_string())}
             tabindex={is_clickable.then_some("0")} aria-current={line.lit.then_some("true")}>
-            <span class="sign" title={(line.mark != Mark::Same).then_some(mark)}>if line.mark == Mark::Cloned { {fate_icon(Fate::Cloned)} } else { {sign} }</span>
-            <span class="words">{tokens(line)}</span>
+            {markup(content)}
         </div>
     }
 }
 
 pub fn tokens(line: &Line) -> Html {
-    line.tokens.iter().map(token).collect()
+    markup(Tokens(line).to_string())
 }
 
 /// A mark's name, and the sign that shows it without colour.
@@ -86,9 +93,15 @@ fn focus_neighbour(here: &Element, direction: i32) -> Option<()> {
     all.get(index.checked_add_signed(direction)?)?.unchecked_into::<HtmlElement>().focus().ok()
 }
 
-fn token(token: &Token) -> Html {
-    let mut class = String::from(match token.style {
-        Style::Code if !token.changed && token.title.is_empty() => return html! { {&token.text} },
+impl Display for Tokens<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.tokens.iter().try_for_each(|token| write_token(f, token))
+    }
+}
+
+fn write_token(f: &mut Formatter<'_>, token: &Token) -> fmt::Result {
+    let style = match token.style {
+        Style::Code if !token.changed && token.title.is_empty() => return Escaped(&token.text).fmt(f),
         Style::Code => "",
         Style::Keyword => "t-keyword",
         Style::Type => "t-type",
@@ -103,25 +116,32 @@ fn token(token: &Token) -> Html {
         Style::Chip => "chip",
         Style::Good => "chip ok",
         Style::Warning => "chip warning",
-    });
-    class.push_str(if token.changed { " differs" } else { "" });
-    class.push_str(if token.lit { " lit" } else { "" });
+    };
+    let (differs, lit) = (if token.changed { " differs" } else { "" }, if token.lit { " lit" } else { "" });
+    write!(f, r#"<span class="{style}{differs}{lit}"#)?;
     if let Some(fate) = token.fate {
-        class.push_str(&format!(" fate-{fate}"));
+        write!(f, " fate-{fate}")?;
+    }
+    if !token.title.trim().is_empty() {
+        write!(f, r#"" title="{}"#, Escaped(token.title.trim()))?;
+    }
+    if let Some(target) = token.target {
+        write!(f, r#"" data-pick="{}"#, pick(target))?;
+    }
+    if let Some(step) = token.step {
+        write!(f, r#"" data-go="{step}"#)?;
+    }
+    if let Some(function) = token.function {
+        write!(f, r#"" data-show="{function}"#)?;
     }
     let is_link = token.step.is_some() || token.function.is_some();
-    let text = if matches!(token.style, Style::Prose | Style::Note) {
-        prose(&token.text)
-    } else {
-        html! { {&token.text} }
-    };
-    html! {
-        <span {class} title={Some(token.title.trim().to_owned()).filter(|title| !title.is_empty())}
-            data-pick={token.target.map(pick)} data-go={token.step.map(|step| step.to_string())}
-            data-show={token.function.map(|function| function.to_string())}
-            role={is_link.then_some("link")} tabindex={is_link.then_some("0")}>
-            {token.fate.map(fate_icon).unwrap_or_default()}{text}
-        </span>
+    f.write_str(if is_link { r#"" role="link" tabindex="0">"# } else { r#"">"# })?;
+    if let Some(fate) = token.fate {
+        FateIcon(fate).fmt(f)?;
+    }
+    match token.style {
+        Style::Prose | Style::Note => write!(f, "{}</span>", Prose(&token.text)),
+        _ => write!(f, "{}</span>", Escaped(&token.text)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The metadata diff. An entry below the fold has only its heading until the list is scrolled near it.
+//! The metadata diff. An entry below the view has only its heading until the list is scrolled near it.
 
 use api::step_view::{Body, Line, Section};
 use web_sys::Element;
@@ -7,34 +7,24 @@ use yew::prelude::*;
 use super::lines::{line, lines};
 use super::lists::{captions, scroller};
 use super::{ViewProps, toolbar};
+use crate::browser;
 use crate::ui::{Icon, counted, icon, number};
 
-const LINE_HEIGHT: usize = 19;
-const LEAST_LETTER_WIDTH: usize = 6;
-/// An entry's heading, borders and gap.
-const FRAME_HEIGHT: usize = 45;
-/// Entries are drawn this far below the view, and in strides of this much.
-const MARGIN: usize = 150;
+/// The bodies are asked for when the first entry without one is this near the view, in pixels.
+const MARGIN: f64 = 300.0;
 
 #[component]
-pub(super) fn MetadataView(ViewProps { answer, controls, size: [width, height] }: &ViewProps) -> Html {
-    let scrolled = use_state_eq(|| 0);
+pub(super) fn MetadataView(ViewProps { answer, controls }: &ViewProps) -> Html {
     let Body::Metadata(metadata) = &answer.body else { return Html::default() };
-    let setter = scrolled.setter();
+    let scrolled = controls.clone();
     let onscroll = move |event: Event| {
-        setter.set((event.target_unchecked_into::<Element>().scroll_top().max(0) as usize).next_multiple_of(MARGIN));
+        let list = event.target_unchecked_into::<Element>();
+        let reach = list.get_bounding_client_rect().bottom() + MARGIN;
+        let is_near = browser::find(".metadata .far").is_some_and(|far| far.get_bounding_client_rect().top() < reach);
+        if is_near && list.scroll_top() > 0 && !scrolled.options.browsing.has_scrolled {
+            scrolled.change(|options| options.browsing.has_scrolled = true);
+        }
     };
-    // No height is overestimated, so no entry that is in view is taken for one below it.
-    let mut top = 0;
-    let mut placed = Vec::new();
-    for entry in &metadata.entries {
-        let body = least_height(entry, *width);
-        placed.push((entry, top, body));
-        top += FRAME_HEIGHT + body;
-    }
-    let first_lit = placed.iter().find(|(entry, ..)| entry.title.lit).map_or(0, |&(_, top, _)| top);
-    let reach = first_lit.max(*scrolled) + height + MARGIN;
-
     let captions = captions(answer, 2);
     let summary = match (metadata.changed as usize, metadata.unchanged as usize) {
         (0, 0) => String::new(),
@@ -49,9 +39,15 @@ pub(super) fn MetadataView(ViewProps { answer, controls, size: [width, height] }
         }
     };
     let pager = controls.clone();
-    let onclick = move |_| pager.change(|options| options.browsing.further_pages += 1);
+    let onclick = move |_| {
+        pager.change(|options| {
+            options.browsing.further_pages += 1;
+            options.browsing.has_scrolled = true;
+        })
+    };
+    let far = metadata.far.iter().map(|title| entry(title, None, &captions));
     let list = html! { <>
-        {for placed.iter().map(|&(each, top, body)| entry(each, &captions, (top >= reach).then_some(body)))}
+        {for metadata.entries.iter().map(|each| entry(&each.title, Some(each), &captions)).chain(far)}
         if metadata.entries.is_empty() { <p class="empty">{"This function has no annotations here."}</p> }
         if metadata.more > 0 {
             <button type="button" {onclick}>{format!("Show more of the other {}", number(metadata.more as usize))}</button>
@@ -62,36 +58,25 @@ pub(super) fn MetadataView(ViewProps { answer, controls, size: [width, height] }
     </> }
 }
 
-/// `far` is the room to leave in place of its body.
-fn entry(entry: &Section, captions: &[String], far: Option<usize>) -> Html {
+fn entry(title: &Line, body: Option<&Section>, captions: &[String]) -> Html {
+    let has_two_sides = body.is_some_and(|body| body.sides.len() > 1);
     let side = |(side, caption): (&Vec<Line>, &String)| {
-        html! { <div>if entry.sides.len() > 1 { <h4 class="caption">{caption}</h4> }{lines(side)}</div> }
+        html! { <div>if has_two_sides { <h4 class="caption">{caption}</h4> }{lines(side)}</div> }
     };
     html! {
-        <section class={classes!("item", entry.title.lit.then_some("lit"))}>
+        <section class={classes!("item", title.lit.then_some("lit"))}>
             <header>
-                {line(&entry.title)}
-                if let Some(docs) = &entry.docs {
-                    <a href={docs.clone()} target="_blank" rel="noreferrer">{"LLVM docs "}{icon(Icon::External)}</a>
+                {line(title)}
+                if let Some(docs) = body.and_then(|body| body.docs.clone()) {
+                    <a href={docs} target="_blank" rel="noreferrer">{"LLVM docs "}{icon(Icon::External)}</a>
                 }
             </header>
-            if let Some(height) = far {
-                <div class="far" style={format!("height:{height}px")} />
+            if let Some(body) = body {
+                <div class="about">{lines(&body.about)}</div>
+                <div class="sides">{for body.sides.iter().zip(captions).map(side)}</div>
             } else {
-                <div class="about">{lines(&entry.about)}</div>
-                <div class="sides">{for entry.sides.iter().zip(captions).map(side)}</div>
+                <div class="far" />
             }
         </section>
     }
-}
-
-/// Of what is under its heading, in a panel of this width.
-fn least_height(entry: &Section, width: usize) -> usize {
-    let side_width = if width as f64 >= super::NARROW { width / entry.sides.len().max(1) } else { width };
-    let rows = |line: &Line| {
-        let letters: usize = line.tokens.iter().map(|token| token.text.chars().count()).sum();
-        (letters * LEAST_LETTER_WIDTH).div_ceil(side_width.max(1)).max(1)
-    };
-    let tallest = entry.sides.iter().map(|side| side.iter().map(rows).sum::<usize>()).max();
-    LINE_HEIGHT * (entry.about.len() + tallest.unwrap_or(0))
 }

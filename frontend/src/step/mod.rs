@@ -48,6 +48,8 @@ struct Browsing {
     unfolded: Vec<u32>,
     around: Option<u32>,
     further_pages: u32,
+    /// The user has left the first screenful, so more than that is sent.
+    has_scrolled: bool,
     /// In the graph: the block whose change is visited, and those that were taken out of their boxes.
     block: Option<BlockId>,
     unfolded_blocks: Vec<BlockId>,
@@ -64,9 +66,6 @@ struct Controls {
 struct ViewProps {
     answer: Rc<Answer>,
     controls: Controls,
-    /// The panel's width and height, for a view that needs them.
-    #[prop_or_default]
-    size: [usize; 2],
 }
 
 #[derive(PartialEq, Properties)]
@@ -80,7 +79,6 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
     let store = use_store();
     let node = use_node_ref();
     let size = use_size(&node);
-    let (width, size) = (size.map(|[width, _]| width), size.unwrap_or_default().map(|length| length as usize));
     let stored = use_state(|| Options { detail, ..Options::default() });
     let options = Options::clone(&stored).at(&store.trace, store.place);
 
@@ -89,7 +87,7 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
         let options = options.clone();
         move |state| {
             let Place { function, step, base, selection, tab } = state.place;
-            let view = options.clone().at(&state.trace, state.place).view(tab, width?)?;
+            let view = options.clone().at(&state.trace, state.place).view(tab, size?)?;
             let query = Query { function, step, base, selection, concealed: state.concealed, view };
             Some(Call::post(state.route("step")?, &query))
         }
@@ -125,7 +123,7 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
             Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
             Body::Ir(_) | Body::Assembly(_) => html! { <ir::IrView {answer} {controls} /> },
             Body::Loops(loops) => lists::loops(&answer, loops),
-            Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} {size} /> },
+            Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} /> },
             Body::Remarks(remarks) => lists::remarks(remarks, &controls),
         },
     };
@@ -176,8 +174,11 @@ impl Options {
         self
     }
 
-    fn view(&self, tab: Tab, width: f64) -> Option<View> {
-        let Browsing { unfolded, around, further_pages, block, unfolded_blocks, .. } = self.browsing.clone();
+    fn view(&self, tab: Tab, [width, height]: [f64; 2]) -> Option<View> {
+        let Browsing { unfolded, around, further_pages, has_scrolled, block, unfolded_blocks, .. } =
+            self.browsing.clone();
+        let lines = ir::rows_in(height);
+        let rows = Some(ir::rows_to_fetch(lines, around.is_some()));
         Some(match tab {
             Tab::Cfg => View::Cfg(CfgOptions {
                 detail: self.detail,
@@ -188,12 +189,16 @@ impl Options {
                 unfolded: unfolded_blocks,
             }),
             Tab::Loops => View::Loops,
-            Tab::Metadata => View::Metadata { unchanged: self.unchanged, limit: METADATA_PAGE * (1 + further_pages) },
+            Tab::Metadata => View::Metadata {
+                unchanged: self.unchanged,
+                limit: METADATA_PAGE * (1 + further_pages),
+                lines: (!has_scrolled).then_some(lines),
+            },
             Tab::Ir => {
                 let columns = ir::columns(if self.split { width / 2.0 } else { width });
-                View::Ir(IrOptions { split: self.split, columns, whole: self.whole, unfolded, around })
+                View::Ir(IrOptions { split: self.split, columns, whole: self.whole, unfolded, around, rows })
             }
-            Tab::Assembly => View::Assembly(IrOptions { whole: self.directives, around, ..IrOptions::default() }),
+            Tab::Assembly => View::Assembly(IrOptions { whole: self.directives, around, rows, ..IrOptions::default() }),
             Tab::Remarks => View::Remarks { all_steps: self.all_steps },
             Tab::Scalars | Tab::Source => return None,
         })
@@ -229,6 +234,6 @@ impl Controls {
 
 impl PartialEq for ViewProps {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls && self.size == other.size
+        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls
     }
 }

@@ -1,5 +1,7 @@
 //! Icons, as strokes on a 16 by 16 grid, so that none depends on a font.
 
+use std::fmt::{self, Display};
+
 use model::Fate;
 use yew::prelude::*;
 
@@ -30,6 +32,9 @@ pub enum Icon {
     Up,
     Warning,
 }
+
+/// As [`fate_icon`], for markup that is written as text.
+pub struct FateIcon(pub Fate);
 
 pub fn icon(icon: Icon) -> Html {
     strokes(match icon {
@@ -81,4 +86,10 @@ pub fn fate_path(fate: Fate) -> &'static str {
 
 fn strokes(path: &'static str) -> Html {
     html! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d={path} /></svg> }
+}
+
+impl Display for FateIcon {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, r#"<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>"#, fate_path(self.0))
+    }
 }

@@ -10,7 +10,7 @@ use super::use_resize;
 use crate::browser;
 
 /// Rows drawn beyond each edge. The range also moves in strides of this many, to spare redraws.
-const MARGIN: usize = 6;
+pub const MARGIN: usize = 4;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

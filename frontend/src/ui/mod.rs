@@ -4,14 +4,16 @@ mod completer;
 mod dialog;
 mod icons;
 mod list;
+mod markup;
 mod pane;
 mod size;
 
 pub use api::text::{counted, number};
 pub use completer::{Choice, Completer};
 pub use dialog::Dialog;
-pub use icons::{Icon, fate_icon, fate_path, icon};
-pub use list::VirtualList;
+pub use icons::{FateIcon, Icon, fate_icon, fate_path, icon};
+pub use list::{MARGIN as LIST_MARGIN, VirtualList};
+pub use markup::{Escaped, Prose, markup, prose};
 use model::Fate;
 use model::language::Syntax;
 pub use pane::{Edge, Pane, use_pane};
@@ -21,18 +23,6 @@ use yew::prelude::*;
 
 use crate::browser;
 use crate::fetch::{Call, Fetched, Problem};
-
-/// A sentence in which backticks enclose code.
-pub fn prose(text: &str) -> Html {
-    let pieces = text.split('`').count();
-    let piece = |(index, piece): (usize, &str)| match index % 2 {
-        1 if index + 1 == pieces => html! { {format!("`{piece}")} },
-        // A line would break after the hyphen of `-O2` or `loop-unroll`.
-        1 => html! { <code class={classes!((piece.len() <= 24).then_some("unbroken"))}>{piece}</code> },
-        _ => html! { {piece} },
-    };
-    text.split('`').enumerate().map(piece).collect()
-}
 
 /// A line of IR, C, C++ or Rust in its colours.
 pub fn highlighted(line: &str, syntax: Syntax, in_comment: bool) -> Html {

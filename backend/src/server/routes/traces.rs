@@ -22,6 +22,8 @@ use crate::server::{AppState, Json, Problem, body};
 
 /// How many times the limit on a trace's size an upload may unpack to.
 const UNPACKED_PER_BYTE: u64 = 16;
+/// As many as a move to another step asks of the whole trace.
+const MAX_QUESTIONS: usize = 4;
 
 #[derive(Serialize, utoipa::ToSchema)]
 struct TraceReport {
@@ -36,6 +38,7 @@ pub fn routes() -> Router<AppState> {
         .route("/api/v1/traces", post(create))
         .route("/page/traces", post(upload))
         .route("/page/traces/{id}/overview", post(overview))
+        .route("/page/traces/{id}/overviews", post(overviews))
         .route("/page/traces/{id}/step", post(step))
         .route("/page/traces/{id}/run", get(run))
         .route("/page/traces/{id}/ir/{step}", get(ir))
@@ -84,6 +87,19 @@ async fn overview(
     Json(query): Json<overview::Query>,
 ) -> Result<Response, Problem> {
     state.read_trace(&id, move |overview| Ok(Json(overview.answer(&query)?).into_response())).await
+}
+
+/// Gives a line of JSON for each question. One that fails or is too many gets an empty line, or none, and can be asked alone.
+async fn overviews(
+    State(state): State<AppState>,
+    Path(id): Path<String>,
+    Json(queries): Json<Vec<overview::Query>>,
+) -> Result<String, Problem> {
+    let answer_all = move |overview: &Overview| {
+        let line = |query| overview.answer(query).map(|answer| answer.to_string()).unwrap_or_default();
+        Ok(queries.iter().take(MAX_QUESTIONS).map(line).collect::<Vec<_>>().join("\n"))
+    };
+    state.read_trace(&id, answer_all).await
 }
 
 async fn step(

@@ -7,6 +7,7 @@ pub mod syntax;
 
 use serde::{Deserialize, Serialize};
 
+use crate::is_default;
 use crate::place::{Place, Selection};
 use model::ledger::Event;
 use model::run::Run;
@@ -151,16 +152,21 @@ pub struct StepsQuery {
 
 pub type StepList = Rows<StepRow>;
 
+/// Fields at their defaults are left out of the JSON, since every move sends a page of these.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StepRow {
     pub step: StepId,
     pub pass: String,
     /// What it ran on.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub unit: String,
     pub state: StepState,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub tone: Tone,
     /// The most telling first.
+    #[serde(default, skip_serializing_if = "is_default")]
     pub fates: Vec<Fate>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub lit: bool,
 }
 

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Mark, is_default};
+use super::Mark;
+use crate::is_default;
 use crate::place::Selection;
 use model::{BlockId, Fate};
 

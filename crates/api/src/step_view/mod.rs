@@ -5,11 +5,17 @@
 
 mod graph;
 
+use std::ops::Range;
+
 pub use graph::*;
 use serde::{Deserialize, Serialize};
 
+use crate::is_default;
 use crate::place::Selection;
 use model::{BlockId, Fate, GlobalId, LoopId, StepId};
+
+const USUAL_ROWS: u32 = 240;
+const MOST_ROWS: u32 = 2000;
 
 /// The body of `POST /page/traces/{id}/step`, which gives an [`Answer`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +39,8 @@ pub enum View {
     Metadata {
         unchanged: bool,
         limit: u32,
+        /// The lines that fit in the view. Entries below those, and below the selection, then have only their titles.
+        lines: Option<u32>,
     },
     Ir(IrOptions),
     Remarks {
@@ -67,6 +75,18 @@ pub struct IrOptions {
     pub unfolded: Vec<u32>,
     /// The row to send rows around. Defaults to [`Ir::focus`].
     pub around: Option<u32>,
+    /// How many rows to send.
+    pub rows: Option<u32>,
+}
+
+impl IrOptions {
+    /// Which of `count` rows to send.
+    pub fn window(&self, focus: u32, count: usize) -> Range<usize> {
+        let size = self.rows.map_or(USUAL_ROWS, |rows| rows.min(MOST_ROWS)) as usize;
+        let centre = self.around.unwrap_or(focus) as usize;
+        let first = centre.saturating_sub(size / 2).min(count.saturating_sub(size));
+        first..count.min(first + size)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,6 +142,8 @@ pub struct Loops {
 pub struct Metadata {
     /// One for each annotation: the selected one, then those that changed, worst first.
     pub entries: Vec<Section>,
+    /// The titles of the entries that follow those, below the view.
+    pub far: Vec<Line>,
     pub changed: u32,
     pub unchanged: u32,
     /// Entries beyond the limit.
@@ -242,8 +264,4 @@ impl Line {
     pub fn text(&self) -> String {
         self.tokens.iter().map(|token| token.text.as_str()).collect()
     }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

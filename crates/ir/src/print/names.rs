@@ -1,6 +1,7 @@
 //! The names that LLVM prints at one step.
 
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -16,24 +17,30 @@ const MAX_TEXT: usize = 32 << 20;
 /// hold still from step to step; only a whole module has LLVM's numbers for them.
 pub struct Names {
     module: Arc<ModuleState>,
-    arguments: Vec<String>,
-    blocks: FxHashMap<BlockId, String>,
-    instructions: FxHashMap<InstId, String>,
+    /// All the names in a row. Every view of a step spells both its sides whole, so a name gets no allocation of its own.
+    spellings: String,
+    arguments: Vec<Range<usize>>,
+    blocks: FxHashMap<BlockId, Range<usize>>,
+    instructions: FxHashMap<InstId, Range<usize>>,
 }
 
 impl Names {
     /// Unnamed arguments, blocks and results share one count, in the order in which they print.
     pub(super) fn new(tables: &Tables, module: Arc<ModuleState>, global: &Body) -> Self {
-        let mut unnamed = 0u32;
+        let (mut spellings, mut unnamed) = (String::new(), 0u32);
         let mut spell = |name: &str| {
-            if !name.is_empty() {
-                return ["%", name].concat();
+            let start = spellings.len();
+            spellings.push('%');
+            spellings.push_str(name);
+            if name.is_empty() {
+                write!(spellings, "{unnamed}").ok();
+                unnamed += 1;
             }
-            unnamed += 1;
-            format!("%{}", unnamed - 1)
+            start..spellings.len()
         };
         let arguments = global.header.iter().flat_map(|header| &header.arguments).map(|name| spell(name)).collect();
         let (mut blocks, mut instructions) = (FxHashMap::default(), FxHashMap::default());
+        blocks.reserve(global.blocks.len());
         instructions.reserve(global.instructions.len());
         for block in &global.blocks {
             blocks.insert(block.id, spell(&block.name));
@@ -41,20 +48,20 @@ impl Names {
                 instructions.insert(instruction.id, spell(&instruction.name));
             }
         }
-        Names { module, arguments, blocks, instructions }
+        Names { module, spellings, arguments, blocks, instructions }
     }
 
     /// `None` also for an instruction without a result.
     pub fn instruction(&self, id: InstId) -> Option<&str> {
-        self.instructions.get(&id).map(String::as_str)
+        self.spellings.get(self.instructions.get(&id)?.clone())
     }
 
     pub fn argument(&self, number: u32) -> Option<&str> {
-        self.arguments.get(number as usize).map(String::as_str)
+        self.spellings.get(self.arguments.get(number as usize)?.clone())
     }
 
     pub fn block(&self, id: BlockId) -> Option<&str> {
-        self.blocks.get(&id).map(String::as_str)
+        self.spellings.get(self.blocks.get(&id)?.clone())
     }
 
     pub fn global(&self, id: GlobalId) -> Option<String> {

@@ -16,6 +16,8 @@ use crate::rank::event_rank;
 const MAX_ENTRIES: usize = 2000;
 const MAX_CARRIERS: usize = 8;
 const MAX_EVENTS: usize = 6;
+/// The height of an entry's title, borders and gap, in lines and rounded down.
+const FRAME_LINES: usize = 2;
 
 #[derive(Default)]
 struct Entry<'a> {
@@ -24,7 +26,7 @@ struct Entry<'a> {
 }
 
 /// Unchanged annotations are listed if asked for, or if there are no others.
-pub fn build(change: &Change, with_unchanged: bool, limit: u32) -> Metadata {
+pub fn build(change: &Change, with_unchanged: bool, limit: u32, lines: Option<u32>) -> Metadata {
     let mut entries: BTreeMap<AnnotationId, Entry> = BTreeMap::new();
     for (index, side) in [&change.before, &change.after].into_iter().enumerate() {
         let instructions = side.state.instructions_in_order().map(|instruction| Carrier::Instruction(instruction.id));
@@ -58,15 +60,30 @@ pub fn build(change: &Change, with_unchanged: bool, limit: u32) -> Metadata {
     let count = shown.len();
     let beyond = shown.split_off(limit.min(count));
     shown.extend(beyond.into_iter().filter(|(_, _, lit)| *lit).take(MAX_CARRIERS));
-    let section = |(id, entry, lit): &(&AnnotationId, &Entry, bool)| {
-        Some(section(change, **id, change.annotation(**id)?, entry, *lit))
-    };
-    Metadata {
-        entries: shown.iter().filter_map(section).collect(),
+    let mut metadata = Metadata {
         changed: changed as u32,
         unchanged: (entries.len() - changed) as u32,
         more: (count - shown.len()) as u32,
+        ..Metadata::default()
+    };
+    // The page scrolls to the selection, so the view begins there.
+    let first_lit = shown.iter().position(|(_, _, lit)| *lit).unwrap_or(0);
+    let mut room = lines.map_or(usize::MAX, |lines| lines as usize);
+    for (index, &(&id, entry, lit)) in shown.iter().enumerate() {
+        let Some(annotation) = change.annotation(id) else { continue };
+        let title = title(id, annotation, entry, lit);
+        if room == 0 {
+            metadata.far.push(title);
+            continue;
+        }
+        let section = section(change, title, annotation, entry);
+        if index >= first_lit {
+            let tallest = section.sides.iter().map(Vec::len).max().unwrap_or(0);
+            room = room.saturating_sub(FRAME_LINES + section.about.len() + tallest);
+        }
+        metadata.entries.push(section);
     }
+    metadata
 }
 
 impl Entry<'_> {
@@ -88,16 +105,23 @@ fn is_on_lit(side: &DiffSide, carrier: Carrier, placement: &Placement) -> bool {
         || (matches!(placement.content, Content::Property { .. }) && side.state.loops_around(block).any(is_lit_latch))
 }
 
-fn section(change: &Change, id: AnnotationId, annotation: &Annotation, entry: &Entry, lit: bool) -> Section {
+fn title(id: AnnotationId, annotation: &Annotation, entry: &Entry, lit: bool) -> Line {
     let sigil = if matches!(annotation.class, Class::Metadata | Class::Location) { "!" } else { "" };
-    let mut title = Line::of(Style::Metadata, format!("{sigil}{}", shorten(&annotation.key, 120)));
+    let name = match annotation.class {
+        Class::Variable => nodes::name(annotation),
+        _ => format!("{sigil}{}", annotation.key),
+    };
+    let mut title = Line::of(Style::Metadata, shorten(&name, 120));
     (title.target, title.lit) = (Some(Selection::Annotation(id)), lit);
     for &fate in Fate::ALL.iter().filter(|&&fate| entry.events.iter().any(|event| event.fate == fate)) {
         title.tokens.push(Token { fate: Some(fate), ..Token::new(Style::Chip, fate.as_str()) });
     }
     title.tokens.extend(annotation.within.as_ref().map(|list| Token::new(Style::Note, format!("in `{list}`"))));
     title.tokens.extend(annotation.line.map(|line| Token::new(Style::Note, format!("line {line}"))));
+    title
+}
 
+fn section(change: &Change, title: Line, annotation: &Annotation, entry: &Entry) -> Section {
     let mut about = Vec::new();
     for event in entry.events.iter().take(MAX_EVENTS) {
         let mut line = Line::of(Style::Prose, &event.message);

@@ -32,7 +32,9 @@ pub fn answer(trail: &Trail, query: &Query) -> Result<Answer> {
         View::Assembly(options) => Body::Assembly(machine::assembly::build(trail, query, options)?),
         View::Cfg(options) => Body::Cfg(cfg::build(&change, options)),
         View::Loops => Body::Loops(loops::build(&change)?),
-        View::Metadata { unchanged, limit } => Body::Metadata(metadata::build(&change, *unchanged, *limit)),
+        &View::Metadata { unchanged, limit, lines } => {
+            Body::Metadata(metadata::build(&change, unchanged, limit, lines))
+        }
         View::Ir(options) => Body::Ir(ir::build(&change, options)?),
         View::Remarks { all_steps } => Body::Remarks(remarks::build(&change, *all_steps)?),
     };

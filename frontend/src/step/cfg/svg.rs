@@ -3,20 +3,18 @@
 //! Text is much quicker than virtual nodes for something that is redrawn at every move of the mouse.
 //! Whatever comes from a trace goes through [`Escaped`].
 
-use std::fmt::{self, Display, Write};
+use std::fmt::{self, Write};
 
 use api::step_view::{Arrow, Cfg, ICON_WIDTH, Mark, Pane, Rect, Shape, ShapeKind, TEXT_INSET, TITLE_HEIGHT, Wire};
 use model::Fate;
 
 use super::camera::{Camera, TOP};
 use crate::step::lines::{mark_words, pick};
-use crate::ui::fate_path;
+use crate::ui::{Escaped, fate_path};
 
 /// Below this scale nothing can be read, and the graph is drawn as a map of plain boxes.
 pub const MAP_SCALE: f64 = 0.3;
 const CORNER: i32 = 5;
-
-struct Escaped<'a>(&'a str);
 
 /// Only what the camera sees is written.
 pub fn draw(cfg: &Cfg, camera: &Camera, style: &str) -> String {
@@ -230,18 +228,4 @@ fn write_arrow(out: &mut String, arrow: &Arrow, camera: &Camera) -> fmt::Result 
     let bend = x.midpoint(end_x);
     write!(out, r#"<path d="M{x} {y}C{bend} {y} {bend} {end_y} {} {end_y}"/>"#, end_x - 7)?;
     write!(out, r#"<path class="head" d="M{end_x} {end_y}l-8-4v8z"/></g>"#)
-}
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            '&' => f.write_str("&amp;"),
-            '<' => f.write_str("&lt;"),
-            '>' => f.write_str("&gt;"),
-            '"' => f.write_str("&quot;"),
-            // XML allows no other control character.
-            c if c.is_control() && c != '\n' => f.write_char('\u{fffd}'),
-            c => f.write_char(c),
-        })
-    }
 }

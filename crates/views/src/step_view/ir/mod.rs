@@ -20,8 +20,6 @@ use trail::Result;
 const CONTEXT: usize = 3;
 /// A function of at most this many lines is never folded.
 const SHORT: usize = 40;
-/// Rows in one answer.
-const WINDOW: usize = 240;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Item {
@@ -68,9 +66,9 @@ pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
     let RowBuilder { rows, changes, .. } = builder;
     let count = rows.len();
     let focus = lit_change_row.or(lit_row).map(|row| row as u32).or(changes.first().copied()).unwrap_or(0);
-    let centre = options.around.unwrap_or(focus) as usize;
-    let first = centre.saturating_sub(WINDOW / 2).min(count.saturating_sub(WINDOW));
-    let mut rows: Vec<Vec<Line>> = rows.into_iter().skip(first).take(WINDOW).collect();
+    let window = options.window(focus, count);
+    let first = window.start;
+    let mut rows: Vec<Vec<Line>> = rows.into_iter().skip(first).take(window.len()).collect();
     rows.iter_mut().flatten().for_each(rows::join_tokens);
     Ok(Ir { count: count as u32, first: first as u32, rows, focus, changes, summary: summary(&entries) })
 }

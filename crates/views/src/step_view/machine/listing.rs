@@ -16,8 +16,6 @@ use crate::step_view::{code, tally};
 const CONTEXT: usize = 3;
 /// A function of at most this many lines is never folded.
 const SHORT: usize = 40;
-/// Rows in one answer.
-const WINDOW: usize = 240;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Item {
@@ -66,8 +64,9 @@ pub fn window(rows: Vec<Vec<Line>>, changes: Vec<u32>, summary: String, options:
     let lit = rows.iter().position(|row| row.iter().any(|line| line.lit));
     let focus = lit.map(|row| row as u32).or(changes.first().copied()).unwrap_or(0);
     let count = rows.len();
-    let first = (options.around.unwrap_or(focus) as usize).saturating_sub(WINDOW / 2).min(count.saturating_sub(WINDOW));
-    let mut rows: Vec<_> = rows.into_iter().skip(first).take(WINDOW).collect();
+    let window = options.window(focus, count);
+    let first = window.start;
+    let mut rows: Vec<_> = rows.into_iter().skip(first).take(window.len()).collect();
     rows.iter_mut().flatten().for_each(rows::join_tokens);
     Ir { count: count as u32, first: first as u32, rows, focus, changes, summary }
 }
