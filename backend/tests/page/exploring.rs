@@ -1,5 +1,7 @@
 //! Reading a trace: the summary, the trail, the keys and the address.
 
+use api::overview::{Head, Page, Query, SourceView};
+use api::place::Place;
 use serde_json::json;
 use testkit::browser::Key;
 use testkit::corpus;
@@ -163,4 +165,28 @@ fn deflate_can_be_browsed() {
     for rows in [".step-row", ".track", ".source-line"] {
         assert!(browser.count(rows) < 60, "{} of {rows}", browser.count(rows));
     }
+}
+
+#[test]
+fn flags_variables_and_bounds_checks_are_told_in_their_own_words() {
+    let server = Server::start();
+    let ask = |title: &str, query: Query| {
+        let mut examples = gallery::SECTIONS.iter().flat_map(|(_, examples)| *examples);
+        let id = server.trace(&json!(examples.find(|example| example.title.starts_with(title)).unwrap().request()));
+        server.post_json(&format!("/page/traces/{id}/overview"), &json!(query))
+    };
+    let head: Head = serde_json::from_value(ask("Two fast selects", Query::Head)).unwrap();
+    let warnings: Vec<_> =
+        head.headlines.iter().filter(|line| line.tone.is_alarming()).map(|line| &line.title).collect();
+    assert_eq!(warnings, ["`slp-vectorizer` dropped `reassoc nnan ninf nsz arcp contract afn`, in two places"]);
+
+    let chips = |title: &str, word: &str| -> Vec<(u32, String)> {
+        let query = Query::Source { place: Place::default(), page: Page { from: 0, count: 100 } };
+        let source: SourceView = serde_json::from_value(ask(title, query)).unwrap();
+        let chips = source.rows.iter().flat_map(|row| row.links.iter().map(|link| (row.number, link.tag.clone())));
+        chips.filter(|(_, tag)| tag.contains(word)).collect()
+    };
+    assert_eq!(chips("Who optimized", "optimized out"), [(5, "discount optimized out by simplifycfg".into())]);
+    let (stays, gone) = ("bounds check stays in the loop".to_owned(), "bounds check removed by ipsccp".to_owned());
+    assert_eq!(chips("Bounds checks", "bounds"), [(4, gone.clone()), (5, stays), (13, gone)]);
 }

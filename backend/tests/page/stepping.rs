@@ -158,8 +158,10 @@ fn whatever_is_in_sight_is_drawn() {
     }
     browser.click_text(".step-bar button", "All");
     browser.settle();
-    browser.eval("const list = document.querySelector('.ir-diff'); list.scrollTop = list.scrollHeight");
-    browser.wait_for_text(".ir-row", "ret void");
+    browser.wait_until("the last line to be scrolled to", || {
+        browser.eval("const list = document.querySelector('.ir-diff'); list.scrollTop = list.scrollHeight");
+        browser.texts(".ir-row").last().is_some_and(|row| row == "}")
+    });
 
     // One bad question does not take the others with it.
     let id = browser.url().split(['/', '?']).nth(4).unwrap().to_owned();

@@ -295,3 +295,22 @@ fn both_panes_open_on_the_loop_that_was_unrolled() {
         assert_eq!((block.text.as_str(), block.visited), ("%for.body", true), "{}", pane.title);
     }
 }
+
+#[test]
+fn a_long_diff_opens_on_the_same_rows_and_changes_as_when_it_is_printed_whole() {
+    let source = testkit::corpus::unoptimized_ir(&testkit::corpus::zlib_file("inffast.c"), 22, "O2");
+    let mut traced = trace((source, "sroa,instcombine,simplifycfg"));
+    for (pass, split) in [("sroa", false), ("instcombine", true), ("simplifycfg", false)] {
+        traced = traced.at(pass);
+        let ir = |around| {
+            let options = IrOptions { split, columns: 40, rows: Some(30), around, ..IrOptions::default() };
+            let Body::Ir(ir) = traced.body(View::Ir(options)) else { panic!("another view") };
+            ir
+        };
+        let opening = ir(None);
+        let whole = ir(Some(opening.focus));
+        assert!(opening.count < whole.count, "{pass}: the long lines far below were not wrapped");
+        assert_eq!(opening.changes.len(), whole.changes.len(), "{pass}");
+        assert_eq!((opening.first, opening.focus, opening.rows), (whole.first, whole.focus, whole.rows), "{pass}");
+    }
+}

@@ -39,7 +39,7 @@ pub fn Summary(Props { has_editor, pane }: &Props) -> Html {
     let mut notes = if pane.is_folded() { 0 } else { 2 };
     let mut lines = match is_calm {
         true => (room - 1_usize).saturating_sub(usize::from(!head.run.notes.is_empty())),
-        false => head.headlines.iter().take(room).take_while(|line| line.tone != Tone::Plain).count(),
+        false => head.headlines.iter().take(room).rposition(|line| line.tone != Tone::Plain).map_or(1, |last| last + 1),
     };
     let hidden =
         head.headlines.len().saturating_sub(lines) + head.run.notes.len().saturating_sub(notes) + head.more as usize;

@@ -5,7 +5,7 @@ use api::whatif::{
 };
 use model::ledger::Event;
 use model::run::{Run, TraceRequest};
-use model::{Fate, Trigger, catalog};
+use model::{Class, Fate, Trigger, catalog};
 use yew::prelude::*;
 
 use super::policies::PoliciesDialog;
@@ -35,6 +35,7 @@ pub fn EventActions(EventProps { event, key_name, in_codegen }: &EventProps) -> 
     let request = store.run().map(|run| &run.request);
     // A rule adds steps, so the number of a step that is turned off would then mean another.
     let can_restore = event.fate == Fate::Dropped && request.is_some_and(|request| request.skip.is_empty());
+    let can_change_code = key_name.as_str() != Class::Variable.as_str();
     let restore_label = match request.is_some_and(|request| request.rules.iter().any(|rule| restores(rule, key_name))) {
         _ if restoration.fetched.loading => "Running…",
         true => "Compare with leaving it dropped",
@@ -60,7 +61,7 @@ pub fn EventActions(EventProps { event, key_name, in_codegen }: &EventProps) -> 
                         {icon(Icon::Flask)}{restore_label}
                     </button>
                 }
-                if can_restore { <super::DidItMatter question={api::whatif::Question::Drop(about)} /> }
+                if can_restore && can_change_code { <super::DidItMatter question={api::whatif::Question::Drop(about)} /> }
                 if !in_codegen {
                     <button type="button" class="small" onclick={&reduction.start}
                         title="Find the smallest input on which this pass does the same, as a test for a bug report">{"Reduce"}</button>

@@ -75,7 +75,7 @@ pub struct IrOptions {
     pub unfolded: Vec<u32>,
     /// The row to send rows around. Defaults to [`Ir::focus`].
     pub around: Option<u32>,
-    /// How many rows to send.
+    /// How many rows to send. With this and no `around`, the numbers of the rows below those are only estimates.
     pub rows: Option<u32>,
 }
 

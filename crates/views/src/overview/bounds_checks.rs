@@ -11,9 +11,28 @@ pub const TAG: &str = "bounds check";
 
 /// Those in a loop first, then the other survivors, then those that are gone.
 pub fn lines(view: &View) -> Vec<Line> {
+    in_order(view).iter().map(|check| line(view, check)).collect()
+}
+
+/// A short chip for each, to stand beside its line.
+pub fn links(view: &View) -> Vec<Line> {
+    let link = |check: &BoundsCheck| {
+        let line = line(view, check);
+        let (tag, tone) = match (&check.pass, check.in_loop) {
+            (Some(pass), _) => (format!("{TAG} removed by {pass}"), line.tone),
+            _ if !check.survives => (format!("{TAG} removed"), line.tone),
+            (None, Some(_)) => (format!("{TAG} stays in the loop"), Tone::Warning),
+            (None, None) => (format!("{TAG} stays"), line.tone),
+        };
+        Line { tag, tone, title: line.text.replace('`', ""), ..line }
+    };
+    in_order(view).iter().map(link).collect()
+}
+
+fn in_order(view: &View) -> Vec<BoundsCheck> {
     let mut checks = trail::bounds_checks(view.trail).unwrap_or_default();
     checks.sort_by_key(|check| (!check.survives, check.in_loop.is_none()));
-    checks.iter().map(|check| line(view, check)).collect()
+    checks
 }
 
 fn line(view: &View, check: &BoundsCheck) -> Line {

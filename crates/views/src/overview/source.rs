@@ -63,6 +63,7 @@ struct Contents {
     loops: Vec<LoopId>,
     annotations: Vec<AnnotationId>,
     variables: Vec<AnnotationId>,
+    bounds_checks: Vec<Line>,
     remarks: Vec<usize>,
     /// The verdicts that are too routine for a box.
     verdicts: Vec<usize>,
@@ -150,6 +151,12 @@ impl SourceIndex {
                     .at(index.position(annotation.line, view.ledger.location(annotation.location)))
                     .annotations
                     .push(id);
+            }
+        }
+        for check in super::bounds_checks::links(view) {
+            let checks = &mut index.at(check.source_line.map(|line| (None, line))).bounds_checks;
+            if checks.len() < MAX_ANNOTATIONS_IN_LINE && checks.iter().all(|other| other.tag != check.tag) {
+                checks.push(check);
             }
         }
         // A remark's line comes from debug info, which in pasted IR describes some other file. So does a header's.
@@ -289,6 +296,7 @@ fn links(view: &View, contents: &Contents, at: Place) -> Result<Vec<Line>> {
     for verdict in contents.verdicts.iter().map(|&index| &view.trail.verdicts()[index]) {
         links.push(Line { tag: "restrict".into(), title: verdict.message.clone(), ..view.verdict_line(verdict) });
     }
+    links.extend(contents.bounds_checks.iter().cloned());
     links.extend(super::variables::links(view, &contents.variables));
     let mut annotations = contents.annotations.clone();
     annotations.sort_by_key(|&id| view.rank(id));

@@ -87,7 +87,10 @@ pub fn headlines(view: &View) -> Vec<Line> {
     for (index, line) in bounds_checks::lines(view).into_iter().enumerate() {
         // A check that stays is what a Rust programmer came to see, though it is no fault of LLVM's.
         let urgency = if line.tone == Tone::Ok { Tone::Plain } else { Tone::Warning };
-        news.push(((true, Interest::Request, urgency, 1, StepId::after(index)), line));
+        // The first of those even goes before the warnings about what rustc itself put on the code.
+        let leads = index == 0 && urgency == Tone::Warning;
+        let interest = if leads { Interest::Deliberate } else { Interest::Request };
+        news.push(((!leads, interest, urgency, 1, StepId::after(index)), line));
     }
     let mut working = verdicts.iter().filter(|verdict| verdict.is_routine());
     if let Some(first) = working.next() {

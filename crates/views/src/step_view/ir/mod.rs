@@ -20,6 +20,8 @@ use trail::Result;
 const CONTEXT: usize = 3;
 /// A function of at most this many lines is never folded.
 const SHORT: usize = 40;
+/// A function of at most this many lines is printed whole.
+const LONG: usize = 400;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Item {
@@ -39,10 +41,12 @@ struct Entry {
 }
 
 pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
-    let mut entries = entries(change);
+    let (mut entries, elsewhere) = (entries(change), elsewhere(change)?);
     let folds = folds(&entries, options);
     let mut builder = RowBuilder { change, options, rows: Vec::new(), changes: Vec::new(), in_change: false };
     let (mut lit_row, mut lit_change_row) = (None, None);
+    let opening_entry = opening(&entries, elsewhere.is_empty()).zip(options.rows).filter(|_| options.around.is_none());
+    let mut rows_wanted = usize::MAX;
     let mut index = 0;
     while index < entries.len() {
         if let Some(&end) = folds.get(&index) {
@@ -53,10 +57,16 @@ pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
         let entry = &mut entries[index];
         lit_row = lit_row.or(entry.lit.then_some(builder.rows.len()));
         lit_change_row = lit_change_row.or((entry.lit && entry.mark != Mark::Same).then_some(builder.rows.len()));
-        entry.printed.take().unwrap_or_else(|| print(change, entry)).into_iter().for_each(|pair| builder.add(pair));
+        if builder.rows.len() < rows_wanted {
+            entry.printed.take().unwrap_or_else(|| print(change, entry)).into_iter().for_each(|pair| builder.add(pair));
+        } else {
+            builder.add_unprinted(entry);
+        }
+        if let Some((_, further_rows)) = opening_entry.filter(|&(opening, _)| opening == index) {
+            rows_wanted = builder.rows.len() + further_rows as usize;
+        }
         index += 1;
     }
-    let elsewhere = elsewhere(change)?;
     if !elsewhere.is_empty() {
         builder.rows.push(vec![Line::default()]);
         builder.rows.push(vec![Line::of(Style::Comment, "; Elsewhere in the module")]);
@@ -71,6 +81,19 @@ pub fn build(change: &Change, options: &IrOptions) -> Result<Ir> {
     let mut rows: Vec<Vec<Line>> = rows.into_iter().skip(first).take(window.len()).collect();
     rows.iter_mut().flatten().for_each(rows::join_tokens);
     Ok(Ir { count: count as u32, first: first as u32, rows, focus, changes, summary: summary(&entries) })
+}
+
+/// The entry that a long diff opens on. Printing takes most of the time, so until the user scrolls, what lies further
+/// below it than one answer reaches is only counted, and without the rows that wrapping will add.
+fn opening(entries: &[Entry], has_no_other_change: bool) -> Option<usize> {
+    if entries.len() <= LONG {
+        return None;
+    }
+    let first = |is_it: fn(&Entry) -> bool| entries.iter().position(is_it);
+    first(|entry| entry.lit && entry.mark != Mark::Same)
+        .or_else(|| first(|entry| entry.lit))
+        .or_else(|| first(|entry| entry.mark != Mark::Same))
+        .or(has_no_other_change.then_some(0))
 }
 
 fn entries(change: &Change) -> Vec<Entry> {
@@ -187,6 +210,10 @@ fn summary(entries: &[Entry]) -> String {
     tally("line", &marks.map(|(mark, word)| (count(mark), word)))
 }
 
+fn is_changed(pair: &Pair) -> bool {
+    pair.iter().flatten().any(|line| line.mark != Mark::Same)
+}
+
 fn is_number(name: &str) -> bool {
     name.trim_start_matches('%').bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -212,11 +239,8 @@ struct RowBuilder<'c> {
 
 impl RowBuilder<'_> {
     fn add(&mut self, pair: Pair) {
-        let changed = pair.iter().flatten().any(|line| line.mark != Mark::Same);
-        if changed && !self.in_change {
-            self.changes.push(self.rows.len() as u32);
-        }
-        self.in_change = changed;
+        let changed = is_changed(&pair);
+        self.note_change(changed);
         let wrap = |line: Option<Line>| {
             line.map_or_else(Vec::new, |line| rows::wrap(line, self.options.columns.max(32) as usize))
         };
@@ -236,6 +260,26 @@ impl RowBuilder<'_> {
         }
         let old = old.filter(|_| changed).map(|line| in_later_names(self.change, line));
         self.rows.extend(wrap(old).into_iter().chain(wrap(new)).map(|line| vec![line]));
+    }
+
+    /// Keeps room for an entry that will not be sent, and counts its changes as [`Self::add`] would.
+    fn add_unprinted(&mut self, entry: &Entry) {
+        let mut add = |changed: bool, is_on_both_sides: bool| {
+            self.note_change(changed);
+            let count = if changed && is_on_both_sides && !self.options.split { 2 } else { 1 };
+            self.rows.resize_with(self.rows.len() + count, Vec::new);
+        };
+        match &entry.printed {
+            Some(pairs) => pairs.iter().for_each(|pair| add(is_changed(pair), pair.iter().all(Option::is_some))),
+            None => add(entry.mark != Mark::Same, false),
+        }
+    }
+
+    fn note_change(&mut self, changed: bool) {
+        if changed && !self.in_change {
+            self.changes.push(self.rows.len() as u32);
+        }
+        self.in_change = changed;
     }
 
     fn add_fold(&mut self, entries: &[Entry], start: usize, end: usize) {
