@@ -59,6 +59,7 @@ fn bad_input_is_marked_and_kept() {
     browser.wait_for_text(".headline.calm", "No annotation was dropped");
 
     // An address with a place that the trace lacks is mended.
+    browser.wait_until("the example's address", || browser.url().contains("step="));
     browser.open(&format!("{}?step=99999&function=77&annotation=99999", browser.url().split('?').next().unwrap()));
     browser.wait_for(CURRENT_STEP);
     assert_eq!(browser.count(".notice.error"), 0);

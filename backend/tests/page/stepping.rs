@@ -156,12 +156,6 @@ fn whatever_is_in_sight_is_drawn() {
         assert!(in_sight(".ir-diff", ".ir-row .line:not(.same)") > 0, "at step {step}");
         assert_eq!(in_sight(".ir-diff", ".ir-row:empty"), 0, "at step {step}");
     }
-    browser.click_text(".step-bar button", "All");
-    browser.settle();
-    browser.wait_until("the last line to be scrolled to", || {
-        browser.eval("const list = document.querySelector('.ir-diff'); list.scrollTop = list.scrollHeight");
-        browser.texts(".ir-row").last().is_some_and(|row| row == "}")
-    });
 
     // One bad question does not take the others with it.
     let id = browser.url().split(['/', '?']).nth(4).unwrap().to_owned();

@@ -9,6 +9,8 @@ use super::{Options, ViewProps, lines, toolbar};
 use crate::ui::{Icon, LIST_MARGIN, VirtualList, icon_button, number, prose, use_shortcuts};
 
 const ROW_HEIGHT: usize = 19;
+/// Stands for the last row. A long diff's first answer only estimates where that is, so the view must follow it.
+const END: u32 = u32::MAX;
 
 /// The characters that fit in a column of this width, beside its signs and the scroll bar.
 pub fn columns(width: f64) -> u32 {
@@ -55,12 +57,18 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
         let end = first + ir.rows.len();
         Callback::from(move |range: Range<usize>| {
             if range.start < first || range.end.min(count) > end {
-                controls.change(|options| options.browsing.around = Some(range.start.midpoint(range.end) as u32));
+                let is_at_estimated_end = range.end >= count && controls.options.browsing.around.is_none();
+                let around = if is_at_estimated_end { END } else { range.start.midpoint(range.end) as u32 };
+                controls.change(|options| options.browsing.around = Some(around));
             }
         })
     };
     let target = current.and_then(|index| ir.changes.get(index).copied());
-    let reveal = target.or(controls.options.browsing.around.is_none().then_some(ir.focus));
+    let reveal = target.or(match controls.options.browsing.around {
+        None => Some(ir.focus),
+        Some(END) => ir.count.checked_sub(1),
+        Some(_) => None,
+    });
     let row = {
         let answer = answer.clone();
         Callback::from(move |index: usize| {

@@ -61,7 +61,7 @@ pub(super) fn MetadataView(ViewProps { answer, controls }: &ViewProps) -> Html {
 fn entry(title: &Line, body: Option<&Section>, captions: &[String]) -> Html {
     let has_two_sides = body.is_some_and(|body| body.sides.len() > 1);
     let side = |(side, caption): (&Vec<Line>, &String)| {
-        html! { <div>if has_two_sides { <h4 class="caption">{caption}</h4> }{lines(side)}</div> }
+        html! { <div>if has_two_sides { <h3 class="caption">{caption}</h3> }{lines(side)}</div> }
     };
     html! {
         <section class={classes!("item", title.lit.then_some("lit"))}>

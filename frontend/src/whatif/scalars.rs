@@ -113,7 +113,7 @@ fn section(block: &BlockScalars, old: Option<&BlockScalars>, selection: Option<S
     let wanted = block.values.iter().filter(|scalar| block.name.contains(filter) || scalar.name.contains(filter));
     let values: Vec<Line> = wanted.flat_map(|scalar| value(scalar, selection)).collect();
     let list = |class: &'static str, caption: &'static str, list: &[Line]| {
-        html! { if !list.is_empty() { <div {class}><h4 class="caption">{caption}</h4>{lines(list)}</div> } }
+        html! { if !list.is_empty() { <div {class}><h3 class="caption">{caption}</h3>{lines(list)}</div> } }
     };
     html! {
         <section class={classes!("item", title.lit.then_some("lit"))}>
