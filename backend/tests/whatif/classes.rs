@@ -36,6 +36,9 @@ fn a_pass_that_forgets_flags_is_warned_of_each_and_a_rule_puts_them_back() {
     assert_eq!(warned_keys(&report).len(), rows(&report["annotations"]).count());
     assert_eq!(outcome(sloppy("check", "flags.ll").args(["--key", "flag.nsw"])).0, 1);
 
+    let text = stdout_of(sloppy("trace", "flags.ll").args(["--track", "flags"]));
+    assert!(text.contains("dropped flag.ninf, flag.nsz, flag.arcp, "), "{text}");
+
     let restore = ["--track", "flags", "--rule", "flag.*:dropped=restore", "--emit-ir", "-"];
     let restored = stdout_of(sloppy("trace", "flags.ll").args(restore));
     let input = std::fs::read_to_string(in_checkout("fixtures/plugin/sloppy/flags.ll")).unwrap();
@@ -97,6 +100,13 @@ fn each_class_is_reduced_to_a_test_that_passes() {
         assert_eq!(test.matches("\ndefine ").count(), 1, "{test}");
         run_with_stock_opt(&test, 22);
     }
+}
+
+#[test]
+fn a_plugins_loss_is_reduced_to_a_test_that_loads_it() {
+    let test = stdout_of(sloppy("reduce", "flags.ll").args(["--key", "flag.exact", "--fate", "dropped"]));
+    assert!(test.contains(&format!("-load-pass-plugin={}", SLOPPY.display())), "{test}");
+    assert!(!run_with_stock_opt(&test, 22).contains(" exact "));
 }
 
 #[test]

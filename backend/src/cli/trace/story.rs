@@ -220,8 +220,15 @@ impl<'a> Story<'a> {
             }
         }
         let shown = self.most(most);
-        for &(item, alike) in groups.iter().take(shown) {
-            let key = item.key.map(|key| format!(" {}", self.paint(Tone::Bold, key))).unwrap_or_default();
+        // One rebuilt instruction loses all seven fast-math flags at once.
+        let is_flag = |item: &Item| item.key.is_some_and(|key| key.starts_with("flag."));
+        let told = |&(item, alike): &(&Item, usize)| (item.word, item.step, item.line, item.message.to_owned(), alike);
+        let groups: Vec<_> =
+            groups.chunk_by(|one, next| is_flag(one.0) && is_flag(next.0) && told(one) == told(next)).collect();
+        for group in groups.iter().take(shown) {
+            let (item, alike) = group[0];
+            let keys: Vec<_> = group.iter().filter_map(|(item, _)| item.key).collect();
+            let key = item.key.map(|_| format!(" {}", self.paint(Tone::Bold, &keys.join(", ")))).unwrap_or_default();
             let place = printable(&self.place(item));
             let when = match item.step {
                 StepId(0) => "in the input".into(),
@@ -238,7 +245,7 @@ impl<'a> Story<'a> {
                 writeln!(self.out, "        {}", self.paint(Tone::Faint, detail.trim()))?;
             }
         }
-        self.left_out(groups.iter().skip(shown).map(|(_, alike)| alike + 1).sum())
+        self.left_out(groups.iter().skip(shown).copied().flatten().map(|(_, alike)| alike + 1).sum())
     }
 
     /// Its function, and its line in the input or else in the file that it came from.

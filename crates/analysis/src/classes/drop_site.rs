@@ -49,14 +49,25 @@ impl DropSite<'_, '_> {
     /// Whether it may now run where none of its inputs ran. A pass that makes several successors, such as a store for
     /// each exit of a loop, gives all of them the same metadata, so one that is speculated speaks for the rest.
     pub fn is_speculated(&self) -> bool {
+        // A path on which another load of that address made the same claim is no new path.
+        self.runs_on_a_new_path(|_| true)
+    }
+
+    /// Whether it is speculated but for equal loads that live on unchanged. LLVM does not look for those.
+    pub fn is_speculated_beside_an_equal(&self) -> bool {
+        let is_unchanged =
+            |twin: &Placed| self.step.after.instruction(twin.id).is_some_and(|now| now.metadata == twin.metadata);
+        self.runs_on_a_new_path(|twin| !is_unchanged(twin))
+    }
+
+    fn runs_on_a_new_path(&self, counts: impl Fn(&Placed) -> bool) -> bool {
         let (before, after) = (self.step.before, self.step.after);
         if !self.step.is_new(self.new.id) && !self.step.has_new_block(self.new) {
             return false;
         }
         let mut olds: Vec<_> = self.inputs.iter().map(|(old, _)| *old).collect();
-        // A path on which another load of that address made the same claim is no new path.
         if before.opcode(self.old) == Opcode::Load {
-            olds.extend(self.lineage.twins(self.step, self.old));
+            olds.extend(self.lineage.twins(self.step, self.old).into_iter().filter(|twin| counts(twin)));
         }
         let siblings = self.lineage.from(self.old.id).iter().filter_map(|tie| after.instruction(tie.to));
         let siblings =
@@ -73,6 +84,16 @@ impl DropSite<'_, '_> {
     /// Whether the same instruction now works on other values, and not merely on their replacements.
     pub fn has_new_operands(&self) -> bool {
         self.relation.is_none() && (0..self.old.operands.len()).any(|index| self.has_new_operand(index))
+    }
+
+    /// Whether a successor computes from other values, and has not taken over the old one's uses.
+    pub fn has_another_result(&self) -> bool {
+        let is_same = |(&was, &now): (&Operand, &Operand)| self.is_same_value(was, now);
+        self.relation == Some(Relation::Successor)
+            && self.step.before.computes(self.old)
+            && self.lineage.replacement(self.old.id).is_none()
+            && !self.old.operands.iter().zip(&self.new.operands).all(is_same)
+            && self.step.after.shape(self.new).result_type.lanes == self.step.before.shape(self.old).result_type.lanes
     }
 
     pub fn has_new_operand(&self, index: usize) -> bool {

@@ -114,8 +114,8 @@ fn can_carry(site: &DropSite, flag: Flag) -> bool {
 }
 
 fn why_poison_flag_is_gone(site: &DropSite, flag: Flag) -> Option<EventCause> {
-    let DropSite { step, new, .. } = *site;
-    Some(if flag == Flag::Nusw && step.after.shape(new).flags.contains(Flag::InBounds) {
+    let step = site.step;
+    Some(if is_implied(step.after, site.new, flag) {
         FlagCause::Implied.into()
     } else if site.inputs_disagree() {
         LossCause::InputsDisagree.into()
@@ -132,6 +132,13 @@ fn why_poison_flag_is_gone(site: &DropSite, flag: Flag) -> Option<EventCause> {
     } else {
         return None;
     })
+}
+
+/// `inbounds` implies `nusw`, and with a constant offset that is not negative, `nuw`.
+fn is_implied(view: View, address: &Placed, flag: Flag) -> bool {
+    let goes_forward =
+        || address.operands.len() == 2 && view.tables().constant_offset(address).is_some_and(|(_, bytes)| bytes >= 0);
+    view.shape(address).flags.contains(Flag::InBounds) && (flag == Flag::Nusw || (flag == Flag::Nuw && goes_forward()))
 }
 
 /// It was changed in place, or its users were rebuilt on a new instruction, as when they need only its low bits. One

@@ -107,7 +107,9 @@ fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
     let only_stores_another_value = site.step.after.opcode(site.new) == Opcode::Store && !site.has_new_operand(1);
     Some(match entry.subject {
         _ if site.is_speculated() => LossCause::Speculated,
+        _ if site.is_speculated_beside_an_equal() => LossCause::SpeculatedBesideEqual,
         _ if site.inputs_disagree() => return None,
+        Subject::Value if site.has_another_result() => LossCause::OperandsChanged,
         Subject::Access if site.touches_a_merged_slot() => LossCause::ObjectsMerged,
         _ if site.has_new_operands() && !only_stores_another_value => LossCause::OperandsChanged,
         Subject::Access if entry.key == "tbaa" && outgrows_its_size(site) => LossCause::Widened,

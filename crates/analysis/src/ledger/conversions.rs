@@ -17,6 +17,8 @@ use crate::program::job::Job;
 use crate::wording::Subject;
 
 const ASSUME: &str = "llvm.assume";
+/// How many casts and negations may lie between an expected value and its phi.
+const LONGEST_EXPECTED: u32 = 12;
 
 /// The step's new marks, by each value or block that they are about.
 #[derive(Default)]
@@ -114,7 +116,8 @@ impl<'s> Draft<'_, 's> {
             "prof" => vec![Operand::Block(old.block)],
             // An expected phi also gives weights to the branches that choose its unlikely ways.
             "llvm.expect" | "llvm.expect.with.probability" => {
-                let sources = old.operands.first().into_iter().flat_map(|&value| before.sources(value, 3));
+                let sources =
+                    old.operands.first().into_iter().flat_map(|&value| before.sources(value, LONGEST_EXPECTED));
                 let phis = sources.filter_map(|it| before.definition(it)).filter(|it| before.opcode(it) == Opcode::Phi);
                 let ways =
                     phis.flat_map(|phi| phi.operands.iter().copied()).filter(|it| matches!(it, Operand::Block(_)));

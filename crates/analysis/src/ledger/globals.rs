@@ -35,6 +35,11 @@ impl<'s> Draft<'_, 's> {
             }
             self.follow_global(id, ancestor, &loose, &mut taken);
         }
+        // `lowertypetests` leaves an alias in the place of each variable, and unnamed ones pair off in order.
+        let is_unnamed = |view: View, id, kind| view.header(id).is_some_and(|it| it.name.is_empty() && it.kind == kind);
+        let aliases = step.deltas.iter().map(|delta| delta.id).filter(|&id| step.before.header(id).is_none());
+        let unnamed = gone.iter().copied().filter(|&id| is_unnamed(step.before, id, GlobalKind::Variable));
+        successors.extend(unnamed.zip(aliases.filter(|&id| is_unnamed(step.after, id, GlobalKind::Alias))));
         for id in gone {
             for tracked in self.marks_of_global(id).into_iter().filter(|it| !taken.contains(&(id, it.mark))) {
                 self.record_global_loss(id, tracked, successors.get(&id).copied());

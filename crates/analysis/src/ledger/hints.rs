@@ -43,6 +43,12 @@ impl<'s> Draft<'_, 's> {
         let Kind::Intrinsic(key @ (ASSUME | "llvm.expect" | "llvm.expect.with.probability")) = tracked.mark.kind else {
             return false;
         };
+        let condition = old.operands.first().map(|&was| self.lineage.current(was));
+        if key == ASSUME && matches!(condition, Some(Operand::Constant(it)) if step.after.tables().text(it) == "false")
+        {
+            self.record(EventBuilder::new(tracked.annotation, LossCause::AssumeFalse, old.function).from(old));
+            return true;
+        }
         if !self.was_in_living_code(old) {
             return false;
         }
@@ -60,6 +66,12 @@ impl<'s> Draft<'_, 's> {
         }
         if step.after.block(old.block).is_some() && !code.reachable.contains(&old.block) {
             return false;
+        }
+        // `gvn` leaves this in the place of an assume that it finds to be false.
+        let is_mark = |new: &Placed| step.is_new(new.id) && step.after.marks_unreachable(new);
+        if key == ASSUME && step.after.contents(old.block).any(is_mark) {
+            self.record(event(LossCause::AssumeFalse.into()).evidence(Evidence::Inferred));
+            return true;
         }
         let subjects = if key == ASSUME { step.before.subjects(old) } else { old.operands[..1].to_vec() };
         let mut subjects = subjects.into_iter().map(|subject| self.lineage.current(subject));

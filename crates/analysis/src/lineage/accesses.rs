@@ -122,6 +122,10 @@ pub fn tie_bypassed_loads(lineage: &mut Lineage, step: &Step, unmatched: &Unmatc
 /// ```
 fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: Access) {
     let Some(new) = lineage.replacement(old.id).and_then(|value| step.after.definition(value)) else { return };
+    // A store has no uses, but `simplifycfg` still replaces it by the equal with which it is sunk.
+    if access.writes.is_some() && step.before.opcode(old) == step.after.opcode(new) && !step.is_new(new.id) {
+        return lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
+    }
     let (Some(old_address), Some(new_address)) = (access.reads, step.after.access(new).and_then(|new| new.reads))
     else {
         return;

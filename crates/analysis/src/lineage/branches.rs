@@ -38,6 +38,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
             }
         }
     }
+    tie_flow_branches(lineage, step, unmatched, &choices);
     for old in choices {
         let Some(condition) = step.before.condition(old) else { continue };
         let candidates = |source: Operand| by_source.get(&source).or_else(|| by_source.get(&lineage.current(source)));
@@ -85,6 +86,32 @@ fn tie_new_terminator(lineage: &mut Lineage, step: &Step, old: &Placed) {
     };
     if takes_over {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+    }
+}
+
+/// `structurizecfg` carries a condition through new phis to a later block, which then makes the choice.
+///
+/// ```llvm
+/// br i1 %c, label %a, label %b  =>  %flow = phi i1 [ %c, %here ], [ true, %other ]
+///                                   br i1 %flow, label %a, label %Flow2
+/// ```
+fn tie_flow_branches(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, choices: &[&Placed]) {
+    let open = choices.iter().filter(|old| step.before.job(old) == Job::Choice && lineage.from(old.id).is_empty());
+    let by_condition: Map<_, _> = open.filter_map(|old| Some((step.before.condition(old)?, old.id))).collect();
+    for &new in unmatched.fresh.iter().filter(|new| !by_condition.is_empty() && step.after.job(new) == Job::Choice) {
+        let (mut seen, mut at, mut has_passed_a_phi) = (Vec::from_iter(step.after.condition(new)), 0, false);
+        while let Some(&value) = seen.get(at).filter(|_| at < MOST_CANDIDATES) {
+            at += 1;
+            if let Some(&old) = by_condition.get(&value).filter(|_| has_passed_a_phi) {
+                lineage.tie(old, new.id, Relation::Successor, Evidence::Inferred);
+            }
+            let Some(link) = step.after.definition(value).filter(|link| step.is_new(link.id)) else { continue };
+            has_passed_a_phi |= step.after.opcode(link) == Opcode::Phi;
+            if matches!(step.after.opcode(link), Opcode::Phi | Opcode::Xor) {
+                let unseen: Vec<_> = link.operands.iter().filter(|operand| !seen.contains(operand)).collect();
+                seen.extend(unseen);
+            }
+        }
     }
 }
 

@@ -48,11 +48,16 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
         for &(new, reads, writes) in candidates.take(4 * MOST_CANDIDATES).filter(|_| !was_answered) {
             let does_the_same = (reads && was.reads) || (writes && was.writes);
             let is_split_off = step.before.block(new.block).is_none() && lineage.places.host(new.block) == old.block;
+            // `mergeicmps` puts one `memcmp` in a new block, in the place of a chain of blocks that load.
+            let replaces_its_block = step.after.block(old.block).is_none()
+                && step.before.block(new.block).is_none()
+                && step.before.job(old) == Job::Access
+                && step.after.job(new) == Job::Call;
             let is_beside = !is_plain_pair(new)
                 && (lineage.places.share_a_gap(step, old, new)
                     || (step.before.job(old) != step.after.job(new) && lineage.is_in_same_place(old, new))
                     || stands_for_its_loop(step, old, new));
-            if does_the_same && (is_split_off || is_beside) {
+            if does_the_same && (is_split_off || is_beside || replaces_its_block) {
                 lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
             }
         }

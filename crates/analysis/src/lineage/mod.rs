@@ -112,7 +112,9 @@ impl Lineage {
             let unmatched = &mut functions[at].1;
             match (old, new) {
                 (Some(old), None) => unmatched.gone.push(old),
-                (None, Some(new)) if self.origin(id).is_none() => unmatched.fresh.push(new),
+                (None, Some(new)) if self.origin(id).is_none() && !step.after.marks_unreachable(new) => {
+                    unmatched.fresh.push(new)
+                }
                 (Some(_), Some(new)) => unmatched.altered.push(new),
                 _ => {}
             }
@@ -127,6 +129,7 @@ impl Lineage {
             values::find_unreported_replacements(self, step, unmatched);
             accesses::tie_successors(self, step, unmatched);
             values::tie_replacements(self, step, unmatched);
+            values::tie_folded_phis(self, step, unmatched);
             values::tie_split_assumes(self, step, unmatched);
             branches::tie_successors(self, step, unmatched, &annotated);
             if unmatched.gone.iter().any(|old| annotated(old.id)) {

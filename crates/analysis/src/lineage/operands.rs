@@ -56,7 +56,8 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
         for successor in &successors {
             lineage.tie(old.id, successor.id, Relation::Successor, Evidence::Inferred);
         }
-        if successors.is_empty() && only_repackages(step.before.opcode(old)) {
+        let is_to_integer = matches!(step.before.opcode(old), Opcode::FpToUi | Opcode::FpToSi);
+        if successors.is_empty() && (only_repackages(step.before.opcode(old)) || is_to_integer) {
             next.extend(old.operands.iter().map(|&operand| (operand, new)));
         }
         if successors.is_empty() && lineage.replacement(old.id) == Some(new) && step.before.computes(old) {
@@ -89,7 +90,10 @@ pub fn is_same_operation(step: &Step, old: &Placed, new: &Placed) -> bool {
     let (before, after) = (step.before, step.after);
     let (old_opcode, new_opcode) = (before.opcode(old), after.opcode(new));
     if !(old_opcode.is_call() && new_opcode.is_call()) {
-        return old_opcode == new_opcode;
+        use Opcode::*;
+        // `float2int` does the same arithmetic on integers.
+        return old_opcode == new_opcode
+            || matches!((old_opcode, new_opcode), (FAdd, Add) | (FSub, Sub) | (FMul, Mul) | (FCmp, ICmp));
     }
     match (before.intrinsic(old), after.intrinsic(new)) {
         (Some(old), Some(new)) => old == new,
@@ -159,6 +163,11 @@ fn same_operations_behind<'s>(lineage: &Lineage, step: &Step<'s>, old: &Placed, 
 /// A load's uses also go to a load of other memory, when the first only read back what was stored. So accesses are
 /// matched by address, and here only if nothing else explains either.
 fn is_free_to_match(lineage: &Lineage, step: &Step, old: &Placed, new: InstId) -> bool {
+    // Any chain of phis looks like a repackaging, so one that has a successor gets no second in another block.
+    if step.before.opcode(old) == Opcode::Phi {
+        return lineage.from(old.id).is_empty()
+            || step.after.instruction(new).is_some_and(|new| lineage.is_in_same_place(old, new));
+    }
     step.before.job(old) != Job::Access
         || (lineage.to(new).is_empty() && lineage.from(old.id).is_empty() && lineage.replacement(old.id).is_none())
 }

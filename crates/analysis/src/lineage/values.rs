@@ -58,6 +58,30 @@ pub fn tie_replacements(lineage: &mut Lineage, step: &Step, unmatched: &Unmatche
     }
 }
 
+/// A phi that its user was folded into is succeeded by the phi that takes over the user's uses.
+///
+/// ```llvm
+/// %v = phi i32 [ %x, %a ], [ 0, %b ]
+/// %r = add i32 %v, 1                   =>  %v = phi i32 [ %x.plus, %a ], [ 1, %b ]
+/// ```
+pub fn tie_folded_phis(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
+    for &new in unmatched.fresh.iter().filter(|new| step.after.opcode(new) == Opcode::Phi) {
+        let users = lineage.replaced_by(new.id).iter().filter_map(|&id| step.before.instruction(id));
+        let operands = users.filter(|user| step.before.computes(user)).flat_map(|user| &user.operands);
+        let is_folded = |old: &&Placed| {
+            step.before.opcode(old) == Opcode::Phi
+                && step.is_gone(old.id)
+                && old.block == new.block
+                && lineage.replacement(old.id).is_none()
+        };
+        let folded: Vec<_> =
+            operands.filter_map(|&operand| step.before.definition(operand)).filter(is_folded).collect();
+        for old in folded {
+            lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+        }
+    }
+}
+
 /// `__builtin_assume(a && b)` assumes a phi that is false on one way. `simplifycfg` makes that way's test an assume.
 ///
 /// ```llvm

@@ -101,6 +101,16 @@ impl<'a> View<'a> {
         matches!(value, Operand::Constant(text) if matches!(self.tables().text(text), "poison" | "undef"))
     }
 
+    /// A pass that must keep the CFG marks a block as unreachable with a store of a constant through null or poison.
+    pub fn marks_unreachable(self, store: &Placed) -> bool {
+        let [value @ Operand::Constant(text), address @ Operand::Constant(at)] = store.operands[..] else {
+            return false;
+        };
+        self.opcode(store) == Opcode::Store
+            && (self.is_undefined(value) || self.tables().text(text) == "true")
+            && (self.is_undefined(address) || self.tables().text(at) == "null")
+    }
+
     /// The node that a `metadata` operand holds.
     pub fn node_within(self, operand: Operand) -> Option<model::NodeId> {
         let Operand::Constant(text) = operand else { return None };

@@ -17,7 +17,7 @@ pub fn word(cause: FlagCause, names: Names) -> Wording {
         FlagCause::AccessChanged => by_design("it has another address or size now"),
         FlagCause::MemoryIsPrivate => by_design("no other thread can see this stack slot"),
         FlagCause::FunctionSaysIt => by_design("it only restated an attribute that the function still has"),
-        FlagCause::Implied => info(format!("{} is `inbounds` now, which implies it.", names.current_first())),
+        FlagCause::Implied => info(format!("{} is `inbounds`, which here implies it.", names.current_first())),
         FlagCause::Weakened => {
             let (was, now) = (&names.details.was, &names.details.now);
             warning(format!("It was `{was}`, and {} has only `{now}`.", names.current()))

@@ -10,11 +10,12 @@ pub(super) fn word(cause: LossCause, names: Names) -> Wording {
     let despite = |reason: &str| warning(format!("{}: {reason}.", what_happened(names)));
     match cause {
         LossCause::FunctionDeleted => info(format!("It went with its function, {}.", names.old_function())),
-        LossCause::GlobalDeleted => info(format!("It went with {old}.")),
+        LossCause::GlobalDeleted => info(format!("It went with {}.", names.old())),
         LossCause::BodyDeleted => info(format!("It went with the body of {new}.")),
         LossCause::ParameterDeleted => info(format!("It went with a parameter of {new}.")),
         LossCause::ResultDeleted => info(format!("It went with the result of {new}.")),
         LossCause::CarrierDeleted => info(format!("{old} was removed, and it went too.")),
+        LossCause::AssumeFalse => info("The assume is false here, so LLVM takes its code to be unreachable."),
         LossCause::CallInlined => info(format!("{old} was inlined, and it went with the call.")),
         LossCause::ChoiceDeleted => info(format!("{old} is gone, and with it the choice that it described.")),
         LossCause::ReplacedByValue => info(format!("{old} was replaced by a plain value, and it went too.")),
@@ -43,6 +44,7 @@ pub(super) fn word(cause: LossCause, names: Names) -> Wording {
         LossCause::RemovedByRule => info(format!("The rule took it off {new}.")),
         LossCause::PassRemovesIt => by_design("removing it is this pass's job"),
         LossCause::Speculated => by_design("it may now run where it did not before, and there the claim need not hold"),
+        LossCause::SpeculatedBesideEqual => by_design("it was speculated, to where an equal load still says the same"),
         LossCause::InputsDisagree => by_design("a merged instruction keeps only what held for all that it stands for"),
         LossCause::NewUse => by_design("the value has a new use, for which the claim need not hold"),
         LossCause::TypeChanged => by_design("it described a value of another type"),
