@@ -59,6 +59,9 @@ pub(super) fn word(cause: ChangeCause, names: Names) -> Wording {
         ChangeCause::BecameAssume => format!("An assume now states this fact of {}.", names.old()),
         ChangeCause::BecameAttribute => format!("It became the attribute `{}` of {new}.", names.key()),
         ChangeCause::BecameScope => format!("The inliner restated it as an alias scope, on {new}."),
+        ChangeCause::BecameMetadata if names.key().starts_with("llvm.loop.") => {
+            format!("It became the property `{}` of {new}.", names.key())
+        }
         ChangeCause::BecameMetadata => format!("It became `!{}` on {new}.", names.key()),
     })
 }
