@@ -180,6 +180,11 @@ fn flags_variables_and_bounds_checks_are_told_in_their_own_words() {
         head.headlines.iter().filter(|line| line.tone.is_alarming()).map(|line| &line.title).collect();
     assert_eq!(warnings, ["`slp-vectorizer` dropped `reassoc nnan ninf nsz arcp contract afn`, in two places"]);
 
+    let source = "void f(int *p, int *q) {\n  int *restrict a = p;\n  int *restrict b = q;\n  *a = *b;\n}\n";
+    let id = server.trace(&json!({ "source": source }));
+    let head = server.post_json(&format!("/page/traces/{id}/overview"), &json!(Query::Head));
+    assert_eq!(head["headlines"][0]["title"], "`restrict` never reached the IR, in 2 places");
+
     let chips = |title: &str, word: &str| -> Vec<(u32, String)> {
         let query = Query::Source { place: Place::default(), page: Page { from: 0, count: 100 } };
         let source: SourceView = serde_json::from_value(ask(title, query)).unwrap();

@@ -206,7 +206,7 @@ impl<'a> View<'a> {
     }
 
     pub fn whereabouts(&self, function: GlobalId, line: Option<u32>) -> String {
-        let parts = [Some(clipped(self.label(function), 60)), line.map(|line| format!("line {line}"))];
+        let parts = [Some(trail::shortened(self.label(function), 60)), line.map(|line| format!("line {line}"))];
         parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
     }
 

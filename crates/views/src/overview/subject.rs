@@ -50,7 +50,10 @@ pub fn history(view: &View, selection: Selection, at: Place) -> Result<Vec<Line>
         let step = line.place.step;
         let mut aside = vec![format!("step {step}")];
         aside.extend(
-            line.place.function.filter(|_| line.place.function != at.function).map(|id| clipped(view.label(id), 40)),
+            line.place
+                .function
+                .filter(|_| line.place.function != at.function)
+                .map(|id| trail::shortened(view.label(id), 40)),
         );
         aside.extend(line.is_inferred.then(|| "inferred".into()));
         line.title = if step.0 == 0 { String::new() } else { view.actor(step) };

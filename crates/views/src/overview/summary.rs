@@ -78,11 +78,18 @@ fn tally(view: &View, fate: Fate) -> Option<Tally> {
 pub fn headlines(view: &View) -> Vec<Line> {
     let verdicts = view.trail.verdicts();
     let mut news: Vec<(Order, Line)> = Vec::new();
-    for (index, verdict) in view.distinct_verdicts().filter(|(_, verdict)| !verdict.is_routine()) {
+    let (minor, major): (Vec<_>, Vec<_>) =
+        view.distinct_verdicts().filter(|(_, verdict)| !verdict.is_routine()).partition(|(_, verdict)| verdict.minor);
+    for &(index, verdict) in major.iter().chain(minor.first()) {
         let mut line = view.verdict_line(verdict);
         // The title has said the rest.
         line.text = verdict.reason.clone().unwrap_or(line.text);
-        news.push(((!line.tone.is_alarming(), Interest::Request, line.tone, 0, StepId::after(index)), line));
+        if verdict.minor && minor.len() > 1 {
+            line.title = format!("`restrict` never reached the IR, in {}", counted(minor.len(), "place"));
+            line.repeats = minor.len() as u32 - 1;
+        }
+        let interest = if verdict.minor { Interest::Routine } else { Interest::Request };
+        news.push(((!line.tone.is_alarming(), interest, line.tone, 0, StepId::after(index)), line));
     }
     for (index, line) in bounds_checks::lines(view).into_iter().enumerate() {
         // A check that stays is what a Rust programmer came to see, though it is no fault of LLVM's.

@@ -72,7 +72,7 @@ fn notice(change: &Change) -> Option<Line> {
         line.tokens.push(Token::new(Style::Prose, " Changed: "));
         for &global in others.iter().take(3) {
             let name = demangle(change.outline.global_name(global));
-            let link = Token::new(Style::Global, format!("@{}", shorten(&name, 32))).titled(name);
+            let link = Token::new(Style::Global, format!("@{}", trail::shortened(&name, 32))).titled(name);
             line.tokens.extend([Token { function: Some(global), ..link }, Token::new(Style::Prose, " ")]);
         }
         line.tokens

@@ -255,7 +255,7 @@ impl<'c> Row<'c> {
         let opcode = side.opcode(instruction);
         match (side.printer.callee(instruction), side.names.instruction(instruction.id), instruction.operands.get(1)) {
             (Some(callee), ..) if callee.intrinsic.is_some() => opcode.to_string(),
-            (Some(callee), ..) => format!("{opcode} @{}", shorten(&trail::demangle(&callee.name), 16)),
+            (Some(callee), ..) => format!("{opcode} @{}", trail::shortened(&trail::demangle(&callee.name), 16)),
             (_, Some(name), _) => format!("{} = {opcode}", shorten(name, 14)),
             (_, _, Some(&address @ (Operand::Instruction(_) | Operand::Argument(_) | Operand::Global(_))))
                 if opcode == ir::Opcode::Store =>
