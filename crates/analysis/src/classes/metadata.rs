@@ -155,8 +155,10 @@ fn can_describe(site: &DropSite, entry: &Entry) -> bool {
         Subject::Call => {
             job == Job::Call && view.intrinsic(new).is_some() == site.step.before.intrinsic(site.old).is_some()
         }
+        // Other operations are exact.
         Subject::Anything if entry.key == "fpmath" => {
-            view.computes(new) && job != Job::Select && view.shape(new).holds_floats()
+            use Opcode::*;
+            matches!(view.opcode(new), FAdd | FSub | FMul | FDiv | FRem | Call) && view.shape(new).holds_floats()
         }
         Subject::Loop | Subject::Global | Subject::Anything => true,
     }

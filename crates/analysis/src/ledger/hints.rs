@@ -23,6 +23,8 @@ pub struct LiveCode<'s> {
     assumes: Map<&'s [Operand], &'s Placed>,
     /// For each block that is entered only when a condition is true, that condition.
     guards: Map<BlockId, Operand>,
+    /// The blocks that hold a store which marks them as unreachable.
+    marked_blocks: Set<BlockId>,
 }
 
 impl<'s> Draft<'_, 's> {
@@ -67,9 +69,7 @@ impl<'s> Draft<'_, 's> {
         if step.after.block(old.block).is_some() && !code.reachable.contains(&old.block) {
             return false;
         }
-        // `gvn` leaves this in the place of an assume that it finds to be false.
-        let is_mark = |new: &Placed| step.is_new(new.id) && step.after.marks_unreachable(new);
-        if key == ASSUME && step.after.contents(old.block).any(is_mark) {
+        if key == ASSUME && code.marked_blocks.contains(&old.block) && self.gave_way_to_a_mark(old) {
             self.record(event(LossCause::AssumeFalse.into()).evidence(Evidence::Inferred));
             return true;
         }
@@ -82,6 +82,16 @@ impl<'s> Draft<'_, 's> {
         let survivor = step.after.definition(subject).map(|placed| placed.id);
         self.record(event(cause.into()).to(Subject::Value(old.function, subject)).carriers(None, survivor));
         true
+    }
+
+    /// `gvn` marks the very place of an assume that it finds to be false as unreachable.
+    fn gave_way_to_a_mark(&self, old: &Placed) -> bool {
+        let step = self.step;
+        let is_kept = |each: &&Placed| step.after.instruction(each.id).is_some_and(|now| now.block == old.block);
+        let previous = step.before.contents(old.block).take_while(|each| each.id != old.id).filter(is_kept).last();
+        let rest = step.after.contents(old.block).skip_while(|each| previous.is_some_and(|it| it.id != each.id));
+        let mut in_its_place = rest.skip(usize::from(previous.is_some())).take_while(|each| step.is_new(each.id));
+        in_its_place.any(|new| step.after.marks_unreachable(new))
     }
 
     fn why_assume_went(&self, old: &'s Placed, tracked: Tracked, code: &LiveCode) -> LossCause {
@@ -128,10 +138,13 @@ impl<'s> Draft<'_, 's> {
 
 impl<'s> LiveCode<'s> {
     fn of(view: View<'s>, function: GlobalId) -> Self {
-        let (used, assumes, guards) = Default::default();
-        let mut code = LiveCode { reachable: view.reachable(function), used, assumes, guards };
+        let (used, assumes, guards, marked_blocks) = Default::default();
+        let mut code = LiveCode { reachable: view.reachable(function), used, assumes, guards, marked_blocks };
         for instruction in view.body(function).filter(|each| code.reachable.contains(&each.block)) {
             code.used.extend(&instruction.operands);
+            if view.marks_unreachable(instruction) {
+                code.marked_blocks.insert(instruction.block);
+            }
             if view.intrinsic(instruction) == Some(ASSUME) {
                 code.assumes.entry(&instruction.operands).or_insert(instruction);
             }

@@ -46,8 +46,13 @@ impl Evidence<'_> {
     }
 
     fn overlap_in(&self, copy: &LoopCopy) -> Option<&'static str> {
-        if self.run_time_checks(copy).iter().any(|name| name.starts_with("vector.memcheck")) {
+        let checks = self.run_time_checks(copy);
+        if checks.iter().any(|name| name.starts_with("vector.memcheck")) {
             return Some("its vector form is behind a check at run time that its pointers do not overlap");
+        }
+        // Where values have no names, nothing tells one kind of check from another.
+        if checks.iter().any(|name| name.is_empty()) {
+            return Some("its vector form is behind a check at run time");
         }
         let needs_check = copy.remarks.iter().any(|(_, remark)| NEEDS_CHECK.contains(&remark.name.as_str()));
         needs_check.then_some("was not vectorized, as LLVM could not rule out that its pointers overlap")

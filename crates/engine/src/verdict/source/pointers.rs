@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::{FARTHEST, Scanner};
 
 const MOST_LOOPS: usize = 20;
+const DEEPEST: usize = 3;
 
 /// A `restrict` pointer that is no parameter.
 pub(super) struct Pointer {
@@ -22,7 +23,7 @@ pub(super) struct Pointer {
 /// A pointer's name in a loop.
 struct Use<'a> {
     at: usize,
-    /// The keyword of the innermost loop around it.
+    /// The keyword of a loop around it. An inner one may be unrolled, so each has an entry, the innermost first.
     keyword: usize,
     /// The class of the method that it is in, if that is defined outside the class.
     class: Option<&'a str>,
@@ -39,7 +40,8 @@ impl Scanner {
             let start = if pointer.class.is_some() { 0 } else { pointer.scope.start };
             let uses = uses[uses.partition_point(|each| each.at < start)..].iter().take(FARTHEST);
             let mut keywords: Vec<_> = uses.filter(|each| self.means(each, pointer)).map(|each| each.keyword).collect();
-            keywords.dedup();
+            let mut seen = HashSet::new();
+            keywords.retain(|&keyword| seen.insert(keyword));
             let places = keywords.into_iter().take(MOST_LOOPS).map(|at| (self.file_of(at), self.tokens.place(at).line));
             found.push((pointer.hint, places.collect::<Vec<_>>()));
         }
@@ -74,8 +76,13 @@ impl Scanner {
                     method = class.zip(tokens.partner(at));
                 }
                 word => {
-                    if let Some((uses, innermost)) = uses.get_mut(word).zip(loops.last()) {
-                        uses.push(Use { at, keyword: innermost.start, class: method.map(|(class, _)| class) });
+                    if let Some(uses) = uses.get_mut(word) {
+                        let class = method.map(|(class, _)| class);
+                        uses.extend(loops.iter().rev().take(DEEPEST).map(|each| Use {
+                            at,
+                            keyword: each.start,
+                            class,
+                        }));
                     }
                 }
             }
