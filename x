@@ -8,8 +8,7 @@ target=${CARGO_TARGET_DIR:-$root/target}
 
 say() { echo "x: $*" >&2; }
 
-# Only a first run is long enough to need a commentary.
-stage() { [ -z "$first" ] || say "[$((SECONDS / 60)) min $((SECONDS % 60)) s] $*"; }
+stage() { say "[$((SECONDS / 60)) min $((SECONDS % 60)) s] $*"; }
 
 find_pixi() {
   local own=${XDG_CACHE_HOME:-$HOME/.cache}/passtrail/pixi installer
@@ -31,12 +30,35 @@ install() {
     cmp -s "$root/pixi.toml" "$envs/$name/.installed" && continue
     find_pixi
     say "setting up the $name environment"
-    "$pixi" install --manifest-path "$root/pixi.toml" --environment "$name" >&2
+    "$pixi" install --manifest-path "$root/pixi.toml" --environment "$name" >&2 || return
     cp "$root/pixi.toml" "$envs/$name/.installed"
   done
 }
 
-build() { cargo build --locked --release --manifest-path "$root/Cargo.toml" --package passtrail >&2; }
+compile=(cargo build --locked --manifest-path "$root/Cargo.toml" --package passtrail)
+build() { "${compile[@]}" --release >&2; }
+
+# An optimized build takes twice as long as a plain one. So until there is one, the plain one serves, and the other is
+# made beside it for as long as the server runs.
+first_run() {
+  stage "1 of 3: fetching Rust and LLVM 22 into .pixi"
+  install default
+  stage "2 of 3: compiling the server and the page, which takes some minutes. The page compiles in silence, near the end"
+  "${compile[@]}" >&2
+  stage "3 of 3: starting. The first trace waits half a minute for LLVM's probe to compile"
+  say "LLVM 19 and 16 and a faster build for the next ./x run follow in the background; see .pixi/background.log"
+  (
+    renice -n 19 $BASHPID || true
+    install llvm19 llvm16 || true
+    # A process group of its own, so that the compilers end with Cargo. The wait keeps the group's id from reuse.
+    set -m
+    ("${compile[@]}" --release || true; exec sleep infinity) </dev/null &
+    set +m
+    trap 'kill -- -$!' EXIT
+    tail --pid=$$ --follow /dev/null
+  ) &>"$root/.pixi/background.log" &
+  exec "$target/debug/passtrail" serve "$@"
+}
 
 # Cargo looks for clippy and rustfmt in its own folder first, unless that is on the path already.
 export PATH=$target/release:$envs/default/bin:$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
@@ -53,16 +75,10 @@ command=${1:-help}
 shift || true
 case $command in
 run)
-  first=
-  [ -x "$target/release/passtrail" ] || first=yes
-  stage "1 of 3: fetching Rust and LLVM 22 into .pixi"
+  [ -x "$target/release/passtrail" ] || first_run "$@"
   install default
-  # Unpacking them would otherwise take a core from the build.
-  (renice -n 19 $BASHPID >/dev/null || true
-    install llvm19 llvm16 2>"$root/.pixi/older-llvm.log" || say "LLVM 19 and 16 failed; see .pixi/older-llvm.log") &
-  stage "2 of 3: compiling the server and the page, which takes some minutes. The page compiles in silence, near the end"
+  (install llvm19 llvm16 &>"$root/.pixi/background.log" || say "LLVM 19 and 16 failed; see .pixi/background.log") &
   build
-  stage "3 of 3: starting. The first trace waits for LLVM's probe to compile; LLVM 19 and 16 follow in the background"
   exec passtrail serve "$@"
   ;;
 build)
