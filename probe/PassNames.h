@@ -1,4 +1,4 @@
-// Finds the name that `-passes=` takes for a class that LLVM has no name for, such as a plugin's pass.
+// Finds the name that `-passes=` takes for a class that LLVM has no name for, such as a plugin's, or two.
 #ifndef PASSTRAIL_PASSNAMES_H
 #define PASSTRAIL_PASSNAMES_H
 

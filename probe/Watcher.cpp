@@ -267,12 +267,12 @@ void Watcher::writeFacts(Encoder &Message) {
 }
 
 StringRef Watcher::passName(StringRef Class) {
+  // LLVM knows a class by one name only, though `pgo-instr-gen` and `ctx-instr-gen` are the same class.
+  if (auto Typed = TypedNames.find(Class); Typed != TypedNames.end() && !Typed->second.empty())
+    return Typed->second;
   // In some versions the look-up adds an entry whose key must outlive it, as a pass's name does.
   StringRef Name = Builder.getPassInstrumentationCallbacks()->getPassNameForClassName(Class);
-  if (Name.empty())
-    Name = OwnNames.getPassNameForClassName(Class);
-  auto Typed = Name.empty() ? TypedNames.find(Class) : TypedNames.end();
-  return Typed == TypedNames.end() ? Name : StringRef(Typed->second);
+  return Name.empty() ? OwnNames.getPassNameForClassName(Class) : Name;
 }
 
 /// Callbacks do not give a pass's parameters, so the pipeline is built once more, to be printed.

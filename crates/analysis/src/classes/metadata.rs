@@ -104,6 +104,8 @@ fn has_unfit_type(site: &DropSite, entry: &Entry) -> bool {
 
 /// These are the occasions on which LLVM calls `dropUBImplyingAttrsAndMetadata` or `dropPoisonGeneratingMetadata`.
 fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
+    // The breach of any other claim was undefined behaviour, used or not.
+    let gives_poison = matches!(entry.key, "range" | "nonnull" | "align" | "nofpclass");
     let only_stores_another_value = site.step.after.opcode(site.new) == Opcode::Store && !site.has_new_operand(1);
     Some(match entry.subject {
         _ if site.is_speculated() => LossCause::Speculated,
@@ -114,7 +116,7 @@ fn why_claim_may_be_false(site: &DropSite, entry: &Entry) -> Option<LossCause> {
         _ if site.has_new_operands() && !only_stores_another_value => LossCause::OperandsChanged,
         Subject::Access if entry.key == "tbaa" && outgrows_its_size(site) => LossCause::Widened,
         Subject::Access | Subject::Value if site.is_widened() => LossCause::Widened,
-        Subject::Value if !site.is_merge() && site.has_new_use() => LossCause::NewUse,
+        _ if gives_poison && !site.is_merge() && site.has_new_use() => LossCause::NewUse,
         _ => return None,
     })
 }

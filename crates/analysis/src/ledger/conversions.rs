@@ -63,7 +63,10 @@ impl<'s> Draft<'_, 's> {
         // block copy's list of fields.
         let is_kept = targets.iter().any(|target| target.tracked.is_some());
         let is_value_profile = self.is_value_profile(tracked);
-        if is_kept && !is_value_profile && self.key(&tracked) != "tbaa.struct" {
+        let is_split = is_value_profile || self.key(&tracked) == "tbaa.struct";
+        // A load that is gone can leave an assume behind, and its metadata to a load in each caller too.
+        let may_be_restated = self.step.is_gone(old.id) && FACTS.contains(&self.key(&tracked));
+        if is_kept && !is_split && !may_be_restated {
             return false;
         }
         let key = self.key(&tracked).to_owned();
@@ -90,6 +93,9 @@ impl<'s> Draft<'_, 's> {
             };
             let event = EventBuilder::new(tracked.annotation, cause, new.function).from(old).to(new);
             self.record_conversion_to(event, result.annotation);
+        }
+        if is_kept && !is_split {
+            return false;
         }
         !results.is_empty() || self.record_as_attribute(old, tracked, targets)
     }

@@ -4,6 +4,7 @@
 //! however many accesses of that object the step removed.
 
 use ir::{Opcode, Operand};
+use model::passes::Transform;
 use model::{BlockId, InstId};
 
 use super::{Lineage, MOST_CANDIDATES};
@@ -29,6 +30,8 @@ pub enum Direction {
 pub enum Object {
     Root(Operand),
     RemadeSlot,
+    /// What an address that is based on `undef` or `poison` points into.
+    Undefined,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -85,10 +88,11 @@ impl<'a> Candidates<'a> {
 
 /// In unreachable code, `sroa` rewrites a slot's accesses and then leaves them with `poison` for an address.
 pub fn new_objects(step: &Step, address: Operand) -> Vec<Object> {
-    if step.after.is_undefined(address) {
-        return vec![Object::RemadeSlot];
+    let roots = step.after.underlying_objects(address);
+    if roots.is_empty() {
+        return vec![if step.pass.does(Transform::SplitStackSlots) { Object::RemadeSlot } else { Object::Undefined }];
     }
-    step.after.underlying_objects(address).into_iter().map(|root| object_of(step, root)).collect()
+    roots.into_iter().map(|root| object_of(step, root)).collect()
 }
 
 pub fn directions(access: Access) -> impl Iterator<Item = (Direction, Operand)> {
@@ -116,7 +120,7 @@ fn old_objects(lineage: &Lineage, step: &Step, address: Operand) -> Vec<Object> 
             }
         }
     }
-    objects
+    if objects.is_empty() { vec![Object::Undefined] } else { objects }
 }
 
 fn object_of(step: &Step, root: Operand) -> Object {

@@ -152,7 +152,7 @@ fn same_operations_behind<'s>(lineage: &Lineage, step: &Step<'s>, old: &Placed, 
             if lineage.origin(new.id).is_none() && is_free_to_match(lineage, step, old, new.id) {
                 found.push(new);
             }
-        } else if only_repackages(step.after.opcode(new)) {
+        } else if only_repackages(step.after.opcode(new)) || reduced_operation(step, new).is_some() {
             let unseen: Vec<_> = new.operands.iter().filter(|operand| !seen.contains(operand)).collect();
             seen.extend(unseen);
         }
@@ -174,7 +174,10 @@ fn is_free_to_match(lineage: &Lineage, step: &Step, old: &Placed, new: InstId) -
 
 /// A chain of additions becomes one `llvm.vector.reduce.add`, which stands for every link.
 fn is_reduction_of(step: &Step, old: &Placed, new: &Placed) -> bool {
-    let reduced = step.after.intrinsic(new).and_then(|name| name.strip_prefix("llvm.vector.reduce."));
     let own = step.before.intrinsic(old).and_then(|name| name.strip_prefix("llvm."));
-    step.is_new(new.id) && reduced == Some(own.unwrap_or(step.before.opcode(old).as_str()))
+    step.is_new(new.id) && reduced_operation(step, new) == Some(own.unwrap_or(step.before.opcode(old).as_str()))
+}
+
+fn reduced_operation<'s>(step: &Step<'s>, new: &Placed) -> Option<&'s str> {
+    step.after.intrinsic(new)?.strip_prefix("llvm.vector.reduce.")
 }

@@ -13,7 +13,18 @@ use crate::step::Step;
 
 pub fn is_speculated(step: &Step, lineage: &Lineage, loops: &LoopLineage, olds: &[&Placed], new: &Placed) -> bool {
     let before = step.before;
-    if olds.iter().any(|old| old.function != new.function) {
+    // A block's end is where a path is chosen, and is never moved onto another.
+    if step.after.shape(new).terminator {
+        return false;
+    }
+    if let Some(foreign) = olds.iter().find(|old| old.function != new.function) {
+        // A load that `argpromotion` gives to the callers runs on every call.
+        let is_promoted =
+            before.opcode(foreign) == Opcode::Load && step.is_new(new.id) && lineage.origin(new.id).is_none();
+        let entry = before.blocks(foreign.function).next();
+        return is_promoted && entry.is_some_and(|entry| can_avoid(before, entry.id, olds, None));
+    }
+    if olds.iter().any(|old| kept_its_type_tag_out_of_a_loop(step, old, new)) {
         return false;
     }
     if olds.iter().any(|old| chose_its_address(step, lineage, old, new)) {
@@ -38,6 +49,12 @@ pub fn is_speculated(step: &Step, lineage: &Lineage, loops: &LoopLineage, olds: 
     // A new block, such as one on a split edge, lies on only some of the ways out of its host.
     let mut ways_on = old_blocks_after(step, new.block).into_iter();
     !holds_any(place, olds) && ways_on.any(|next| can_avoid(before, next, olds, None)) && has_not_run_yet()
+}
+
+/// `licm` keeps `!tbaa` only if it proves that the access would have run, as when the first trip cannot leave early.
+fn kept_its_type_tag_out_of_a_loop(step: &Step, old: &Placed, new: &Placed) -> bool {
+    step.before.loop_around(old.block).is_some_and(|each| each.facts.preheader == Some(new.block))
+        && step.after.attachment(new, "tbaa").is_some()
 }
 
 /// ```llvm

@@ -174,7 +174,10 @@ fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: 
     let is_unclaimed = |new: &Placed| step.is_new(new.id) && lineage.to(new.id).is_empty();
 
     let is_equal = |new: &&Placed| {
+        // Most stack slots have the same operand, a count of one.
+        let is_other_slot = step.before.opcode(old) == Opcode::Alloca && old.shape != new.shape;
         (step.is_new(new.id) || step.has_moved(new.id) || step.were_in_sibling_blocks(old, new))
+            && !is_other_slot
             && has_same_operands(lineage, step, old, new)
     };
     let mut equals = candidates.iter().copied().filter(is_equal);

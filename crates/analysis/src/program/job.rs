@@ -32,6 +32,8 @@ pub struct Access {
     pub wide: bool,
     /// The size of an integer that it loads or stores; otherwise 0.
     bits: u64,
+    /// The size of a vector that it loads or stores; otherwise 0.
+    vector_bits: u64,
 }
 
 impl Access {
@@ -42,7 +44,10 @@ impl Access {
 
     /// Whether it could stand for several accesses like `other`.
     pub fn could_gather(self, other: Access) -> bool {
-        !other.wide && (self.wide || (other.bits > 0 && self.bits > other.bits))
+        if other.wide {
+            return other.vector_bits > 0 && self.vector_bits > other.vector_bits;
+        }
+        self.wide || (other.bits > 0 && self.bits > other.bits)
     }
 }
 
@@ -126,7 +131,8 @@ impl<'a> View<'a> {
         let shape = self.shape(instruction);
         let moved = shape.accessed_type.unwrap_or_default();
         let bits = if moved.kind == TypeKind::Integer { moved.bits } else { 0 };
-        let sized = Access { wide: moved.has_elements(), bits, ..none };
+        let vector_bits = if moved.kind == TypeKind::Vector { moved.bits } else { 0 };
+        let sized = Access { wide: moved.has_elements(), bits, vector_bits, ..none };
         Some(match shape.opcode {
             Opcode::AtomicRmw | Opcode::CmpXchg => Access { reads: first, writes: first, ..none },
             // Masked and `vp` intrinsics begin with the operands of a plain load or store.
