@@ -11,13 +11,29 @@ namespace passtrail {
 
 static constexpr size_t BlocksOfALargeFunction = 40;
 
-static uint64_t withTag(uint64_t Fingerprint, const MDNode *Tag) {
-  return Fingerprint ^ reinterpret_cast<uintptr_t>(Tag);
-}
+/// Folds a block's instructions into its two fingerprints.
+class BlockHasher {
+public:
+  explicit BlockHasher(const BasicBlock &Block) {
+    Structure.add(reinterpret_cast<uintptr_t>(&Block) | Block.hasName());
+  }
+  void addStructure(const Instruction &I, uint64_t Own) {
+    Structure.add(Own + reinterpret_cast<uintptr_t>(&I));
+  }
+  void addAttachments(uint64_t Own, const MDNode *Tag) {
+    Attached.add(Own ^ reinterpret_cast<uintptr_t>(Tag));
+  }
+  uint64_t structure() const { return Structure.value(); }
+  uint64_t contents() const { return Hasher().add(Structure.value()).add(Attached.value()).value(); }
+
+private:
+  Hasher Structure, Attached;
+};
 
 static uint64_t namesIn(const BasicBlock &Block) {
   Hasher Names;
-  Names.text(Block.getName());
+  if (Block.hasName())
+    Names.text(Block.getName());
   for (const Instruction &I : Block)
     if (I.hasName())
       Names.text(I.getName());
@@ -43,20 +59,27 @@ bool Bodies::isAsItWas(const GlobalRecord &Global, const Function &F) {
   return Body.value() == Global.BodyFingerprint;
 }
 
-bool Bodies::loopIsAsItWas(const Loop &L) {
-  const GlobalRecord &Global = Ids.global(L.getHeader()->getParent());
-  if (Global.Blocks.size() < BlocksOfALargeFunction || Global.BodyTouched || !Ids.Replacements.empty())
+bool Bodies::beginLoopPass(const Loop &L) {
+  InLoopPass = &Ids.global(L.getHeader()->getParent());
+  NearLoop.clear();
+  if (InLoopPass->Blocks.size() < BlocksOfALargeFunction)
     return false;
-  SmallVector<BasicBlock *, 16> Near;
-  L.getUniqueExitBlocks(Near);
+  L.getExitBlocks(NearLoop);
+  append_range(NearLoop, L.blocks());
   for (const Loop *Around = &L; Around; Around = Around->getParentLoop())
     if (BasicBlock *Preheader = Around->getLoopPreheader())
-      Near.push_back(Preheader);
-  auto IsAsItWas = [&](const BasicBlock *Block) {
-    const Record *Known = Ids.find(Block);
-    return Known && static_cast<const BlockRecord *>(Known)->Contents == contents(*Block);
-  };
-  return all_of(L.blocks(), IsAsItWas) && all_of(Near, IsAsItWas);
+      NearLoop.push_back(Preheader);
+  return true;
+}
+
+bool Bodies::loopIsAsItWas() {
+  if (!InLoopPass || NearLoop.empty() || InLoopPass->BodyTouched || !Ids.Replacements.empty())
+    return false;
+  ++Epoch;
+  return all_of(NearLoop, [&](const BasicBlock *Block) {
+    auto *Known = static_cast<BlockRecord *>(Ids.find(Block));
+    return Known && (std::exchange(Known->Near, Epoch) == Epoch || Known->Contents == contents(*Block));
+  });
 }
 
 void Bodies::diff(GlobalRecord &Global, Function &F, BodyDelta &Delta) {
@@ -72,34 +95,55 @@ void Bodies::diff(GlobalRecord &Global, Function &F, BodyDelta &Delta) {
     Body.add(Known->Contents);
     Order.add(Known->Number);
     Edges.add(Known->Number).add(Known->Ways);
-    Delta.Order.add().number(Known->Number);
   }
   Global.BodyFingerprint = Body.value();
   Delta.NewOrder = renew(Global.SentOrder, Order.value());
+  if (Delta.NewOrder)
+    for (const BlockRecord *Known : Global.Blocks)
+      Delta.Order.add().number(Known->Number);
 
   bool NewEdges = renew(Global.SentEdges, Edges.value());
-  if (Delta.empty() || !(Global.HasLoops || (NewEdges && goesBack(F))))
+  if (Delta.empty() || !(Global.LoopCount || (NewEdges && goesBack(F))))
     return;
   if (!F.empty())
-    Delta.Loops = LoopFacts.describe(F, Edges.value(), AfterLoopPass);
-  Global.HasLoops = !Delta.Loops.empty();
+    Delta.Loops = LoopFacts.describe(Global, Edges.value(), &Global == InLoopPass);
+  Global.LoopCount = Delta.Loops.size();
   Delta.NewLoops = renew(Global.SentLoops, Hasher().text(Encoder().list(Delta.Loops).bytes()).value());
 }
 
 uint64_t Bodies::contents(const BasicBlock &Block) {
-  Hasher Contents;
-  Contents.add(&Block).add(Block.hasName());
+  BlockHasher Hash(Block);
   for (const Instruction &I : Block) {
     MDNode *Tag = nullptr;
-    uint64_t Fingerprint = Prints.instruction(I, Tag);
-    Contents.add(&I).add(withTag(Fingerprint, Tag));
+    uint64_t Attached = Prints.attachments(I, Tag);
+    Hash.addAttachments(Attached, Tag);
+    Hash.addStructure(I, Prints.structure(I));
   }
-  return Contents.value();
+  return Hash.contents();
+}
+
+uint64_t Bodies::structure(const BasicBlock &Block) {
+  BlockHasher Hash(Block);
+  for (const Instruction &I : Block)
+    Hash.addStructure(I, Prints.structure(I));
+  return Hash.structure();
+}
+
+/// Says whether the step is a loop pass in a function of many loops, where only these blocks are read in
+/// full.
+bool Bodies::markNearBlocks(const GlobalRecord &Global) {
+  if (&Global != InLoopPass || NearLoop.empty() || Global.LoopCount < ManyLoops)
+    return false;
+  for (const BasicBlock *Block : NearLoop)
+    if (Record *Known = Ids.find(Block); Known && Known->What == Record::Kind::Block)
+      static_cast<BlockRecord *>(Known)->Near = Epoch;
+  return true;
 }
 
 void Bodies::renewBlocks(GlobalRecord &Global, const Function &F) {
   std::vector<BlockRecord *> Old = std::exchange(Global.Blocks, {});
   Global.Blocks.reserve(Old.size());
+  bool Skims = markNearBlocks(Global);
   size_t Guess = 0;
   for (const BasicBlock &Block : F) {
     bool IsNext = Guess < Old.size() && Old[Guess]->value() == &Block;
@@ -116,6 +160,8 @@ void Bodies::renewBlocks(GlobalRecord &Global, const Function &F) {
     Known.Index = Global.Blocks.size();
     Known.Seen = Epoch;
     Global.Blocks.push_back(&Known);
+    if (Skims && Known.Near != Epoch && Known.Contents && Known.Structure == structure(Block))
+      continue;
     if (renew(Known.Fingerprint, namesIn(Block)) || !Known.Contents || Known.Contents != contents(Block))
       renewMembers(Known, Block);
   }
@@ -173,38 +219,44 @@ void Bodies::listRemoved(GlobalRecord &Global, List &Removed) const {
 void Bodies::diffBlock(BlockRecord &Known, BodyDelta &Delta) {
   const auto &Block = *cast<BasicBlock>(Known.value());
   Encoder Out;
-  Hasher Contents, Ways;
+  BlockHasher Hash(Block);
+  Hasher Ways;
   Out.number(Known.Number).string(printedName(Block.getName())).number(Known.Members.size());
-  Contents.add(&Block).add(Block.hasName());
   for (Record *Member : Known.Members) {
     Out.number(Member->Number);
-    Contents.add(Member->value()).add(diffInstruction(*Member, Delta));
+    diffInstruction(*Member, Hash, Delta);
   }
   Out.number(succ_size(&Block));
+  Known.Successors.clear();
   for (const BasicBlock *Successor : successors(&Block)) {
     Id Number = Ids.id(Successor);
     Out.number(Number);
     Ways.add(Number);
+    Known.Successors.push_back(Number);
   }
-  Known.Contents = Contents.value();
+  Known.Contents = Hash.contents();
+  Known.Structure = Hash.structure();
   Known.Ways = Ways.value();
   if (renew(Known.Sent, Hasher().text(Out.bytes()).value()))
     Delta.Blocks.add().raw(Out.bytes());
 }
 
-uint64_t Bodies::diffInstruction(Record &Known, BodyDelta &Delta) {
+void Bodies::diffInstruction(Record &Known, BlockHasher &Block, BodyDelta &Delta) {
   const auto &I = *cast<Instruction>(Known.value());
   MDNode *Carried = nullptr;
-  uint64_t Fingerprint = Prints.instruction(I, Carried);
+  uint64_t Attached = Prints.attachments(I, Carried);
+  uint64_t Structure = Prints.structure(I);
   if (!Known.Tag)
     if (std::optional<Id> Origin = Ids.giveTag(Known, Carried))
       Origins.add().number(Known.Number).number(*Origin);
   MDNode *Tag = canBeTagged(I, Carried) ? Known.Tag : nullptr;
   if (Tag != Carried)
     cast<Instruction>(Known.value())->setMetadata(Ids.TagKind, Tag);
-  if (!renew(Known.Fingerprint,
-             I.hasName() ? Hasher().add(Fingerprint).text(I.getName()).value() : Fingerprint))
-    return withTag(Fingerprint, Tag);
+  Block.addStructure(I, Structure);
+  Block.addAttachments(Attached, Tag);
+  StringRef Name = I.hasName() ? I.getName() : "";
+  if (!renew(Known.Fingerprint, Hasher().add(Structure).add(Attached).text(Name).value()))
+    return;
 
   Encoder Out;
   Table.writeInstruction(Out, I, Known.Number);
@@ -217,7 +269,6 @@ uint64_t Bodies::diffInstruction(Record &Known, BodyDelta &Delta) {
       if (const auto *G = dyn_cast<GlobalObject>(getUnderlyingObject(Operand)))
         if (isa<GlobalVariable>(G) || G->isDeclaration())
           Ids.queue(Ids.global(G));
-  return withTag(Fingerprint, Tag);
 }
 
 /// Without an edge to an earlier block there can be no loop.

@@ -17,6 +17,8 @@ struct BodyDelta {
   bool empty() const { return Instructions.empty() && Removed.empty() && Blocks.empty() && !NewOrder; }
 };
 
+class BlockHasher;
+
 class Bodies {
 public:
   Bodies(Identities &Ids, Fingerprints &Prints, Tables &Table, LoopOptions Options)
@@ -24,32 +26,39 @@ public:
 
   /// Sees every change but a name that replaces a name, with no look-up of a record.
   bool isAsItWas(const GlobalRecord &Global, const llvm::Function &F);
-  /// The same for a loop pass that claims to have changed nothing, in a large function only. There a
-  /// check of everything after each pass on each loop would cost more than all of LLVM. So this covers
-  /// the loop, its exits and the preheaders around it, and deletions and replacements anywhere.
-  bool loopIsAsItWas(const llvm::Loop &L);
+  /// In a large function, reading everything after each pass on each loop would cost more than all of LLVM.
+  /// So there this notes the blocks near the loop: its own, its exits and the preheaders around it. It says
+  /// whether it did.
+  bool beginLoopPass(const llvm::Loop &L);
+  /// For a loop pass that claims to have changed nothing. It covers the blocks near the loop, and deletions
+  /// and replacements anywhere. False if none were noted.
+  bool loopIsAsItWas();
+  void endLoopPass() { InLoopPass = nullptr; }
   void diff(GlobalRecord &Global, llvm::Function &F, BodyDelta &Delta);
 
   /// New instructions with the origins that their tags named.
   List Origins;
-  bool AfterLoopPass = false;
 
 private:
   uint64_t contents(const llvm::BasicBlock &Block);
+  uint64_t structure(const llvm::BasicBlock &Block);
+  bool markNearBlocks(const GlobalRecord &Global);
   void renewBlocks(GlobalRecord &Global, const llvm::Function &F);
   void renewMembers(BlockRecord &Known, const llvm::BasicBlock &Block);
   void adopt(GlobalRecord &Global, Record &Known);
   void listRemoved(GlobalRecord &Global, List &Removed) const;
   void diffBlock(BlockRecord &Known, BodyDelta &Delta);
-  /// Gives what the instruction adds to its block's contents.
-  uint64_t diffInstruction(Record &Known, BodyDelta &Delta);
+  void diffInstruction(Record &Known, BlockHasher &Block, BodyDelta &Delta);
   bool goesBack(const llvm::Function &F);
 
   Identities &Ids;
   Fingerprints &Prints;
   Tables &Table;
   Loops LoopFacts;
-  /// Counts calls of `diff`.
+  /// The function on one of whose loops a pass is running, and the blocks that were near that loop before it.
+  const GlobalRecord *InLoopPass = nullptr;
+  llvm::SmallVector<llvm::BasicBlock *, 16> NearLoop;
+  /// Counts the walks over blocks.
   uint32_t Epoch = 0;
 };
 

@@ -20,45 +20,28 @@ struct SubclassData : Value {
 };
 } // namespace
 
-uint64_t Fingerprints::instruction(const Instruction &I, MDNode *&Tag) {
-  Hasher Hash;
-  addState(Hash, I);
-  for (const Value *Operand : I.operand_values())
-    addValue(Hash, Operand);
-  if (const auto *Phi = dyn_cast<PHINode>(&I))
-    for (const BasicBlock *From : Phi->blocks())
-      Hash.add(From);
-  Hash.add(reinterpret_cast<uintptr_t>(I.getDebugLoc().getAsMDNode()) | I.hasName());
+/// Whether the value can change, or be replaced at its address, without the probe hearing of it.
+static bool goesByContent(const Value &V) {
+  return (isa<Constant>(V) && !isa<ConstantData>(V) && !isa<GlobalValue>(V)) || isa<MetadataAsValue>(V);
+}
 
-  Tag = nullptr;
+/// In no particular order, and perhaps with the debug location.
+template <typename Visitor> static void forEachAttachment(const Instruction &I, Visitor Visit) {
+#if PASSTRAIL_ERASE_METADATA_IF
+  // This erases nothing. It is the one way to the attachments that does not copy, allocate and sort.
+  const_cast<Instruction &>(I).eraseMetadataIf([&](unsigned Kind, MDNode *Node) {
+    Visit(Kind, Node);
+    return false;
+  });
+#else
   Attachments Attached;
   I.getAllMetadataOtherThanDebugLoc(Attached);
-  for (auto [Kind, Node] : Attached) {
-    if (Kind == Ids.TagKind)
-      Tag = Node;
-    else
-      Hash.add(Kind).add(Node);
-  }
-  addDebugRecords(Hash, I);
-  return Hash.value();
+  for (auto [Kind, Node] : Attached)
+    Visit(Kind, Node);
+#endif
 }
 
-uint64_t Fingerprints::shape(const Instruction &I) {
-  Hasher Hash;
-  addState(Hash, I);
-  for (const Value *Operand : I.operand_values()) {
-    Hash.add(Operand->getType());
-    if (staysInShape(I, Operand))
-      Hash.add(constant(cast<Constant>(Operand)));
-  }
-  if (const auto *Call = dyn_cast<CallInst>(&I); Call && Call->isMustTailCall())
-    Hash.add(I.getFunction()->isVarArg());
-  if (const auto *Call = dyn_cast<CallBase>(&I))
-    Hash.add(Call->getIntrinsicID());
-  return Hash.value();
-}
-
-void Fingerprints::addState(Hasher &Hash, const Instruction &I) {
+LLVM_ATTRIBUTE_ALWAYS_INLINE static void addState(Hasher &Hash, const Instruction &I) {
   Hash.add(uint64_t{I.getOpcode()} << 32 | I.getRawSubclassOptionalData() << 16 | SubclassData::of(I));
   Hash.add(I.getType());
   switch (I.getOpcode()) {
@@ -109,13 +92,55 @@ void Fingerprints::addState(Hasher &Hash, const Instruction &I) {
   }
 }
 
-void Fingerprints::addValue(Hasher &Hash, const Value *V) {
-  if (const auto *C = dyn_cast<Constant>(V); C && !isa<ConstantData>(C) && !isa<GlobalValue>(C))
-    Hash.add(constant(C));
-  else if (const auto *Wrapped = dyn_cast<MetadataAsValue>(V))
-    addMetadata(Hash, Wrapped->getMetadata());
-  else
-    Hash.add(V);
+uint64_t Fingerprints::structure(const Instruction &I) {
+  Hasher Hash;
+  addState(Hash, I);
+  for (const Value *Operand : I.operand_values())
+    Hash.add(goesByContent(*Operand) ? content(Operand) : reinterpret_cast<uintptr_t>(Operand));
+  if (const auto *Phi = dyn_cast<PHINode>(&I))
+    for (const BasicBlock *From : Phi->blocks())
+      Hash.add(From);
+  Hash.add(reinterpret_cast<uintptr_t>(I.getDebugLoc().getAsMDNode()) | I.hasName());
+#if PASSTRAIL_DEBUG_RECORDS
+  if (mayHaveDebugRecords(I))
+    Hash.add(debugRecords(I));
+#endif
+  return Hash.value();
+}
+
+uint64_t Fingerprints::attachments(const Instruction &I, MDNode *&Tag) const {
+  Tag = nullptr;
+  uint64_t Sum = 0;
+  forEachAttachment(I, [&Tag, &Sum, TagKind = Ids.TagKind](unsigned Kind, MDNode *Node) {
+    if (Kind == TagKind)
+      Tag = Node;
+    else
+      Sum += Hasher().add(Kind).add(Node).value();
+  });
+  return Sum;
+}
+
+uint64_t Fingerprints::shape(const Instruction &I) {
+  Hasher Hash;
+  addState(Hash, I);
+  for (const Value *Operand : I.operand_values()) {
+    Hash.add(Operand->getType());
+    if (staysInShape(I, Operand))
+      Hash.add(constant(cast<Constant>(Operand)));
+  }
+  if (const auto *Call = dyn_cast<CallInst>(&I); Call && Call->isMustTailCall())
+    Hash.add(I.getFunction()->isVarArg());
+  if (const auto *Call = dyn_cast<CallBase>(&I))
+    Hash.add(Call->getIntrinsicID());
+  return Hash.value();
+}
+
+uint64_t Fingerprints::content(const Value *V) {
+  if (const auto *C = dyn_cast<Constant>(V))
+    return constant(C);
+  Hasher Hash;
+  addMetadata(Hash, cast<MetadataAsValue>(V)->getMetadata());
+  return Hash.value();
 }
 
 /// Constants with operands are destroyed and changed in place, so they go by content.
@@ -152,10 +177,9 @@ void Fingerprints::addMetadata(Hasher &Hash, const Metadata *MD) {
   }
 }
 
-void Fingerprints::addDebugRecords([[maybe_unused]] Hasher &Hash, [[maybe_unused]] const Instruction &I) {
 #if PASSTRAIL_DEBUG_RECORDS
-  if (!mayHaveDebugRecords(I))
-    return;
+uint64_t Fingerprints::debugRecords(const Instruction &I) {
+  Hasher Hash;
   for (const DbgRecord &Each : I.getDbgRecordRange()) {
     Hash.add(Each.getDebugLoc().getAsMDNode());
     const auto *Variable = dyn_cast<DbgVariableRecord>(&Each);
@@ -170,8 +194,9 @@ void Fingerprints::addDebugRecords([[maybe_unused]] Hasher &Hash, [[maybe_unused
       addMetadata(Hash.add(Variable->getRawAssignID()).add(Variable->getRawAddressExpression()),
                   Variable->getRawAddress());
   }
-#endif
+  return Hash.value();
 }
+#endif
 
 uint64_t Fingerprints::node(const MDNode &N) {
   Hasher Hash;

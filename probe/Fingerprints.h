@@ -19,8 +19,11 @@ class Fingerprints {
 public:
   explicit Fingerprints(Identities &Ids) : Ids(Ids) {}
 
-  /// Leaves out its name, which is slow to look up, and the probe's tag, which it gives in `Tag`.
-  uint64_t instruction(const llvm::Instruction &I, llvm::MDNode *&Tag);
+  /// All that the instruction holds itself. Its name and its attachments are in LLVM's hash tables, which are
+  /// slow.
+  uint64_t structure(const llvm::Instruction &I);
+  /// Leaves out the probe's tag, which it gives in `Tag`.
+  uint64_t attachments(const llvm::Instruction &I, llvm::MDNode *&Tag) const;
   /// Equal for instructions that print alike but for name, operands and metadata, and call the same
   /// intrinsic.
   uint64_t shape(const llvm::Instruction &I);
@@ -30,10 +33,9 @@ public:
   uint64_t header(const llvm::GlobalValue &G);
 
 private:
-  void addState(Hasher &Hash, const llvm::Instruction &I);
-  void addValue(Hasher &Hash, const llvm::Value *V);
+  uint64_t content(const llvm::Value *V);
   void addMetadata(Hasher &Hash, const llvm::Metadata *MD);
-  void addDebugRecords(Hasher &Hash, const llvm::Instruction &I);
+  uint64_t debugRecords(const llvm::Instruction &I);
 
   Identities &Ids;
 };

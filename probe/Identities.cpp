@@ -12,6 +12,7 @@ namespace passtrail {
 
 /// LLVM never frees a node, so tags are reused, but late enough that no stray copy can still hold one.
 static constexpr size_t TagQuarantine = 50000;
+static constexpr uint32_t TagRadix = 64;
 
 void Record::deleted() {
   if (Table.KeepsBacktraces && What == Kind::Instruction)
@@ -25,6 +26,8 @@ void Record::deleted() {
     Table.queue(Global);
     return;
   }
+  if (What == Kind::Instruction)
+    Table.Instructions[Number] = nullptr;
   Table.Dead.push_back(this);
   if (Home)
     Home->Contents = 0;
@@ -68,7 +71,7 @@ Record &Identities::get(const Value *V) {
 
 Record *Identities::create(Value *V) {
   if (isa<Instruction>(V))
-    return new Record(V, *this, Record::Kind::Instruction, NextInstruction++);
+    return Instructions.emplace_back(new Record(V, *this, Record::Kind::Instruction, Instructions.size()));
   if (isa<BasicBlock>(V))
     return new BlockRecord(V, *this, Record::Kind::Block, NextBlock++);
 
@@ -141,13 +144,22 @@ std::optional<Id> Identities::giveTag(Record &Instruction, const MDNode *Carried
     SpareTags.pop_front();
   } else {
     // A distinct node would be duplicated with a function that is cloned. The number is one level down,
-    // because mergefunc compares the constants in attachments, and does not look into nested nodes.
-    Metadata *Number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), NextTag++));
-    Instruction.Tag = MDTuple::get(Context, {MDTuple::get(Context, {Number})});
+    // because mergefunc compares the constants in attachments, and does not look into nested nodes. It has
+    // two digits, which tags share, so that a tag costs one node.
+    uint32_t Number = NextTag++;
+    Instruction.Tag = MDTuple::get(Context, {digit(Number / TagRadix), digit(Number % TagRadix)});
   }
   Tags[Instruction.Tag] = Instruction.Number;
-  auto Origin = Tags.find(Carried);
+  auto Origin = Carried ? Tags.find(Carried) : Tags.end();
   return Origin == Tags.end() ? std::nullopt : std::optional(Origin->second);
+}
+
+MDNode *Identities::digit(uint32_t Value) {
+  while (Digits.size() <= Value) {
+    Metadata *Number = ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(Context), Digits.size()));
+    Digits.push_back(MDTuple::get(Context, {Number}));
+  }
+  return Digits[Value];
 }
 
 void Identities::endStep() {

@@ -61,10 +61,16 @@ struct BlockRecord final : Record {
   std::vector<Record *> Members;
   /// A fingerprint of those, with their tags and without their names. 0 if they are in doubt.
   uint64_t Contents = 0;
-  /// A fingerprint of its successors.
+  /// The same without their attachments. It counts only while `Contents` is not in doubt.
+  uint64_t Structure = 0;
+  /// As last reported.
+  llvm::SmallVector<Id, 2> Successors;
+  /// A fingerprint of those.
   uint64_t Ways = 0;
   /// Its place among its function's blocks.
   uint32_t Index = 0;
+  /// When it was last near the loop that a pass had run on.
+  uint32_t Near = 0;
 };
 
 struct GlobalRecord final : Record {
@@ -83,10 +89,10 @@ struct GlobalRecord final : Record {
   uint64_t SentLoops = 0;
   /// Grows along each of the module's lists, while the reported order is right.
   uint32_t Rank = 0;
+  uint32_t LoopCount = 0;
   bool Named = false;
   bool Queued = false;
   bool BodyTouched = false;
-  bool HasLoops = false;
   /// Reported as deleted.
   bool Gone = false;
 };
@@ -106,6 +112,10 @@ public:
   Record &get(const llvm::Value *V);
   GlobalRecord &global(const llvm::GlobalValue *G) { return static_cast<GlobalRecord &>(get(G)); }
   Id id(const llvm::Value *V) { return get(V).Number; }
+  /// Every block's id is below this.
+  Id blockCount() const { return NextBlock; }
+  /// Null once it is deleted.
+  const Record *instruction(Id Number) const { return Instructions[Number]; }
   /// A search of all instructions, for rare use.
   llvm::DenseMap<Id, llvm::Instruction *> instructionsById() const;
 
@@ -137,13 +147,16 @@ private:
   Record *create(llvm::Value *V);
   GlobalRecord *inherit(llvm::Function &Heir);
   void suspect(const llvm::Value *User);
+  llvm::MDNode *digit(uint32_t Value);
 
   llvm::LLVMContext &Context;
   llvm::DenseMap<const llvm::Value *, Record *> Records;
+  /// By id.
+  std::vector<Record *> Instructions;
   llvm::DenseMap<const llvm::MDNode *, Id> Tags;
   std::deque<llvm::MDNode *> SpareTags;
+  std::vector<llvm::MDNode *> Digits;
   std::vector<Record *> Dead;
-  Id NextInstruction = 0;
   Id NextBlock = 0;
   Id NextGlobal = 0;
   uint32_t NextTag = 0;

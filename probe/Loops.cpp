@@ -1,137 +1,155 @@
 #include "Loops.h"
 
-#include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/IR/CFG.h"
 
 using namespace llvm;
 
 namespace passtrail {
 
-namespace {
-enum TripCountTag : uint8_t { CountNotTracked, CountUnknown, CountKnown };
+List Loops::describe(const GlobalRecord &Function, uint64_t Edges, bool AfterLoopPass) {
+  analyse(Function, Edges);
+  stampBlocks(Function);
+  Counts.begin(*cast<llvm::Function>(Function.value()), AfterLoopPass, All.size() >= ManyLoops);
 
-/// Visits each distinct subexpression once.
-struct MinMaxCounter {
-  uint32_t Found = 0;
-  bool follow(const SCEV *S) {
-    if (isa<SCEVMinMaxExpr>(S) || isa<SCEVSequentialMinMaxExpr>(S))
-      Found += cast<SCEVNAryExpr>(S)->getNumOperands() - 1;
-    return true;
-  }
-  static bool isDone() { return false; }
-};
-} // namespace
-
-/// An expression shares its parts, so its text can be exponentially longer than it is.
-static constexpr size_t LongestExpression = 2000;
-
-/// From this many loops on, asking about each after each pass on each would cost far more than all of LLVM.
-static constexpr size_t ManyLoops = 32;
-
-List Loops::describe(Function &F, uint64_t Edges, bool AfterLoopPass) {
-  bool NeedsEvolution = Options.TripCounts || Options.Counters;
-  bool IsStale = renew(AnalysedEdges, Edges);
-  // A dominator tree is also tied to block numbers, which passes may reassign.
-  if (IsStale || NeedsEvolution)
-    Dominators.recalculate(F);
-  if (IsStale) {
-    Info.releaseMemory();
-    Info.analyze(Dominators);
-  }
-  SmallVector<Loop *, 4> All = Info.getLoopsInPreorder();
-
-  std::optional<TargetLibraryInfo> Functions;
-  std::optional<AssumptionCache> Assumptions;
-  std::optional<ScalarEvolution> Evolution;
-  if (NeedsEvolution && !Info.empty()) {
-    if (!Library)
-      Library.emplace(Triple(F.getParent()->getTargetTriple()));
-    Evolution.emplace(F, Functions.emplace(*Library, &F), Assumptions.emplace(F), Dominators, Info);
+  // Inner loops follow their parent, so going backwards each is complete before it is added to that.
+  std::vector<Inputs> Sums(All.size());
+  for (size_t Index = All.size(); Index-- > 0;) {
+    const Listed &Each = All[Index];
+    Inputs &Sum = Sums[Index];
+    for (Id Block : Each.Blocks)
+      Sum.Own += Stamps[Block];
+    Sum.Whole += Sum.Own;
+    renewForm(*Each.Known, Each, Sum.Own + Sum.InnerExits);
+    renewMarks(*Each.Known, *Each.L, Sum.Whole);
+    if (!Each.Parent)
+      continue;
+    Sums[*Each.Parent].Whole += Sum.Whole;
+    for (Id Block : Each.Known->Exiting)
+      Sums[*Each.Parent].InnerExits += Stamps[Block];
   }
 
   List Described;
-  DenseMap<const Loop *, Id> Indexes;
-  for (const Loop *L : All) {
-    Indexes.try_emplace(L, Indexes.size());
-    Encoder &Out = Described.add().number(Ids.id(L->getHeader()));
-    Out.maybe(L->getParentLoop() ? std::optional(Indexes.lookup(L->getParentLoop())) : std::nullopt);
-    writeLoop(Out, *L);
-    if (!Evolution || All.size() < ManyLoops) {
-      writeEvolution(Out, *L, Evolution ? &*Evolution : nullptr);
-      continue;
-    }
-    auto &[Inputs, Bytes] = Evolutions[Ids.id(L->getHeader())];
-    if (renew(Inputs, inputsOfEvolution(*L)) || !AfterLoopPass) {
-      Encoder Fresh;
-      writeEvolution(Fresh, *L, &*Evolution);
-      Bytes = Fresh.bytes().str();
-    }
-    Out.raw(Bytes);
+  for (size_t Index = 0; Index < All.size(); ++Index) {
+    const Listed &Each = All[Index];
+    const Answers &Known = *Each.Known;
+    Encoder &Out = Described.add().number(Each.Header).maybe(Each.Parent);
+    Out.raw(Known.Form).raw(Known.Marks).maybe(Known.Guard);
+    Counts.write(Out, *Each.L, Each.Known->Count, Sums[Index].Own + Known.ExitingIds);
   }
+  Counts.end();
   return Described;
 }
 
-/// The loop's own blocks, the branches that lead into it, and all that their tests and its phis are computed
-/// from.
-uint64_t Loops::inputsOfEvolution(const Loop &L) {
-  Hasher Inputs;
-  SmallVector<const Instruction *, 32> Next;
-  for (const BasicBlock *Block : L.blocks()) {
-    if (Info.getLoopFor(Block) == &L)
-      Inputs.add(static_cast<BlockRecord &>(Ids.get(Block)).Contents);
-    if (L.isLoopExiting(Block))
-      Next.push_back(Block->getTerminator());
-  }
-  for (const PHINode &Phi : L.getHeader()->phis())
-    Next.push_back(&Phi);
-  const BasicBlock *Entering = L.getLoopPredecessor();
-  for (int Steps = 0; Entering && Steps < 3; ++Steps, Entering = Entering->getUniquePredecessor())
-    Next.push_back(Entering->getTerminator());
+void Loops::analyse(const GlobalRecord &Function, uint64_t Edges) {
+  if (!renew(AnalysedEdges, Edges))
+    return;
+  auto &F = *cast<llvm::Function>(Function.value());
+  Dominators.recalculate(F);
+  Counts.noteFreshDominators(F);
+  Info.releaseMemory();
+  Info.analyze(Dominators);
 
-  SmallPtrSet<const Instruction *, 32> Seen;
-  while (!Next.empty()) {
-    const Instruction *I = Next.pop_back_val();
-    if (!Seen.insert(I).second)
-      continue;
-    Inputs.add(Ids.get(I).Sent);
-    if (I->mayReadOrWriteMemory())
-      continue;
-    for (const Value *Operand : I->operand_values())
-      if (const auto *Source = dyn_cast<Instruction>(Operand))
-        Next.push_back(Source);
+  All.clear();
+  DenseMap<const Loop *, Id> Indexes;
+  for (const Loop *L : Info.getLoopsInPreorder()) {
+    const Loop *Parent = L->getParentLoop();
+    Indexes[L] = All.size();
+    Id Header = Ids.id(L->getHeader());
+    std::optional<Id> Outer = Parent ? std::optional(Indexes.lookup(Parent)) : std::nullopt;
+    All.push_back({L, Header, Outer, &Remembered[Header], {}});
   }
-  return Inputs.value();
+  for (const BlockRecord *Block : Function.Blocks)
+    if (const Loop *L = Info.getLoopFor(cast<BasicBlock>(Block->value())))
+      All[Indexes.lookup(L)].Blocks.push_back(Block->Number);
 }
 
-void Loops::writeLoop(Encoder &Out, const Loop &L) {
-  SmallVector<BasicBlock *, 16> Own, Latches, Exiting, Exits;
-  copy_if(L.blocks(), std::back_inserter(Own),
-          [&](BasicBlock *Block) { return Info.getLoopFor(Block) == &L; });
+void Loops::stampBlocks(const GlobalRecord &Function) {
+  Stamps.resize(Ids.blockCount());
+  for (const BlockRecord *Block : Function.Blocks)
+    Stamps[Block->Number] = Hasher().add(Block->Sent).add(Block->Contents).value();
+  for (const BlockRecord *Block : Function.Blocks)
+    for (Id Successor : Block->Successors)
+      Stamps[Successor] += Hasher().add(Block->Number).add(Successor).value();
+}
+
+/// The blocks outside a loop that LLVM looks at for its exits, its preheader and its guard.
+static SmallVector<BasicBlock *, 8> neighbours(const Loop &L) {
+  SmallVector<BasicBlock *, 8> Found;
+  L.getUniqueExitBlocks(Found);
+  // The way from the exit to where a guard would lead can cross empty blocks.
+  BasicBlock *Next = Found.size() == 1 ? Found.back()->getUniqueSuccessor() : nullptr;
+  while (Next && !is_contained(Found, Next)) {
+    Found.push_back(Next);
+    Next = &Next->front() == &Next->back() ? Next->getUniqueSuccessor() : nullptr;
+  }
+  for (BasicBlock *Entering : predecessors(L.getHeader()))
+    if (!L.contains(Entering))
+      Found.push_back(Entering);
+  if (BasicBlock *Entering = L.getLoopPredecessor())
+    if (BasicBlock *Guarding = Entering->getUniquePredecessor())
+      Found.push_back(Guarding);
+  return Found;
+}
+
+void Loops::renewForm(Answers &Known, const Listed &Each, uint64_t Inside) {
+  auto Fingerprint = [&] {
+    Hasher Hash;
+    Hash.add(Inside);
+    for (Id Block : Known.Neighbours)
+      Hash.add(Stamps[Block]);
+    return Hash.value();
+  };
+  if (Known.FormInputs == Fingerprint())
+    return;
+  const Loop &L = *Each.L;
+  Known.Neighbours = sortedIds(neighbours(L));
+  Known.FormInputs = Fingerprint();
+
+  SmallVector<BasicBlock *, 16> Latches, Exiting, Exits;
   L.getLoopLatches(Latches);
   L.getExitingBlocks(Exiting);
   L.getExitBlocks(Exits);
-  for (auto *Blocks : {&Own, &Latches, &Exiting, &Exits})
-    writeBlocks(Out, *Blocks);
+  Known.Exiting = sortedIds(Exiting);
+  Known.ExitingIds = hash_combine_range(Known.Exiting.begin(), Known.Exiting.end());
+  Known.Properties = L.getLoopID();
 
+  Encoder Out;
+  Blocks Own = Each.Blocks;
+  llvm::sort(Own);
+  for (const Blocks &Listing : {Own, sortedIds(Latches), Known.Exiting, sortedIds(Exits)}) {
+    Out.number(Listing.size());
+    for (Id Block : Listing)
+      Out.number(Block);
+  }
   auto IdOf = [&](const Value *V) { return V ? std::optional(Ids.id(V)) : std::nullopt; };
-  const MDNode *Properties = L.getLoopID();
+  Out.maybe(IdOf(L.getLoopPreheader()));
+  Out.maybe(Known.Properties ? std::optional(Table.node(Known.Properties)) : std::nullopt);
+  Out.number(L.isLoopSimplifyForm()).number(L.isRotatedForm());
+  Known.Form = Out.bytes().str();
+  Known.Guard = IdOf(L.getLoopGuardBranch());
+}
+
+void Loops::renewMarks(Answers &Known, const Loop &L, uint64_t Whole) {
+  Hasher Hash;
+  Hash.add(Whole).add(Table.hasSeenKind(LLVMContext::MD_mem_parallel_loop_access));
+  // A loop ID can be changed in place.
+  if (Known.Properties)
+    for (const MDOperand &Property : Known.Properties->operands())
+      Hash.add(Property.get());
+  if (!renew(Known.MarkInputs, Hash.value()))
+    return;
   bool Parallel = L.isAnnotatedParallel();
-  Out.maybe(IdOf(L.getLoopPreheader()))
-      .maybe(Properties ? std::optional(Table.node(Properties)) : std::nullopt);
-  Out.number(L.isLoopSimplifyForm()).number(L.isRotatedForm()).number(Parallel);
-  Out.list(Parallel ? List() : unmarkedAccesses(L)).maybe(IdOf(L.getLoopGuardBranch()));
+  Known.Marks = Encoder().number(Parallel).list(Parallel ? List() : unmarkedAccesses(L)).bytes().str();
 }
 
 /// LLVM lists blocks in the order of use lists, which is not the IR's; ids give a steady one.
-void Loops::writeBlocks(Encoder &Out, ArrayRef<BasicBlock *> Blocks) {
-  SmallVector<Id, 16> Numbers;
-  for (const BasicBlock *Block : Blocks)
+Loops::Blocks Loops::sortedIds(ArrayRef<BasicBlock *> Listing) {
+  Blocks Numbers;
+  for (const BasicBlock *Block : Listing)
     Numbers.push_back(Ids.id(Block));
   llvm::sort(Numbers);
   Numbers.erase(std::unique(Numbers.begin(), Numbers.end()), Numbers.end());
-  Out.number(Numbers.size());
-  for (Id Number : Numbers)
-    Out.number(Number);
+  return Numbers;
 }
 
 /// `Loop::isAnnotatedParallel` gives only its verdict; these are the accesses that it would stop at.
@@ -156,84 +174,6 @@ List Loops::unmarkedAccesses(const Loop &L) {
     }
   }
   return Unmarked;
-}
-
-void Loops::writeEvolution(Encoder &Out, const Loop &L, ScalarEvolution *Evolution) {
-  if (!Evolution || !Options.TripCounts) {
-    Out.number(CountNotTracked);
-  } else if (const SCEV *Count = Evolution->getBackedgeTakenCount(&L); isa<SCEVCouldNotCompute>(Count)) {
-    Out.number(CountUnknown);
-  } else {
-    std::string Text;
-    appendExpression(Text, Count);
-    MinMaxCounter Terms;
-    visitAll(Count, Terms);
-    Out.number(CountKnown).string(Text).number(Terms.Found);
-  }
-
-  List Counters;
-  for (PHINode &Phi : L.getHeader()->phis()) {
-    if (!Evolution || !Options.Counters || !Phi.getType()->isIntegerTy())
-      continue;
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(Evolution->getSCEV(&Phi));
-    if (Steps && Steps->getLoop() == &L && Steps->isAffine())
-      Counters.add().number(Ids.id(&Phi));
-  }
-  Out.list(Counters);
-}
-
-static const char *operatorOf(const SCEV *S) {
-  switch (S->getSCEVType()) {
-  case scAddExpr:
-    return " + ";
-  case scMulExpr:
-    return " * ";
-  case scUDivExpr:
-    return " /u ";
-  case scSMaxExpr:
-    return " smax ";
-  case scUMaxExpr:
-    return " umax ";
-  case scSMinExpr:
-    return " smin ";
-  case scUMinExpr:
-    return " umin ";
-  case scSequentialUMinExpr:
-    return " umin_seq ";
-  case scAddRecExpr:
-    return ",+,";
-  case scTruncate:
-    return "trunc ";
-  case scZeroExtend:
-    return "zext ";
-  case scSignExtend:
-    return "sext ";
-  default:
-    return "ptrtoint ";
-  }
-}
-
-/// In LLVM's notation, less the wrap flags, and with holes where LLVM would look up a value's number.
-void Loops::appendExpression(std::string &Text, const SCEV *S) {
-  if (Text.size() > LongestExpression) {
-    Text += "...";
-  } else if (const auto *Leaf = dyn_cast<SCEVUnknown>(S)) {
-    Text += Table.valueText(Leaf->getValue());
-  } else if (S->operands().empty()) {
-    raw_string_ostream(Text) << *S;
-  } else if (const auto *Cast = dyn_cast<SCEVCastExpr>(S)) {
-    Text += std::string("(") + operatorOf(S) + Table.Print.type(Cast->getOperand()->getType()) + " ";
-    appendExpression(Text, Cast->getOperand());
-    Text += " to " + Table.Print.type(S->getType()) + ")";
-  } else {
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(S);
-    const char *Before = Steps ? "{" : "(";
-    for (const SCEV *Operand : S->operands()) {
-      Text += std::exchange(Before, operatorOf(S));
-      appendExpression(Text, Operand);
-    }
-    Text += Steps ? "}<" + Table.valueText(Steps->getLoop()->getHeader()) + ">" : ")";
-  }
 }
 
 } // namespace passtrail

@@ -230,9 +230,10 @@ void Printer::noteType(Type *T) {
   if (!Struct->hasName())
     UnnamedTypes.push_back(Struct);
   // This capture comes in the middle of the notes for another.
-  auto Noted = std::make_pair(std::exchange(Holes, {}), std::exchange(UnnamedGlobals, {}));
+  auto Noted = std::make_tuple(std::exchange(Holes, {}), std::exchange(UnnamedGlobals, {}),
+                               std::exchange(BorrowingBlocks, {}));
   NewTypes.add().string(capture([&](raw_ostream &OS) { T->print(OS); }));
-  std::tie(Holes, UnnamedGlobals) = std::move(Noted);
+  std::tie(Holes, UnnamedGlobals, BorrowingBlocks) = std::move(Noted);
 }
 
 void Printer::noteTypes(AttributeList Attributes) {
@@ -250,6 +251,11 @@ void Printer::noteConstant(const Constant *C) {
     else
       UnnamedGlobals.push_back(const_cast<GlobalValue *>(G));
   } else if (const auto *Address = dyn_cast<BlockAddress>(C)) {
+    // To number a block takes a walk of its function, so it has a name until the capture is over.
+    if (BasicBlock *Block = Address->getBasicBlock(); !Block->hasName()) {
+      KeepNames Names(Block->getContext());
+      BorrowingBlocks.emplace_back(Block)->setName(standInName('b', Ids.id(Block)));
+    }
     std::string Text;
     raw_string_ostream OS(Text);
     Address->printAsOperand(OS, false);
@@ -276,6 +282,10 @@ std::string Printer::capture(function_ref<void(raw_ostream &)> Print, StringRef 
     Struct->setName("");
   for (GlobalValue *G : UnnamedGlobals)
     G->setName("");
+  for (BasicBlock *Block : std::exchange(BorrowingBlocks, {})) {
+    KeepNames Names(Block->getContext());
+    Block->setName("");
+  }
 
   Text = withHoles(Text, Group);
   UnnamedGlobals.clear();
@@ -303,7 +313,15 @@ static size_t tokenSize(StringRef Text) {
 
 std::string Printer::withHoles(StringRef Text, StringRef Group) const {
   std::string Result;
+  auto MayBeginToken = [](char C) {
+    return C == '"' || C == '@' || C == '%' || C == '#' || C == '<' || C == 'b';
+  };
   while (!Text.empty()) {
+    if (size_t Plain = find_if(Text, MayBeginToken) - Text.begin()) {
+      Result += Text.take_front(Plain);
+      Text = Text.drop_front(Plain);
+      continue;
+    }
     StringRef Token = Text.take_front(tokenSize(Text));
     Text = Text.drop_front(Token.size());
     StringRef Name = Token.drop_front();

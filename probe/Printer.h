@@ -58,6 +58,7 @@ private:
   std::vector<llvm::StructType *> UnnamedTypes;
   /// For the next capture: what it will mention, and the holes for that.
   llvm::SmallVector<llvm::GlobalValue *, 4> UnnamedGlobals;
+  llvm::SmallVector<llvm::BasicBlock *, 4> BorrowingBlocks;
   llvm::StringMap<std::string> Holes;
 };
 

@@ -230,7 +230,12 @@ std::string Tables::metadataText(const Metadata *MD) {
 }
 
 std::string Tables::groupHole(AttributeSet Attributes) {
-  return Attributes.hasAttributes() ? hole('#', text(Attributes.getAsString(true))) : "";
+  if (!Attributes.hasAttributes())
+    return "";
+  auto [Entry, IsNew] = GroupTexts.try_emplace(Attributes, 0);
+  if (IsNew)
+    Entry->second = text(Attributes.getAsString(true));
+  return hole('#', Entry->second);
 }
 
 static std::string furtherFields(const DILocation &Location) {
@@ -308,10 +313,13 @@ void Tables::writeAttributes(Encoder &Out, AttributeList Attributes) {
         Item.number(OnReturn);
       else
         Item.number(OnParameter).number(Index - AttributeList::FirstArgIndex);
-      StringRef Name = Each.isStringAttribute() ? Each.getKindAsString()
-                                                : Attribute::getNameFromAttrKind(Each.getKindAsEnum());
-      Item.number(text(escaped(Name)));
-      Item.number(text(Each.getAsString()));
+      auto [Entry, IsNew] = AttributeTexts.try_emplace(Each.getRawPointer());
+      if (IsNew) {
+        StringRef Name = Each.isStringAttribute() ? Each.getKindAsString()
+                                                  : Attribute::getNameFromAttrKind(Each.getKindAsEnum());
+        Entry->second = {text(escaped(Name)), text(Each.getAsString())};
+      }
+      Item.number(Entry->second.first).number(Entry->second.second);
     }
   }
   Out.list(Items);

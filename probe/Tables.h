@@ -24,6 +24,8 @@ public:
   void forgetTexts() {
     ShapeIds.clear();
     ConstantIds.clear();
+    AttributeTexts.clear();
+    GroupTexts.clear();
   }
 
   Id text(llvm::StringRef Text);
@@ -59,6 +61,9 @@ private:
   std::vector<llvm::StringRef> Texts;
   llvm::DenseMap<uint64_t, Id> ShapeIds;
   llvm::DenseMap<uint64_t, Id> ConstantIds;
+  /// An attribute's name and its whole text.
+  llvm::DenseMap<const void *, std::pair<Id, Id>> AttributeTexts;
+  llvm::DenseMap<llvm::AttributeSet, Id> GroupTexts;
   llvm::DenseMap<unsigned, Id> Kinds;
   /// A resolved node lives as long as its context, so its address is its identity.
   llvm::DenseMap<const llvm::MDNode *, Id> NodeIds;

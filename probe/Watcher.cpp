@@ -37,6 +37,13 @@ static bool holdsPasses(StringRef Class) {
   return isManager(Class) || Class.contains("RepeatedPass") || Class == "ModuleInlinerWrapperPass";
 }
 
+/// These run an analysis, forget one, or emit remarks. They have no code that writes to the IR.
+static bool onlyReads(StringRef Class) {
+  StringRef Name = Class.split('<').first;
+  return Name == "RequireAnalysisPass" || Name == "InvalidateAnalysisPass" || Name == "VerifierPass" ||
+         Name == "AnnotationRemarksPass" || Name == "WarnMissedTransformationsPass";
+}
+
 static bool showsMetadata(StringRef Class) { return Class.contains("Print") || Class.contains("Bitcode"); }
 
 /// Older LLVMs note which class has which name only when they are to print the pipeline.
@@ -111,7 +118,11 @@ void Watcher::before(StringRef Class, const IRUnit &IR, bool Skipped) {
   Frame Scope;
   addFunctions(Scope, IR);
   Scope.RunsPasses = isManager(Class);
-  Scope.IsOnLoop = unitOf<Loop>(IR);
+  if (const auto *L = unitOf<Loop>(IR); L && !Scope.RunsPasses && !Skipped) {
+    Scope.IsOnLoop = true;
+    CheckedInPart |= Diff->Code.beginLoopPass(*L);
+  }
+  Scope.OnlyReads = onlyReads(Class);
   if (!Scope.RunsPasses && unitOf<LazyCallGraph::SCC>(IR))
     for (const GlobalRecord *Caller : Scope.Functions)
       Diff->addProfiledCallees(*Caller, Scope.ProfiledCallees);
@@ -160,18 +171,20 @@ void Watcher::after(const IRUnit *IR, const PreservedAnalyses &Kept) {
   // Of the managers, only a module's change the IR themselves: they erase dead functions. The end of a
   // function's loop passes is checked too, for what the checks near each loop did not cover.
   bool OnModule = Scope.Functions.empty();
-  bool Looks = OnModule || !Scope.RunsPasses || Scope.RunsLoopPasses;
-  if (const Loop *L = IR ? unitOf<Loop>(*IR) : nullptr; L && Looks && Kept.areAllPreserved())
-    Looks = !Diff->Code.loopIsAsItWas(*L);
+  bool Looks = (OnModule || !Scope.RunsPasses) && !Scope.OnlyReads;
+  if (Scope.RunsLoopPasses)
+    Looks = std::exchange(CheckedInPart, false) || !Diff->Ids.Queue.empty();
+  if (Looks && IR && Scope.IsOnLoop && Kept.areAllPreserved())
+    Looks = !Diff->Code.loopIsAsItWas();
   if (Looks && IR && unitOf<LazyCallGraph::SCC>(*IR))
     addFunctions(Scope, *IR);
   if (Looks)
     for (GlobalRecord *Function : Scope.Functions)
       Diff->Ids.queue(*Function);
   Diff->queueChangedProfiles(Scope.ProfiledCallees);
-  Diff->Code.AfterLoopPass = Scope.IsOnLoop;
   Depth InFunctions = Kept.areAllPreserved() || Scope.RunsPasses ? Depth::Check : Depth::Queued;
   bool Changed = Looks && Diff->look(OnModule ? Depth::Everything : InFunctions);
+  Diff->Code.endLoopPass();
   bool IsStep = Changed || !Scope.RunsPasses;
   LastStep += IsStep;
 

@@ -25,6 +25,7 @@ private:
     bool RunsPasses = false;
     bool RunsLoopPasses = false;
     bool IsOnLoop = false;
+    bool OnlyReads = false;
     /// The host's own printing of the result, which is no step.
     bool IsOutput = false;
     bool PrecedesOutput = false;
@@ -72,6 +73,8 @@ private:
   List Remarks;
   Id LastStep = 0;
   bool TagsRemoved = false;
+  /// Since the loop passes began, one was checked only near its loop.
+  bool CheckedInPart = false;
 };
 
 } // namespace passtrail

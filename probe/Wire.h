@@ -56,6 +56,7 @@ public:
     return Items;
   }
   bool empty() const { return Count == 0; }
+  uint32_t size() const { return Count; }
   void clear() {
     Count = 0;
     Items.clear();

@@ -2,6 +2,7 @@
 
 mod damage;
 mod formats;
+mod many_loops;
 mod positions;
 mod replay;
 mod typed;

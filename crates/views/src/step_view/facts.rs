@@ -69,6 +69,9 @@ fn facts(change: &Change, side: &DiffSide, state: &LoopState) -> Result<[Vec<Lin
     Ok([
         properties(change, side, state),
         match &facts.trip_count {
+            TripCount::NotTracked if change.trail.run().request.track.contains(&model::Track::TripCounts) => {
+                vec![Line::of(Style::Note, "Not worked out until the long row of loops before this one is rotated.")]
+            }
             TripCount::NotTracked => vec![Line::of(Style::Note, "Not tracked. Turn on trip counts and run again.")],
             TripCount::Unknown => words("unknown"),
             TripCount::Known { template, .. } => vec![code::template(side, template)],

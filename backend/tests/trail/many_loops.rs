@@ -1,0 +1,69 @@
+//! In a function of many loops the probe reuses what LLVM said of those that a step left alone.
+
+use std::fs;
+
+use ir::TripCount;
+use model::{BlockId, GlobalId, StepId, StepState};
+use testkit::{corpus, shapes};
+use trail::Trail;
+
+use crate::trace;
+
+const TRACK: &[&str] = &["--track", "trip-counts,blocks"];
+
+#[test]
+fn reused_facts_are_those_of_a_fresh_reading() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, input] = ["shape.c", "shape.ll"].map(|name| folder.path().join(name));
+    for program in [shapes::loops(34), shapes::nest(34)] {
+        fs::write(&source, program).unwrap();
+        fs::write(&input, corpus::unoptimized_ir(&source, 22, "O2")).unwrap();
+        let trail = trace(&input, 22, "default<O2>", TRACK);
+        let steps = trail.outline().unwrap().steps.iter().enumerate();
+        let on_loops = steps.filter(|(_, it)| it.state == StepState::Changed && matches!(it.unit, ir::Unit::Loop(..)));
+        let on_loops: Vec<_> = on_loops.map(|(index, _)| StepId::after(index)).collect();
+        assert!(on_loops.len() >= 34);
+        for &step in on_loops.iter().step_by(11) {
+            fs::write(&input, trail.module_text(step).unwrap()).unwrap();
+            let fresh = trace(&input, 22, "no-op-module", &[]);
+            assert_eq!(forms(&trail, step), forms(&fresh, StepId(0)), "at step {step}");
+        }
+    }
+}
+
+#[test]
+fn a_long_row_has_its_trip_counts_once_it_is_rotated() {
+    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    fs::write(&source, shapes::loops(40)).unwrap();
+    let trail = trace(source.path(), 22, "function(sroa,simplifycfg,loop(loop-rotate))", TRACK);
+    let outline = trail.outline().unwrap();
+    let tally = |step| {
+        let state = trail.global_at(function(&trail), step).unwrap();
+        assert!(state.loops.iter().all(|each| each.facts.counters.len() == 1), "at step {step}");
+        let count = |is: fn(&TripCount) -> bool| state.loops.iter().filter(|each| is(&each.facts.trip_count)).count();
+        (count(|it| matches!(it, TripCount::Known { .. })), count(|it| *it == TripCount::NotTracked))
+    };
+    let sroa = (0..outline.steps.len()).map(StepId::after).find(|&step| outline.pass_name(step) == "sroa").unwrap();
+    assert_eq!(tally(sroa), (16, 24));
+    assert_eq!(tally(trail.last_step().unwrap()), (40, 0));
+}
+
+fn function(trail: &Trail) -> GlobalId {
+    GlobalId::after(trail.outline().unwrap().globals.iter().position(|global| global.name == "f").unwrap())
+}
+
+/// Each loop's facts, with blocks by their place in the function, since ids differ between traces.
+fn forms(trail: &Trail, step: StepId) -> Vec<String> {
+    let state = trail.global_at(function(trail), step).unwrap();
+    let places = |blocks: &[BlockId]| {
+        let is_listed = |&at: &usize| blocks.contains(&state.blocks[at].id);
+        (0..state.blocks.len()).filter(is_listed).collect::<Vec<_>>()
+    };
+    let form = |it: &ir::Loop| {
+        let lists = [&[it.header], &it.blocks[..], &it.latches, &it.exiting, &it.exits, it.preheader.as_slice()];
+        let guard = state.blocks.iter().position(|block| it.guard.is_some_and(|id| block.instructions.contains(&id)));
+        let marks = [it.id_node.is_some(), it.simplified, it.rotated, it.parallel];
+        format!("{:?} {:?} {guard:?} {marks:?}", it.parent, lists.map(places))
+    };
+    state.loops.iter().map(|each| form(&each.facts)).collect()
+}
