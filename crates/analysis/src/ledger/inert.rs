@@ -6,27 +6,15 @@ use model::{AnnotationId, GlobalId, InstId};
 
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
-use crate::Map;
+use crate::{Map, Set};
 
 impl Draft<'_, '_> {
     /// Finds what is newly stranded, and records the fates of properties that governed no loop before the step.
-    pub fn judge_inert(&mut self, function: GlobalId, formerly: &[InstId]) {
+    pub fn judge_inert(&mut self, function: GlobalId, formerly: &[InstId], concerned: &Set<AnnotationId>) {
         let step = self.step;
-        let now: Vec<InstId> = self.tracker.tagged.get(&function).into_iter().flatten().copied().collect();
-        // For each annotation, whether LLVM reads it anywhere, and its branches.
-        let gather = |branches: &[InstId], on: &dyn Fn(InstId) -> Vec<Placement>| {
-            let mut found: Map<AnnotationId, (bool, Vec<InstId>)> = Map::default();
-            for (branch, placement) in
-                branches.iter().flat_map(|&branch| on(branch).into_iter().map(move |each| (branch, each)))
-            {
-                let (is_read, carriers) = found.entry(placement.annotation).or_default();
-                *is_read |= !placement.inert;
-                carriers.push(branch);
-            }
-            found
-        };
-        let old = gather(formerly, &|branch| self.tracker.properties_on(branch).to_vec());
-        let new = gather(&now, &|branch| self.new_properties(branch).to_vec());
+        let now = self.tracker.tagged.get(&function).into_iter().flatten();
+        let old = gather(formerly.iter().map(|&branch| (branch, self.tracker.properties_on(branch))), concerned);
+        let new = gather(now.map(|&branch| (branch, self.new_properties(branch))), concerned);
 
         let mut annotations: Vec<_> =
             old.iter().chain(&new).filter(|(_, (is_read, _))| !is_read).map(|(id, _)| *id).collect();
@@ -69,4 +57,20 @@ impl Draft<'_, '_> {
             }
         }
     }
+}
+
+/// For each of the annotations, whether LLVM reads it anywhere, and its branches.
+fn gather<'a>(
+    branches: impl Iterator<Item = (InstId, &'a [Placement])>,
+    annotations: &Set<AnnotationId>,
+) -> Map<AnnotationId, (bool, Vec<InstId>)> {
+    let mut found: Map<AnnotationId, (bool, Vec<InstId>)> = Map::default();
+    for (branch, placements) in branches {
+        for placement in placements.iter().filter(|placement| annotations.contains(&placement.annotation)) {
+            let (is_read, carriers) = found.entry(placement.annotation).or_default();
+            *is_read |= !placement.inert;
+            carriers.push(branch);
+        }
+    }
+    found
 }

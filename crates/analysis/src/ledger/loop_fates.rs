@@ -7,6 +7,7 @@ use model::ledger::Placement;
 use model::remarks::Vectorization;
 use model::{AnnotationId, Evidence, GlobalId, InstId, LoopId, NodeId, Trigger};
 
+use super::concerned::Concerned;
 use super::draft::Draft;
 use super::event_builder::EventBuilder;
 use super::{PropertyChange, governing, nodes_of, properties};
@@ -44,21 +45,16 @@ impl LoopAfter<'_> {
 impl<'s> Draft<'_, 's> {
     pub fn judge_loop_properties(&mut self, functions: &[(GlobalId, Vec<InstId>)]) {
         let step = self.step;
-        let mut olds: Vec<(LoopRef, Vec<LoopSuccessor>)> = Vec::new();
-        for (function, id, successors) in &self.loops.old {
-            olds.extend(step.before.nest(*function).by_id(*id).map(|old| (old, successors.clone())));
-        }
-        for old in functions.iter().flat_map(|(function, _)| step.before.nest(*function).iter()) {
-            if self.loops.successors(old.id).is_none() {
-                olds.push((
-                    old,
-                    vec![LoopSuccessor { function: old.function, id: old.id, relation: LoopRelation::Same }],
-                ));
-            }
-        }
+        let mut olds: Vec<LoopRef> = Vec::new();
+        olds.extend(self.loops.old.iter().filter_map(|(function, id, _)| step.before.nest(*function).by_id(*id)));
+        let all = functions.iter().flat_map(|(function, _)| step.before.nest(*function).iter());
+        olds.extend(all.filter(|old| self.loops.successors(old.id).is_none()));
+        let Concerned { annotations, loops: concerned } = self.concerned(&olds);
 
         let mut accounted: Set<(AnnotationId, LoopId)> = Set::default();
-        for (old, successors) in olds {
+        for &old in olds.iter().filter(|old| concerned.contains(&old.id)) {
+            let itself = [LoopSuccessor { function: old.function, id: old.id, relation: LoopRelation::Same }];
+            let successors = self.loops.successors(old.id).unwrap_or(&itself);
             let siblings = &self.tracker.governing(step.before, old);
             if siblings.is_empty() {
                 continue;
@@ -73,9 +69,12 @@ impl<'s> Draft<'_, 's> {
                 self.judge(OldProperty { old, annotation, node, within, siblings }, successors);
             }
         }
-        self.record_takeovers(functions, &accounted);
+        let is_settled =
+            |new: &LoopRef| !concerned.contains(&new.id) && step.before.nest(new.function).by_id(new.id).is_some();
+        let news = functions.iter().flat_map(|(function, _)| step.after.nest(*function).iter());
+        self.record_takeovers(news.filter(|new| !is_settled(new)), &accounted);
         for (function, formerly) in functions {
-            self.judge_inert(*function, formerly);
+            self.judge_inert(*function, formerly, &annotations);
         }
     }
 
@@ -256,12 +255,12 @@ impl<'s> Draft<'_, 's> {
     }
 
     /// Records the properties that have come to govern a loop that does not descend from theirs.
-    fn record_takeovers(&mut self, functions: &[(GlobalId, Vec<InstId>)], accounted: &Set<(AnnotationId, LoopId)>) {
+    fn record_takeovers(&mut self, loops: impl Iterator<Item = LoopRef<'s>>, accounted: &Set<(AnnotationId, LoopId)>) {
         let after = self.step.after;
         if self.step.is_rule() {
             return;
         }
-        for new in functions.iter().flat_map(|(function, _)| after.nest(*function).iter()) {
+        for new in loops {
             for Placement { annotation, .. } in governing(after, new, |branch| self.new_properties(branch)) {
                 if accounted.contains(&(annotation, new.id)) {
                     continue;

@@ -23,6 +23,12 @@ pub fn loop_id(view: View, branch: &Placed) -> Option<NodeId> {
     view.attachment(branch, "llvm.loop")
 }
 
+/// Whether LLVM takes the branch's loop ID for that of a loop. A loop has one only if all its latches carry it.
+fn is_read(view: View, branch: &Placed) -> bool {
+    let mut latched = view.nest(branch.function).latched_by(branch.block);
+    view.shape(branch).terminator && latched.any(|each| each.facts.id_node.is_some())
+}
+
 impl<'s> Draft<'_, 's> {
     /// Gives the functions whose loops or loop IDs changed, each with its branches that had an ID before.
     pub fn place_loop_properties(&mut self) -> Vec<(GlobalId, Vec<InstId>)> {
@@ -52,6 +58,9 @@ impl<'s> Draft<'_, 's> {
             }
             let mut opened = Opened::default();
             for branch in tagged.iter().filter_map(|&id| step.after.instruction(id)) {
+                if !step.before.is_touched(branch.id) && is_read(step.before, branch) == is_read(step.after, branch) {
+                    continue;
+                }
                 let placements = self.place_on(branch, &formerly, &mut opened);
                 self.properties.insert(branch.id, placements);
             }
@@ -68,7 +77,7 @@ impl<'s> Draft<'_, 's> {
         let Some(id) = loop_id(view, branch) else { return Vec::new() };
         let is_end = view.shape(branch).terminator;
         let latched: Vec<_> = view.nest(branch.function).latched_by(branch.block).filter(|_| is_end).collect();
-        let is_read = latched.iter().any(|each| each.facts.id_node == Some(id));
+        let is_read = is_read(view, branch);
         let home = latched.first().copied().or_else(|| view.loop_around(branch.block));
         let ancestors =
             self.ancestors(branch, id, if latched.is_empty() { home.as_slice() } else { &latched }, formerly);

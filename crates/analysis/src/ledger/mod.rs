@@ -5,6 +5,7 @@
 //! Until the step is committed the tracker still holds the old placements, and the [`Draft`] the new ones.
 
 mod absence;
+mod concerned;
 mod conversions;
 mod draft;
 mod drops;

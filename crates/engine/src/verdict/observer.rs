@@ -139,7 +139,9 @@ impl Observer {
         for (each, &id) in loops.iter().zip(ids) {
             self.outer_loops.remove(&id);
             self.outer_loops.extend(each.parent.and_then(|parent| ids.get(parent as usize)));
-            self.loops.insert(id, each.clone());
+            if self.loops.get(&id) != Some(each) {
+                self.loops.insert(id, each.clone());
+            }
         }
     }
 
