@@ -1,15 +1,10 @@
 //! A trace through the code generator against plain `opt` and then `llc`, and one without it against `opt` alone.
 
 use std::path::Path;
-use std::time::Duration;
 
 use testkit::{corpus, llvm_tool, passtrail};
 
-use crate::measure::{self, Cost};
-
-const RUNS: usize = 3;
-const CAP: Duration = Duration::from_secs(60);
-const TARGET: f64 = 2.0;
+use crate::{measure, summary};
 
 pub fn against_opt_and_llc() {
     println!(
@@ -21,10 +16,11 @@ pub fn against_opt_and_llc() {
     let ratios: Vec<_> = sources.map(|source| compare(&source)).collect();
     let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
     let worst = ratios.iter().copied().fold(0.0, f64::max);
-    println!("\nWall ratio with the code generator: geometric mean {mean:.2}, worst {worst:.2} (target {TARGET}).");
+    let what = "a trace with `--codegen` against `opt` and then `llc`, wall time";
+    summary::add("codegen", what, "2x", format!("{mean:.2}x as a geometric mean, {worst:.2}x at worst"));
 }
 
-/// Prints one row, and gives its wall ratio. The programs take turns, and each one's run of median wall time counts.
+/// Prints one row, and gives its wall ratio.
 fn compare(source: &Path) -> f64 {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let [input, optimized, assembly, trail] =
@@ -37,11 +33,7 @@ fn compare(source: &Path) -> f64 {
     off.arg("trace").arg(&input).arg("--output").arg(&trail);
     on.arg("trace").arg(&input).arg("--output").arg(&trail).arg("--emit-asm").arg(&assembly);
 
-    let rounds: Vec<_> = (0..RUNS).map(|_| commands.each_mut().map(|it| measure::run(it, CAP))).collect();
-    let [opt, llc, off, on] = [0, 1, 2, 3].map(|command| {
-        let mut costs: Vec<Cost> = rounds.iter().map(|round| round[command]).collect();
-        *costs.select_nth_unstable_by(RUNS / 2, |one, other| one.wall.total_cmp(&other.wall)).1
-    });
+    let [opt, llc, off, on] = measure::in_turns(commands, 3);
     let ratio = on.wall / (opt.wall + llc.wall);
     println!(
         "| {} | {:.2}, {:.2} | {:.2}, {:.2} | {ratio:.2} | {:.2} | {:.2} | {:.2} |",

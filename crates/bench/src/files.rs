@@ -1,77 +1,133 @@
 //! A saved trace against plain `opt` and against its pass dumps, on unoptimized IR through `default<O2>`.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use tempfile::TempDir;
 use testkit::server::Server;
 use testkit::{build_plugin, corpus, in_checkout, llvm_tool, passtrail};
 
 use crate::measure::{self, Cost};
+use crate::summary;
 
 /// What the page tracks unless its user says otherwise.
 pub const AS_THE_PAGE: [&str; 2] = ["--track", "trip-counts,blocks"];
 
-const UNCAPPED: Duration = Duration::from_secs(3600);
-const DUMP_CAP: Duration = Duration::from_secs(8);
-const SIZE_TARGET: f64 = 50.0;
-const DUMP_FLAGS: &[&str] = &["-print-before-all", "-print-after-all"];
-const HEAD: &str = "| input | lines | opt: wall s, CPU s, MB, output kB | trace: wall s, CPU s, MB, saved kB | wall ratio | as the page | dumps: wall s, CPU s, MB | dumps, MB | dumps / trace |\n| --- | --: | --- | --- | --: | --: | --- | --: | --: |";
+const DUMP_CAP: Duration = Duration::from_secs(6);
+const COSTS: &str =
+    "| input | lines | opt: wall s, CPU s, MB, output kB | trace: wall s, CPU s, MB, saved kB | wall ratio |";
+const COSTS_RULE: &str = "| --- | --: | --- | --- | --: |";
+
+/// A source's unoptimized IR, in a folder that also takes the outputs.
+pub struct Input {
+    pub name: String,
+    lines: usize,
+    opt: PathBuf,
+    folder: TempDir,
+}
 
 struct Row {
-    plain: Cost,
-    traced: Cost,
-    as_page: Cost,
+    name: String,
+    wall_ratio: f64,
+    as_page: f64,
     size_ratio: f64,
-    trail: tempfile::NamedTempFile,
+}
+
+impl Input {
+    pub fn new(source: &Path, clang_flags: &[&str]) -> Self {
+        let ir = corpus::unoptimized_ir_with(source, 22, "O2", clang_flags);
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        fs::write(folder.path().join("input.ll"), &ir).expect("a writable folder");
+        let name = source.file_name().unwrap_or_default().display().to_string();
+        Input { name, lines: ir.lines().count(), opt: llvm_tool(22, "opt").get_program().into(), folder }
+    }
+
+    pub fn from_c(name: &str, text: &str) -> Self {
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        let source = folder.path().join(name);
+        fs::write(&source, text).expect("a writable folder");
+        Input::new(&source, &[])
+    }
+
+    pub fn opt(&self) -> Command {
+        let mut opt = Command::new(&self.opt);
+        opt.args(["-S", "-passes=default<O2>"]).arg(self.file("input.ll")).arg("-o").arg(self.file("output.ll"));
+        opt
+    }
+
+    pub fn trace(&self, flags: &[&str]) -> Command {
+        let mut trace = passtrail();
+        trace.arg("trace").arg(self.file("input.ll")).args(flags).arg("--output").arg(self.file("output.trail"));
+        trace
+    }
+
+    fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    fn bytes(&self, name: &str) -> f64 {
+        fs::metadata(self.file(name)).expect("an output").len() as f64
+    }
+
+    /// The cells under [`COSTS`]. The trace must be the last one that ran, since its file is weighed.
+    fn costs(&self, plain: Cost, traced: Cost) -> String {
+        let cell = |cost: Cost, output| {
+            format!("{:.2}, {:.2}, {:.0}, {:.0}", cost.wall, cost.cpu, cost.memory, self.bytes(output) / 1e3)
+        };
+        let (opt, trace) = (cell(plain, "output.ll"), cell(traced, "output.trail"));
+        format!("| {} | {} | {opt} | {trace} | {:.2} |", self.name, self.lines, traced.wall / plain.wall)
+    }
 }
 
 pub fn corpus() {
-    println!("{HEAD}");
+    println!("{COSTS} as the page | dumps: wall s, CPU s, MB | dumps, MB | dumps / trace |");
+    println!("{COSTS_RULE} --: | --- | --: | --: |");
+    let buffering = tempfile::Builder::new().suffix(".so").tempfile().expect("a temporary file").into_temp_path();
+    build_plugin(22, &in_checkout("crates/bench/Buffered.cpp"), &buffering);
     let sources =
         corpus::zlib().into_iter().chain(corpus::lz4()).chain([corpus::interpreter(), corpus::cpp(), corpus::rust()]);
-    let rows: Vec<_> = sources.map(|source| compare(&source, 3)).collect();
-    let sum_up = |what: &str, cost: fn(&Row) -> Cost, [mean_target, worst_target]: [f64; 2]| {
-        let ratios = || rows.iter().map(|row| cost(row).wall / row.plain.wall);
-        let mean = (ratios().map(f64::ln).sum::<f64>() / rows.len() as f64).exp();
-        let worst = ratios().fold(0.0, f64::max);
-        println!(
-            "\n{what}: geometric mean {mean:.2} (target {mean_target}), worst {worst:.2} (target {worst_target})."
-        );
+    let rows: Vec<_> = sources.map(|source| compare(&Input::new(&source, &[]), &buffering)).collect();
+
+    let spread = |ratio: fn(&Row) -> f64| {
+        let mean = (rows.iter().map(|row| ratio(row).ln()).sum::<f64>() / rows.len() as f64).exp();
+        let worst = rows.iter().max_by(|one, other| ratio(one).total_cmp(&ratio(other))).expect("some files");
+        format!("{mean:.2}x; {:.2}x on {}", ratio(worst), worst.name)
     };
-    sum_up("Wall ratio", |row| row.traced, [1.4, 2.0]);
-    sum_up("With what the page tracks", |row| row.as_page, [1.8, 2.5]);
-    let least = rows.iter().map(|row| row.size_ratio).fold(f64::INFINITY, f64::min);
-    println!("The dumps are at least {least:.0} times the saved trace (target {SIZE_TARGET}).");
+    let what = "a saved trace against plain `opt`, wall time";
+    summary::add("files", what, "1.4x as a geometric mean, 2x at worst", spread(|row| row.wall_ratio));
+    summary::add("files", "the same with what the page tracks", "1.8x, 2.5x at worst", spread(|row| row.as_page));
+    let least = rows.iter().min_by(|one, other| one.size_ratio.total_cmp(&other.size_ratio)).expect("some files");
+    let measured = format!("1/{:.0} at worst, on {}", least.size_ratio, least.name);
+    summary::add("files", "a saved trace against the pass dumps, bytes", "1/50", measured);
 }
 
 pub fn sqlite() {
-    println!("{HEAD}");
-    let row = compare(&corpus::sqlite(), 1);
-    println!(
-        "\nWall ratio {:.2} (target 2), {:.2} as the page (target 2.5), and {:.0} MB (target 1,500).",
-        row.traced.wall / row.plain.wall,
-        row.as_page.wall / row.plain.wall,
-        row.traced.memory
-    );
-    let server = Server::spawn(passtrail().arg("open").arg(row.trail.path()).arg("--no-browser"));
-    println!("The page shows it {:.1} s after it is asked for.", crate::page::time_to_open(&server.printed));
+    println!("{COSTS} as the page |\n{COSTS_RULE} --: |");
+    let input = Input::new(&corpus::sqlite(), &[]);
+    let [plain, as_page, traced] = measure::in_turns([input.opt(), input.trace(&AS_THE_PAGE), input.trace(&[])], 1);
+    let (ratio, as_page) = (traced.wall / plain.wall, as_page.wall / plain.wall);
+    println!("{} {as_page:.2} |", input.costs(plain, traced));
+    let measured = format!("{ratio:.2}x, {as_page:.2}x, {:.0} MB", traced.memory);
+    summary::add("sqlite", "sqlite3.c: a trace, with what the page tracks, memory", "2x, 2.5x, 1.5 GB", measured);
+
+    let server = Server::spawn(passtrail().arg("open").arg(input.file("output.trail")).arg("--no-browser"));
+    let seconds = crate::page::time_to_open(&server.printed);
+    summary::add("sqlite", "until the page shows that trace", "none", format!("{seconds:.1} s"));
 }
 
 pub fn scale() {
-    println!("{HEAD}");
-    let folder = tempfile::tempdir().expect("a temporary folder");
+    println!("{COSTS}\n{COSTS_RULE}");
     let [few, many] = [300, 3000].map(|count| {
-        let source = folder.path().join(format!("functions-{count}.c"));
-        std::fs::write(&source, program(count)).expect("a writable folder");
-        compare(&source, 1).traced
+        let input = Input::from_c(&format!("functions-{count}.c"), &program(count));
+        let [plain, traced] = measure::in_turns([input.opt(), input.trace(&[])], 1);
+        println!("{}", input.costs(plain, traced));
+        traced
     });
-    println!(
-        "\nTen times the functions: {:.1} times the time, {:.1} times the memory (target 12).",
-        many.wall / few.wall,
-        many.memory / few.memory
-    );
+    let measured = format!("{:.1}x and {:.1}x", many.wall / few.wall, many.memory / few.memory);
+    summary::add("scale", "ten times as many functions", "12x the time and memory", measured);
 }
 
 /// Half of the functions are helpers that get inlined, and each pair has a global.
@@ -90,62 +146,27 @@ fn program(functions: usize) -> String {
     })
 }
 
-/// Prints one row. The programs take turns, and each one's run of median wall time counts.
-fn compare(source: &Path, runs: usize) -> Row {
-    let ir = corpus::unoptimized_ir(source, 22, "O2");
-    let file = |suffix| tempfile::Builder::new().suffix(suffix).tempfile().expect("a temporary file");
-    let (input, output, trail) = (file(".ll"), file(".ll"), file(".trail"));
-    std::fs::write(&input, &ir).expect("a writable file");
-    let program = llvm_tool(22, "opt").get_program().to_owned();
-    let opt = |flags: &[&str]| {
-        let mut opt = Command::new(&program);
-        opt.args(["-S", "-passes=default<O2>"]).args(flags).arg(input.path()).arg("-o").arg(output.path());
-        opt
+/// Prints one row. `buffering` is a plugin without which LLVM writes its dumps a few bytes at a time.
+fn compare(input: &Input, buffering: &Path) -> Row {
+    let dumps = ["-print-before-all", "-print-after-all", "-load"];
+    let dumped = measure::run(input.opt().args(dumps).arg(buffering), DUMP_CAP);
+    let [plain, as_page, traced] = measure::in_turns([input.opt(), input.trace(&AS_THE_PAGE), input.trace(&[])], 3);
+    let row = Row {
+        name: input.name.clone(),
+        wall_ratio: traced.wall / plain.wall,
+        as_page: as_page.wall / plain.wall,
+        size_ratio: dumped.printed as f64 / input.bytes("output.trail"),
     };
-    let trace = |flags: &[&str]| {
-        let mut trace = passtrail();
-        trace.arg("trace").arg(input.path()).args(flags).arg("--output").arg(trail.path());
-        trace
-    };
-
-    let dumped = measure::run(&mut opt(DUMP_FLAGS), DUMP_CAP);
-    // The plain trace goes last, as it is the one whose file is weighed.
-    let mut commands = [opt(&[]), trace(&AS_THE_PAGE), trace(&[])];
-    let rounds: Vec<_> = (0..runs).map(|_| commands.each_mut().map(|it| measure::run(it, UNCAPPED))).collect();
-    let [plain, as_page, traced] = [0, 1, 2].map(|command| {
-        let mut costs: Vec<_> = rounds.iter().map(|round| round[command]).collect();
-        *costs.select_nth_unstable_by(runs / 2, |a, b| a.wall.total_cmp(&b.wall)).1
-    });
-
-    let bytes = |path: &Path| std::fs::metadata(path).expect("an output").len() as f64;
-    let cells = |cost: Cost, size: f64| format!("{:.2}, {:.2}, {:.0}, {size:.0}", cost.wall, cost.cpu, cost.memory);
-    let (written, saved) = (bytes(output.path()), bytes(trail.path()));
-    let (printed, is_bound) = if dumped.capped { weigh_dumps(opt(DUMP_FLAGS), saved) } else { (dumped.printed, false) };
-    let (size_ratio, over) = (printed as f64 / saved, |is_bound| if is_bound { "over " } else { "" });
     println!(
-        "| {} | {} | {} | {} | {:.2} | {:.2} | {}{:.2}, {:.2}, {:.0} | {bound}{:.1} | {bound}{size_ratio:.0} |",
-        source.file_name().unwrap_or_default().display(),
-        ir.lines().count(),
-        cells(plain, written / 1e3),
-        cells(traced, saved / 1e3),
-        traced.wall / plain.wall,
-        as_page.wall / plain.wall,
-        over(dumped.capped),
+        "{} {:.2} | {over}{:.2}, {:.2}, {:.0} | {over}{:.1} | {over}{:.0} |",
+        input.costs(plain, traced),
+        row.as_page,
         dumped.wall,
         dumped.cpu,
         dumped.memory,
-        printed as f64 / 1e6,
-        bound = over(is_bound),
+        dumped.printed as f64 / 1e6,
+        row.size_ratio,
+        over = if dumped.capped { "over " } else { "" },
     );
-    Row { plain, traced, as_page, size_ratio, trail }
-}
-
-/// The size of dumps that take too long as LLVM writes them, and whether that is only a bound. Buffered, they get the
-/// same time again, and more while the target is in doubt.
-fn weigh_dumps(mut opt: Command, saved: f64) -> (u64, bool) {
-    let library = tempfile::Builder::new().suffix(".so").tempfile().expect("a temporary file").into_temp_path();
-    build_plugin(22, &in_checkout("crates/bench/Buffered.cpp"), &library);
-    let start = Instant::now();
-    let enough = |printed| start.elapsed() > DUMP_CAP * if printed as f64 > SIZE_TARGET * saved { 1 } else { 3 };
-    measure::printed_by(opt.arg("-load").arg(&library), enough)
+    row
 }

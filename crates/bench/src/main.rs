@@ -1,4 +1,4 @@
-//! The benchmarks. Each prints a Markdown table of ratios within this one run, beside its target.
+//! The benchmarks. They print the Markdown tables of `docs/performance.md`, and their progress on stderr.
 
 mod classes;
 mod codegen;
@@ -7,8 +7,10 @@ mod measure;
 mod page;
 mod serving;
 mod shapes;
+mod summary;
 
 use std::process::ExitCode;
+use std::time::Instant;
 
 const BENCHMARKS: &[(&str, fn())] = &[
     ("files", files::corpus),
@@ -31,10 +33,16 @@ fn main() -> ExitCode {
         return ExitCode::from(2);
     }
     testkit::stdout_of(testkit::passtrail().args(["toolchains", "--prepare"]));
-    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|each| each == name))
-    {
+    let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|each| each == name);
+    let parts: Vec<_> = BENCHMARKS.iter().filter(|(name, _)| is_chosen(name)).collect();
+    let start = Instant::now();
+    let clock = || format!("[{} min {} s]", start.elapsed().as_secs() / 60, start.elapsed().as_secs() % 60);
+    for (index, (name, run)) in parts.iter().enumerate() {
+        eprintln!("{} {name}, part {} of {}", clock(), index + 1, parts.len());
         println!("\n## {name}\n");
         run();
     }
+    summary::print();
+    eprintln!("{} done", clock());
     ExitCode::SUCCESS
 }

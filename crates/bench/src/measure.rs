@@ -1,11 +1,12 @@
 //! Measures one run of a program, with the processes that it starts.
 
 use std::collections::HashMap;
-use std::io::Read;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
+
+pub const UNCAPPED: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Copy)]
 pub struct Cost {
@@ -42,21 +43,13 @@ pub fn run(command: &mut Command, cap: Duration) -> Cost {
     })
 }
 
-/// The bytes that a program writes to stderr, and whether it was stopped because they were `enough`.
-pub fn printed_by(command: &mut Command, enough: impl Fn(u64) -> bool) -> (u64, bool) {
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().expect("the program starts");
-    let (mut stderr, mut buffer, mut printed) = (child.stderr.take().expect("a pipe"), vec![0; 1 << 16], 0);
-    while !enough(printed) {
-        match stderr.read(&mut buffer).expect("a readable pipe") {
-            0 => {
-                assert!(child.wait().expect("our child").success(), "{command:?} failed");
-                return (printed, false);
-            }
-            read => printed += read as u64,
-        }
-    }
-    child.kill().and_then(|()| child.wait()).expect("our child");
-    (printed, true)
+/// The commands take turns, since the machine's speed drifts. Each one's run of median wall time counts.
+pub fn in_turns<const N: usize>(mut commands: [Command; N], rounds: usize) -> [Cost; N] {
+    let costs: Vec<_> = (0..rounds).map(|_| commands.each_mut().map(|command| run(command, UNCAPPED))).collect();
+    std::array::from_fn(|command| {
+        let mut own: Vec<_> = costs.iter().map(|round| round[command]).collect();
+        *own.select_nth_unstable_by(rounds / 2, |one, other| one.wall.total_cmp(&other.wall)).1
+    })
 }
 
 /// The value below which `share` of the values lie.

@@ -8,6 +8,7 @@ use testkit::corpus;
 use testkit::server::Server;
 
 use crate::measure::quantile;
+use crate::summary;
 
 /// For each key press or click, records the time to the end of the frame after the page's last change.
 const STOPWATCH: &str = "
@@ -46,18 +47,22 @@ pub fn steps() {
     browser.wait_for(".step-panel[data-step]");
     browser.settle();
     let bytes = browser.eval(TRANSFERRED).as_f64().expect("a number");
-    println!("The first visit, with its example, transfers {:.0} kB (target 600).\n", bytes / 1e3);
+    summary::add("page", "the first visit with its example, compressed", "600 kB", format!("{:.0} kB", bytes / 1e3));
 
     let source = corpus::unoptimized_ir(&corpus::zlib_file("inflate.c"), 22, "O2");
     let request = json!({ "source": source, "track": ["trip-counts", "blocks"] });
     println!("| tab | steps of `inflate` | by key: median ms, 95th percentile ms (target 50) | by a jump |");
     println!("| --- | --: | --- | --- |");
+    let mut worst = [0.0_f64; 2];
     for (key, tab) in [("1", "CFG"), ("2", "Loops"), ("3", "Metadata"), ("4", "IR")] {
         let by_key = time_steps(&browser, &request, key, || browser.press("j"));
         let by_jump = time_steps(&browser, &request, key, || drop(browser.eval(JUMP)));
         let cell = |times: &[f64]| format!("{:.0}, {:.0}", quantile(times.into(), 0.5), quantile(times.into(), 0.95));
         println!("| {tab} | {} | {} | {} |", by_key.len(), cell(&by_key), cell(&by_jump));
+        worst = [worst[0].max(quantile(by_key, 0.95)), worst[1].max(quantile(by_jump, 0.95))];
     }
+    let measured = format!("{:.0} ms by key, {:.0} by [a jump](#the-page)", worst[0], worst[1]);
+    summary::add("page", "a step change on `inflate`, 95th percentile, in the slowest tab", "50 ms", measured);
 }
 
 /// Goes through every step that changed `inflate`, in the tab of this key. The server is new, so it has nothing cached.

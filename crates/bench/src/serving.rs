@@ -12,6 +12,7 @@ use testkit::server::Server;
 use testkit::{corpus, llvm_tool};
 
 use crate::measure::quantile;
+use crate::summary;
 
 const SOURCE: &str = "
 void scale(float *y, const float *x, int n, float a) {
@@ -67,9 +68,12 @@ pub fn paste() {
         (0..40).map(|n| (milliseconds(&|| pastes.run_opt(n)), milliseconds(&|| pastes.request(n)))).unzip();
     let (plain, served) = (quantile(plain, 0.5), quantile(served, 0.5));
     let lines = pastes.ir.lines().count();
-    println!(
-        "{lines} lines, median of 40: opt {plain:.0} ms, request to response {served:.0} ms; ratio {:.2} (target 3).",
-        served / plain
+    let measured = format!("{:.2}x ({served:.0} ms against {plain:.0})", served / plain);
+    summary::add(
+        "paste",
+        &format!("a {lines}-line paste, request to response, jail included"),
+        "3x plain `opt`",
+        measured,
     );
 }
 
@@ -93,8 +97,8 @@ pub fn class() {
     };
     let (plain, _) = load(cores, &|n| pastes.run_opt(n));
     let (served, errors) = load(CLIENTS, &|n| pastes.request(n));
-    println!(
-        "{RUNS} runs on {cores} cores: opt {plain:.1} a second, the server {served:.1} with {CLIENTS} clients and {errors} errors; ratio {:.2} (target 0.5).",
-        served / plain
-    );
+    println!("{RUNS} runs on {cores} cores: opt {plain:.1} a second, and the server {served:.1}.");
+    let (what, measured) =
+        (format!("{CLIENTS} clients at once, ten times over"), format!("{errors} errors; {:.2}", served / plain));
+    summary::add("class", &what, "no errors, half of `opt`'s throughput", measured);
 }

@@ -1,17 +1,14 @@
 //! Small inputs on which tracing can outgrow LLVM, and the server's memory under the worst of them.
 
-use std::process::Command;
+use std::io;
 use std::time::Duration;
-use std::{fs, io};
 
 use serde_json::json;
 use testkit::server::Server;
-use testkit::{corpus, llvm_tool, passtrail, shapes};
+use testkit::shapes;
 
-use crate::files::AS_THE_PAGE;
-use crate::measure;
-
-const CAP: Duration = Duration::from_secs(60);
+use crate::files::{AS_THE_PAGE, Input};
+use crate::{measure, summary};
 
 /// A name, the program of a size, the larger of its two sizes, and `passtrail trace`'s flags.
 type Shape = (&'static str, fn(usize) -> String, usize, &'static [&'static str]);
@@ -21,28 +18,33 @@ const SHAPES: &[Shape] = &[
     ("loops", shapes::loops, 1000, &[]),
     ("nest", shapes::nest, 200, &[]),
     ("hints", shapes::hints, 5000, &[]),
+    ("switch, as the page", shapes::switch, 2000, &AS_THE_PAGE),
+    ("block, as the page", shapes::block, 1000, &AS_THE_PAGE),
+    ("globals, as the page", shapes::globals, 3000, &AS_THE_PAGE),
+    ("assumes, as the page", shapes::assumes, 1000, &AS_THE_PAGE),
 ];
 
 pub fn by_cpu_time() {
-    println!("| shape | N | opt, CPU s | trace, CPU s | ratio (target 4) |\n| --- | --: | --: | --: | --: |");
-    let folder = tempfile::tempdir().expect("a temporary folder");
-    let [source, input, output] = ["shape.c", "shape.ll", "output"].map(|name| folder.path().join(name));
-    let opt = llvm_tool(22, "opt").get_program().to_owned();
+    println!("| shape | N | opt, CPU s | trace, CPU s | ratio |\n| --- | --: | --: | --: | --: |");
+    let mut worst = (0.0, String::new());
     for &(name, program, largest, flags) in SHAPES {
         for size in [largest / 10, largest] {
-            fs::write(&source, program(size)).expect("a writable folder");
-            fs::write(&input, corpus::unoptimized_ir(&source, 22, "O2")).expect("a writable folder");
-            let plain =
-                measure::run(Command::new(&opt).args(["-S", "-passes=default<O2>", "-o"]).args([&output, &input]), CAP);
-            let traced =
-                measure::run(passtrail().arg("trace").args(flags).arg("--output").args([&output, &input]), CAP);
-            if traced.capped || plain.capped {
-                println!("| {name} | {size} | {:.2} | | stopped after {} s |", plain.cpu, CAP.as_secs());
-            } else {
-                println!("| {name} | {size} | {:.2} | {:.2} | {:.1} |", plain.cpu, traced.cpu, traced.cpu / plain.cpu);
+            let input = Input::from_c("shape.c", &program(size));
+            let plain = measure::run(&mut input.opt(), measure::UNCAPPED);
+            let traced = measure::run(&mut input.trace(flags), Duration::from_secs_f64(10.0 + 5.0 * plain.wall));
+            if traced.capped {
+                println!("| {name} | {size} | {:.2} | stopped after {:.0} s | over 5 |", plain.cpu, traced.wall);
+                worst = (f64::INFINITY, format!("over 5x, on {name}, {size}"));
+                continue;
+            }
+            let ratio = traced.cpu / plain.cpu;
+            println!("| {name} | {size} | {:.2} | {:.2} | {ratio:.1} |", plain.cpu, traced.cpu);
+            if ratio > worst.0 {
+                worst = (ratio, format!("{ratio:.1}x, on {name}, {size}"));
             }
         }
     }
+    summary::add("shapes", "generated C against plain `opt`, CPU time, at worst", "4x", worst.1);
 }
 
 /// With the default limits. Sixteen clients ask for the report and stop reading, and a last one reads it all.
@@ -56,5 +58,8 @@ pub fn server_memory() {
 
     let peak = measure::peak_kilobytes(&server.process_id().to_string()).expect("a running server");
     let ending = report["failure"]["message"].as_str().unwrap_or("The run was completed.");
-    println!("`chain 300` gives a report of {} MiB, and the server's peak is {} MiB. {ending}", sent >> 20, peak >> 10);
+    println!("The report has {} MiB. {ending}", sent >> 20);
+    let (what, bound) =
+        ("a server's peak memory, with 16 clients stalled", "[its bound](operations.md#what-a-run-can-cost)");
+    summary::add("chain", what, bound, format!("{} MiB", peak >> 10));
 }

@@ -18,6 +18,31 @@ pub fn hints(count: usize) -> String {
     format!("void g(int);\nint f(int *a, int *b) {{\nint s = 0;\n{body}return s;\n}}\n")
 }
 
+/// One `switch` with `count` cases.
+pub fn switch(count: usize) -> String {
+    let cases = repeat(count, |n| format!("case {}: g(a[{n}]); a[{n} + 1] = x; break;\n", 3 * n));
+    format!("void g(int);\nvoid f(int x, int *a) {{\nswitch (x) {{\n{cases}}}\n}}\n")
+}
+
+/// One block of `count` lines of loads and stores, some of them redundant.
+pub fn block(count: usize) -> String {
+    let body = repeat(count, |n| format!("a[{n}] = b[{n}] * 3 + b[{n} / 2]; c[{n} % 64] += a[{n} / 3];\n"));
+    format!("void f(int *restrict a, int *restrict b, float *c) {{\n{body}}}\n")
+}
+
+/// `count` variables that are constant in effect, and as many that are written.
+pub fn globals(count: usize) -> String {
+    let variables = repeat(count, |n| format!("static int g{n} = {n};\nint h{n};\n"));
+    let body = repeat(count, |n| format!("s += g{n}; h{n} = s;\n"));
+    format!("{variables}int f(int s) {{\n{body}return s;\n}}\n")
+}
+
+/// One function with `count` assumptions.
+pub fn assumes(count: usize) -> String {
+    let body = repeat(count, |n| format!("int x{n} = a[{n}]; __builtin_assume(x{n} > {n}); g(x{n} / 2);\n"));
+    format!("void g(int);\nvoid f(int *a) {{\n{body}}}\n")
+}
+
 /// Each function inlines the one before, which copies all of that one's alias scopes.
 pub fn chain(length: usize) -> String {
     repeat(length, |n| {
