@@ -80,6 +80,7 @@ fn tie_to_arrivals(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, go
                     |grounds: &Grounds| *grounds > Grounds::Overlap || access.wide || objects != [Object::RemadeSlot];
                 let is_covered = || {
                     !new_access.could_gather(access)
+                        || (direction == Direction::Read && grounds >= Some(Grounds::SameFlow))
                         || may_cover(step, direction, access, new_access, &by_block[&new.block])
                 };
                 if !graded.iter().any(|(_, other)| other.id == old.id) && is_covered() {

@@ -37,7 +37,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
 
 /// Goes up from these exchanges and from each tie from `first_tie` on, those that it makes included.
 pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, first_tie: usize) {
-    let (mut seen, mut next_tie) = (Set::default(), first_tie);
+    let (mut seen, mut next_tie, mut links) = (Set::default(), first_tie, Vec::new());
     loop {
         while let Some(tie) = lineage.ties.get(next_tie) {
             next_tie += 1;
@@ -45,9 +45,16 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
                 && tie.relation == Relation::Successor
             {
                 next.extend(exchanges(step, old, new));
+                links.extend(inner_links(step, old, new).map(|link| (link, new.id)));
             }
         }
-        let Some((old, new)) = next.pop() else { return };
+        let Some((old, new)) = next.pop() else {
+            let Some((link, new)) = links.pop() else { return };
+            if lineage.from(link).is_empty() && lineage.replacement(link).is_none() {
+                lineage.tie(link, new, Relation::Successor, Evidence::Inferred);
+            }
+            continue;
+        };
         let Some(old) = step.before.definition(old).filter(|old| step.is_gone(old.id)) else { continue };
         if !seen.insert((old.id, new)) {
             continue;
@@ -68,6 +75,24 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
             next.extend(old.operands.iter().map(|&operand| (operand, new)));
         }
     }
+}
+
+/// A chain of one associative operation that was rebuilt shorter. What stands for its end stands for each link that has
+/// no successor of its own.
+///
+/// ```llvm
+/// %twice = mul i32 %x, 2
+/// %r = mul i32 %twice, 3  =>  %r = mul i32 %x, 6
+/// ```
+fn inner_links<'a>(step: &'a Step, old: &'a Placed, new: &Placed) -> impl Iterator<Item = InstId> + 'a {
+    use Opcode::*;
+    let opcode = step.before.opcode(old);
+    let is_chain = matches!(opcode, Add | Mul | FAdd | FMul | And | Or | Xor)
+        && step.is_new(new.id)
+        && step.after.opcode(new) == opcode
+        && step.before.shape(old).result == step.after.shape(new).result;
+    let inner = old.operands.iter().filter_map(|&operand| step.before.definition(operand));
+    inner.filter(move |it| is_chain && step.before.opcode(it) == opcode && step.is_gone(it.id)).map(|it| it.id)
 }
 
 /// Where another operation replaced `old`, the two may have changed places.
@@ -175,7 +200,12 @@ fn is_free_to_match(lineage: &Lineage, step: &Step, old: &Placed, new: InstId) -
 /// A chain of additions becomes one `llvm.vector.reduce.add`, which stands for every link.
 fn is_reduction_of(step: &Step, old: &Placed, new: &Placed) -> bool {
     let own = step.before.intrinsic(old).and_then(|name| name.strip_prefix("llvm."));
-    step.is_new(new.id) && reduced_operation(step, new) == Some(own.unwrap_or(step.before.opcode(old).as_str()))
+    let is_comparison = matches!(step.before.job(old), Job::Select | Job::Test);
+    step.is_new(new.id)
+        && reduced_operation(step, new).is_some_and(|reduced| {
+            reduced == own.unwrap_or(step.before.opcode(old).as_str())
+                || (is_comparison && (reduced.ends_with("max") || reduced.ends_with("min")))
+        })
 }
 
 fn reduced_operation<'s>(step: &Step<'s>, new: &Placed) -> Option<&'s str> {

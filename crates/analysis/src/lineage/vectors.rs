@@ -33,6 +33,13 @@ pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, funct
         for vector in vectors {
             for (old, new) in step.before.latch_ids(scalar).zip(step.after.latch_ids(vector)) {
                 tie(lineage, step, old, new, true);
+                // With no scalar loop left, the vector loop's exit test is the only one.
+                let test = |view: View, latch| Some(view.definition(view.condition(view.instruction(latch)?)?)?.id);
+                if let Some((old, new)) = test(step.before, old).zip(test(step.after, new))
+                    && step.is_gone(old)
+                {
+                    tie(lineage, step, old, new, true);
+                }
             }
         }
     }

@@ -227,7 +227,8 @@ impl<'a> View<'a> {
             let end = found.len();
             for index in std::mem::replace(&mut level, end)..end {
                 let Some(instruction) = self.definition(found[index]) else { continue };
-                if matches!(self.job(instruction), Job::Access | Job::Call) || self.opcode(instruction) == Opcode::Phi {
+                let is_opaque = self.job(instruction) == Job::Call && self.shape(instruction).reads_memory;
+                if is_opaque || self.job(instruction) == Job::Access || self.opcode(instruction) == Opcode::Phi {
                     continue;
                 }
                 for operand in instruction.operands.iter().copied().filter(is_variable) {
