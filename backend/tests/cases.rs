@@ -13,7 +13,7 @@ macro_rules! suites {
     ($($name:ident: $suite:literal on $llvm:literal,)*) => {$(
         #[test]
         fn $name() {
-            run_suite($suite, $llvm);
+            run_suite($suite, $llvm, &[$llvm]);
         }
     )*};
 }
@@ -41,7 +41,19 @@ suites! {
     classes_22: "classes" on 22,
 }
 
-fn run_suite(suite: &str, llvm: u32) {
+/// No case names these versions, so each must behave as on one of its two neighbours.
+#[test]
+#[ignore = "needs `./x add 17 18 20 21`; run it with `./x exec cargo test --test cases -- --ignored --nocapture`"]
+fn added_versions() {
+    for (llvm, neighbours) in [(17, [16, 19]), (18, [16, 19]), (20, [19, 22]), (21, [19, 22])] {
+        for suite in ["fates", "findings", "found", "rules", "source"] {
+            run_suite(suite, llvm, &neighbours);
+        }
+    }
+}
+
+/// Runs the cases that name all of `like`. It is enough that `llvm` does what one of those does.
+fn run_suite(suite: &str, llvm: u32, like: &[u32]) {
     let opt = PathBuf::from(llvm_tool(llvm, "opt").get_program());
     let mut folders: Vec<_> =
         entries(&in_checkout("fixtures/cases").join(suite)).filter(|path| path.is_dir()).collect();
@@ -51,19 +63,22 @@ fn run_suite(suite: &str, llvm: u32) {
     for folder in folders {
         let name = folder.file_name().unwrap().to_string_lossy().into_owned();
         let case: Value = serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap();
-        let mut groups = case["llvm"].as_object().unwrap().iter();
-        let Some((_, want)) = groups.find(|(versions, _)| versions.split(' ').any(|each| each == llvm.to_string()))
-        else {
-            continue;
+        let wanted_of = |version: &u32| {
+            let mut groups = case["llvm"].as_object().unwrap().iter();
+            Some(groups.find(|(versions, _)| versions.split(' ').any(|each| each == version.to_string()))?.1)
         };
+        let Some(mut wants) = like.iter().map(wanted_of).collect::<Option<Vec<_>>>() else { continue };
+        wants.dedup();
         ran += 1;
         if name.contains(&filter) {
             // Input that was repaired, and a run that a rule changed, have no stock result to equal.
             let stock_opt = matches!(suite, "fates" | "findings" | "found" | "truth").then_some(opt.as_path());
-            faults.extend(judge(&folder, &case, want, llvm, stock_opt).iter().map(|fault| format!("{name}: {fault}")));
+            let fewest = wants.iter().map(|want| judge(&folder, &case, want, llvm, stock_opt)).min_by_key(Vec::len);
+            faults.extend(fewest.iter().flatten().map(|fault| format!("{name}: {fault}")));
         }
     }
     assert!(ran > 0, "no case of `{suite}` names LLVM {llvm}");
+    println!("{suite} on LLVM {llvm}: {ran} cases");
     assert!(faults.is_empty(), "{} faults in {ran} cases:\n{}", faults.len(), faults.join("\n"));
 }
 
