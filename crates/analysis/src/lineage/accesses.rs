@@ -7,7 +7,7 @@ use ir::{Opcode, Operand};
 use model::Evidence;
 
 use super::candidates::{Candidates, Direction, Object, address, directions, new_objects};
-use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
+use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched, merged_stores};
 use crate::Map;
 use crate::program::job::{Access, Job};
 use crate::program::{Placed, View};
@@ -47,6 +47,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
         tie_to_replacement(lineage, step, old, access);
     }
     tie_to_arrivals(lineage, step, unmatched, &gone);
+    merged_stores::tie_successors(lineage, step, unmatched);
     for &(old, access) in &gone {
         tie_to_earlier_loads(lineage, step, old, access);
     }
@@ -65,6 +66,9 @@ fn tie_to_arrivals(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, go
     let mut by_block: Map<_, Vec<_>> = Map::default();
     arrivals.iter().for_each(|&(new, access)| by_block.entry(new.block).or_default().push(access));
     for &(new, new_access) in &arrivals {
+        if step.is_new(new.id) && lineage.to(new.id).iter().any(|tie| tie.evidence == Evidence::Observed) {
+            continue;
+        }
         let mut directions: Vec<_> =
             directions(new_access).map(|(direction, address)| (direction, new_objects(step, address))).collect();
         // A block move is better known by its other end than by a slot that was remade.
@@ -131,7 +135,17 @@ fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: 
     else {
         return;
     };
-    if !step.is_new(new.id) && lineage.is_or_joins(step, old_address, new_address) {
+    // A new load in its very place stands for it at any address, as when it reads a copy's source in place of the copy.
+    let is_successor = if step.is_new(new.id) {
+        step.after.opcode(new) == Opcode::Load
+            && step.before.shape(old).result == step.after.shape(new).result
+            && old.name == new.name
+            && step.before.underlying_objects(old_address) != step.after.underlying_objects(new_address)
+            && lineage.places.share_a_gap(step, old, new)
+    } else {
+        lineage.is_or_joins(step, old_address, new_address)
+    };
+    if is_successor {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Observed);
     }
 }
@@ -164,7 +178,8 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
     }
     // A wide access gathers all the narrow ones beside it, though only the first has its very address.
     let is_gathered = |old: &Placed| {
-        step.before.access(old).is_some_and(|old| access.could_gather(old)) && lineage.is_in_same_place(old, new)
+        step.before.access(old).is_some_and(|old| access.could_gather(old))
+            && (lineage.is_in_same_place(old, new) || does_its_loops_work(step, old, new))
     };
     let gathers = is_new && graded.iter().any(|(_, old)| is_gathered(old));
     let chosen = graded.into_iter().filter(|(grounds, old)| *grounds == best || (gathers && is_gathered(old)));
@@ -221,9 +236,6 @@ fn grounds(
         (Direction::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
         (Direction::Read, ..) => feeds_replacement(lineage, step, old, new) || fed_a_join(lineage, step, old, new),
     };
-    let is_block_move = step.after.opcode(new) == Opcode::Call;
-    let out_of_loop =
-        is_block_move && step.before.loop_around(old.block).is_some_and(|was| was.facts.preheader == Some(new.block));
     match (same_address, same_flow) {
         (true, true) => Some(Grounds::SameAddressAndFlow),
         (false, true) => Some(Grounds::SameFlow),
@@ -234,9 +246,16 @@ fn grounds(
         // A load whose uses went elsewhere was answered by a plain value.
         _ if direction == Direction::Read && lineage.replacement(old.id).is_some() => None,
         (true, false) => Some(Grounds::SameAddress),
-        (false, false) => ((same_place && (old_access.wide || new_access.could_gather(old_access))) || out_of_loop)
-            .then_some(Grounds::Overlap),
+        (false, false) => ((same_place && (old_access.wide || new_access.could_gather(old_access)))
+            || does_its_loops_work(step, old, new))
+        .then_some(Grounds::Overlap),
     }
+}
+
+/// Whether the new access is a block move in front of the old one's loop.
+fn does_its_loops_work(step: &Step, old: &Placed, new: &Placed) -> bool {
+    step.after.opcode(new) == Opcode::Call
+        && step.before.loop_around(old.block).is_some_and(|was| was.facts.preheader == Some(new.block))
 }
 
 /// Of several wide accesses from one base, an element belongs to the last that begins at or before it.

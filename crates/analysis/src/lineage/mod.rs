@@ -11,6 +11,7 @@ mod expansions;
 mod functions;
 mod loop_matching;
 mod loops;
+mod merged_stores;
 mod operands;
 mod places;
 mod speculation;
@@ -140,7 +141,9 @@ impl Lineage {
                 operands::follow_ties(self, step, Vec::new(), first_tie);
             }
         }
+        let first_tie = self.ties.len();
         functions::tie_successors(self, step);
+        operands::follow_ties(self, step, Vec::new(), first_tie);
     }
 
     pub fn from(&self, id: InstId) -> &[Tie] {
