@@ -65,21 +65,21 @@ void TripCounts::write(Encoder &Out, const Loop &L, Answer &Last, uint64_t Own) 
     ask(Out, L);
     return;
   }
-  if (!FollowsLoopPass || Last.Inputs != inputs(Last, Own)) {
+  if (!FollowsLoopPass || Last.Inputs != inputs(Last, Own) || (Last.IsWithheld && !followsLongRow(L))) {
     findSources(Last, L);
     Last.Inputs = inputs(Last, Own);
     Encoder Fresh;
-    ask(Fresh, L);
+    Last.IsWithheld = followsLongRow(L);
+    if (Last.IsWithheld)
+      Fresh.number(CountNotTracked).list(Options.Counters ? plainCounters(L) : List());
+    else
+      ask(Fresh, L);
     Last.Bytes = Fresh.bytes().str();
   }
   Out.raw(Last.Bytes);
 }
 
 void TripCounts::ask(Encoder &Out, const Loop &L) {
-  if (AmongMany && followsLongRow(L)) {
-    Out.number(CountNotTracked).list(Options.Counters ? plainCounters(L) : List());
-    return;
-  }
   if (!Evolution) {
     if (!Library)
       Library.emplace(Triple(Subject->getParent()->getTargetTriple()));

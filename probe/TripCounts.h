@@ -34,6 +34,8 @@ public:
     std::vector<Id> Sources;
     uint64_t Inputs = 0;
     std::string Bytes;
+    /// It followed a long row, which a pass can end from far off.
+    bool IsWithheld = false;
   };
 
   TripCounts(Identities &Ids, Tables &Table, LoopOptions Options, Analyses Shared)

@@ -66,7 +66,8 @@ fn serves_the_page_and_lets_its_files_be_cached() {
     for path in ["/", "/t/any", "/labs", "/labs/class/any"] {
         assert!(server.get(path).text().unwrap().contains("/assets/page.js"), "{path}");
     }
-    let packed = server.request("GET", "/assets/index.html").header("accept-encoding", "gzip").send().unwrap();
+    let packed = server.request("GET", "/assets/index.html").header("accept-encoding", "gzip, zstd;q=0");
+    let packed = packed.send().unwrap();
     assert_eq!(header(&packed, "content-encoding"), "gzip");
     let smaller = server.request("GET", "/assets/index.html").header("accept-encoding", "gzip, zstd").send().unwrap();
     assert_eq!(header(&smaller, "content-encoding"), "zstd");

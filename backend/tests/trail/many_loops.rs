@@ -25,7 +25,7 @@ fn reused_facts_are_those_of_a_fresh_reading() {
         assert!(on_loops.len() >= 34);
         for &step in on_loops.iter().step_by(11) {
             fs::write(&input, trail.module_text(step).unwrap()).unwrap();
-            let fresh = trace(&input, 22, "no-op-module", &[]);
+            let fresh = trace(&input, 22, "no-op-module", TRACK);
             assert_eq!(forms(&trail, step), forms(&fresh, StepId(0)), "at step {step}");
         }
     }
@@ -63,7 +63,11 @@ fn forms(trail: &Trail, step: StepId) -> Vec<String> {
         let lists = [&[it.header], &it.blocks[..], &it.latches, &it.exiting, &it.exits, it.preheader.as_slice()];
         let guard = state.blocks.iter().position(|block| it.guard.is_some_and(|id| block.instructions.contains(&id)));
         let marks = [it.id_node.is_some(), it.simplified, it.rotated, it.parallel];
-        format!("{:?} {:?} {guard:?} {marks:?}", it.parent, lists.map(places))
+        let count = match it.trip_count {
+            TripCount::Known { min_max_terms, .. } => format!("with {min_max_terms} terms"),
+            ref other => format!("{other:?}"),
+        };
+        format!("{:?} {:?} {guard:?} {marks:?} {count} {}", it.parent, lists.map(places), it.counters.len())
     };
     state.loops.iter().map(|each| form(&each.facts)).collect()
 }

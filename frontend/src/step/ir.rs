@@ -30,7 +30,7 @@ pub fn rows_to_fetch(in_view: u32, is_browsing: bool) -> u32 {
 }
 
 #[component]
-pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
+pub(super) fn IrView(ViewProps { answer, controls, is_stale }: &ViewProps) -> Html {
     let place = controls.options.browsing.place;
     let visited = use_state(|| None);
     let empty = Ir::default();
@@ -52,11 +52,13 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
         matches!(&*key, "c" | "C").then(|| on_key.emit(key == "c")).is_some()
     }));
 
+    // The old answer must not decide where the view stands in the new one.
+    let awaits_focus = *is_stale && controls.options.browsing.around.is_none();
     let on_range = {
         let (controls, first, count) = (controls.clone(), ir.first as usize, ir.count as usize);
         let end = first + ir.rows.len();
         Callback::from(move |range: Range<usize>| {
-            if range.start < first || range.end.min(count) > end {
+            if !awaits_focus && (range.start < first || range.end.min(count) > end) {
                 let is_at_estimated_end = range.end >= count && controls.options.browsing.around.is_none();
                 let around = if is_at_estimated_end { END } else { range.start.midpoint(range.end) as u32 };
                 controls.change(|options| options.browsing.around = Some(around));
@@ -65,7 +67,7 @@ pub(super) fn IrView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     };
     let target = current.and_then(|index| ir.changes.get(index).copied());
     let reveal = target.or(match controls.options.browsing.around {
-        None => Some(ir.focus),
+        None => (!awaits_focus).then_some(ir.focus),
         Some(END) => ir.count.checked_sub(1),
         Some(_) => None,
     });

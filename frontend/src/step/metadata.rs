@@ -14,7 +14,7 @@ use crate::ui::{Icon, counted, icon, number};
 const MARGIN: f64 = 300.0;
 
 #[component]
-pub(super) fn MetadataView(ViewProps { answer, controls }: &ViewProps) -> Html {
+pub(super) fn MetadataView(ViewProps { answer, controls, .. }: &ViewProps) -> Html {
     let Body::Metadata(metadata) = &answer.body else { return Html::default() };
     let scrolled = controls.clone();
     let onscroll = move |event: Event| {

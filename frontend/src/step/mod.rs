@@ -65,6 +65,9 @@ struct Controls {
 #[derive(Properties)]
 struct ViewProps {
     answer: Rc<Answer>,
+    /// Another answer is on its way.
+    #[prop_or_default]
+    is_stale: bool,
     controls: Controls,
 }
 
@@ -121,7 +124,7 @@ pub fn StepPanel(&Props { detail }: &Props) -> Html {
         (_, None) => html! { <p class="empty waiting">{"Loading…"}</p> },
         (_, Some(answer)) => match &answer.body {
             Body::Cfg(_) => html! { <cfg::CfgView {answer} {controls} /> },
-            Body::Ir(_) | Body::Assembly(_) => html! { <ir::IrView {answer} {controls} /> },
+            Body::Ir(_) | Body::Assembly(_) => html! { <ir::IrView {answer} {controls} is_stale={fetched.loading} /> },
             Body::Loops(loops) => lists::loops(&answer, loops),
             Body::Metadata(_) => html! { <metadata::MetadataView {answer} {controls} /> },
             Body::Remarks(remarks) => lists::remarks(remarks, &controls),
@@ -234,6 +237,6 @@ impl Controls {
 
 impl PartialEq for ViewProps {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.answer, &other.answer) && self.controls == other.controls
+        Rc::ptr_eq(&self.answer, &other.answer) && self.is_stale == other.is_stale && self.controls == other.controls
     }
 }

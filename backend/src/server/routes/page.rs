@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use ::labs::escape;
 use axum::Router;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
@@ -54,16 +55,23 @@ async fn asset(Path(name): Path<String>, headers: HeaderMap) -> Result<Response,
     // A gzip file ends with its content's checksum and length.
     let tag = format!("W/\"{}\"", ids::hex(&gzip[gzip.len() - 8..]));
     let caching = [(header::ETAG, &tag[..]), (header::CACHE_CONTROL, "no-cache"), (header::VARY, "accept-encoding")];
-    let mentions =
-        |name, word| headers.get(name).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains(word));
-    Ok(if mentions(header::IF_NONE_MATCH, &tag[2..]) {
+    let value_of = |name| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    Ok(if value_of(header::IF_NONE_MATCH).contains(&tag[2..]) {
         (StatusCode::NOT_MODIFIED, caching).into_response()
-    } else if mentions(header::ACCEPT_ENCODING, "zstd") {
+    } else if accepts(value_of(header::ACCEPT_ENCODING), "zstd") {
         (caching, [kind, (header::CONTENT_ENCODING, "zstd")], *zstd).into_response()
-    } else if mentions(header::ACCEPT_ENCODING, "gzip") {
+    } else if accepts(value_of(header::ACCEPT_ENCODING), "gzip") {
         (caching, [kind, (header::CONTENT_ENCODING, "gzip")], *gzip).into_response()
     } else {
         (caching, [kind], unpack(gzip)).into_response()
+    })
+}
+
+/// A weight of 0, as in `zstd;q=0`, is a refusal.
+fn accepts(offers: &str, encoding: &str) -> bool {
+    offers.split(',').any(|offer| {
+        let (name, weight) = offer.split_once(';').unwrap_or((offer, ""));
+        name.trim() == encoding && weight.trim().strip_prefix("q=").is_none_or(|weight| weight.parse() != Ok(0.0_f32))
     })
 }
 
@@ -86,10 +94,6 @@ fn with_preview(shell: &str, snapshot: &Snapshot, origin: &str) -> String {
     );
     let around = shell.split_once("<title>").and_then(|(before, rest)| Some((before, rest.split_once("</title>")?.1)));
     around.map_or_else(|| shell.into(), |(before, after)| format!("{before}{preview}{after}"))
-}
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 fn find(name: &str) -> Option<&'static Asset> {

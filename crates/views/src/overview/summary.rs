@@ -86,6 +86,8 @@ pub fn headlines(view: &View) -> Vec<Line> {
         line.text = verdict.reason.clone().unwrap_or(line.text);
         if verdict.minor && minor.len() > 1 {
             line.title = format!("`restrict` never reached the IR, in {}", counted(minor.len(), "place"));
+            line.text =
+                "clang heeds `restrict` only on a function's parameters. We found no loop that pays for that.".into();
             line.repeats = minor.len() as u32 - 1;
         }
         let interest = if verdict.minor { Interest::Routine } else { Interest::Request };
@@ -152,7 +154,7 @@ pub fn headlines(view: &View) -> Vec<Line> {
     let (flags, others): (Vec<_>, Vec<_>) = events.values().partition(|alike| is_of_class(view, alike[0], Class::Flag));
     let mut together = BTreeMap::<_, Vec<&[&Event]>>::new();
     for alike in flags {
-        let carriers: Vec<_> = alike.iter().map(|event| (event.step, &event.from)).collect();
+        let carriers: Vec<_> = alike.iter().map(|event| (event.step, &event.from, &event.to)).collect();
         together.entry((alike[0].fate, alike[0].severity, carriers)).or_default().push(alike);
     }
     news.extend(together.values().flat_map(|flags| event_headlines(view, flags[0], Some(&flag_names(view, flags)))));
