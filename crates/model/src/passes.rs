@@ -74,6 +74,7 @@ const PASSES: &[KnownPass] = &[
 
     pass("chr").doing(&[DeriveWeights]),
     pass("jump-threading").doing(&[DeriveWeights]),
+    pass("loop-simplify").doing(&[DeriveWeights]),
     pass("simplifycfg").doing(&[DeriveWeights]),
 
     pass("bdce").doing(&[ClearFlags]),

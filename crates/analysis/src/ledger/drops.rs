@@ -69,6 +69,18 @@ impl<'a, 's> Draft<'a, 's> {
                 inputs.push((replaced, self.old_marks(replaced).iter().copied().find(|it| it.mark.kind == kind)));
             }
         }
+        // A copy that stands for a store also does the work of the load that fed it, though that may live on.
+        let is_copy = self
+            .step
+            .after
+            .access(target.placed)
+            .is_some_and(|it| it.wide && it.reads.is_some() && it.writes.is_some());
+        let fed_by = before.access(old).and_then(|store| before.definition(store.stored?));
+        if let Some(load) = fed_by.filter(|it| is_copy && before.opcode(it) == ir::Opcode::Load)
+            && inputs.iter().all(|(id, _)| *id != load.id)
+        {
+            inputs.push((load.id, self.old_marks(load.id).iter().copied().find(|it| it.mark.kind == kind)));
+        }
         // What was folded into it from around, such as a cast of its result, was not merged with `old`.
         if matches!(kind, Kind::Metadata(_)) && before.computes(old) {
             let is_peer = |id| before.instruction(id).is_some_and(|it| before.opcode(it) == before.opcode(old));

@@ -91,7 +91,13 @@ fn tie_to_arrivals(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, go
                     graded.extend(grounds.filter(is_plausible).map(|grounds| (grounds, old)));
                 }
             }
-            tie_best(lineage, step, graded, (new, new_access));
+            // Of several calls for one loop and one object, nothing shows which took which store.
+            let shares_its_object = |other: &&Access| {
+                other.wide && address(**other, direction).is_some_and(|at| new_objects(step, at) == objects)
+            };
+            let is_alone = new_access.wide
+                && by_block[&new.block].iter().take(MOST_CANDIDATES).filter(shares_its_object).count() == 1;
+            tie_best(lineage, step, graded, (new, new_access), is_alone);
         }
     }
 }
@@ -169,7 +175,13 @@ fn tie_to_earlier_loads(lineage: &mut Lineage, step: &Step, old: &Placed, access
     }
 }
 
-fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>, (new, access): (&Placed, Access)) {
+fn tie_best(
+    lineage: &mut Lineage,
+    step: &Step,
+    graded: Vec<(Grounds, &Placed)>,
+    (new, access): (&Placed, Access),
+    is_alone: bool,
+) {
     let Some(best) = graded.iter().map(|(grounds, _)| *grounds).max() else { return };
     let is_new = step.is_new(new.id);
     // An old access stands for others only if it was hoisted or sunk together with its equals.
@@ -179,7 +191,7 @@ fn tie_best(lineage: &mut Lineage, step: &Step, graded: Vec<(Grounds, &Placed)>,
     // A wide access gathers all the narrow ones beside it, though only the first has its very address.
     let is_gathered = |old: &Placed| {
         step.before.access(old).is_some_and(|old| access.could_gather(old))
-            && (lineage.is_in_same_place(old, new) || does_its_loops_work(step, old, new))
+            && (lineage.is_in_same_place(old, new) || (is_alone && does_its_loops_work(step, old, new)))
     };
     let gathers = is_new && graded.iter().any(|(_, old)| is_gathered(old));
     let chosen = graded.into_iter().filter(|(grounds, old)| *grounds == best || (gathers && is_gathered(old)));
@@ -266,7 +278,9 @@ fn may_cover(step: &Step, direction: Direction, old: Access, access: Access, in_
     };
     let rivals = in_its_block.iter().filter(|access| access.could_gather(old)).take(MOST_CANDIDATES);
     let mut starts = rivals.filter_map(|&access| place(step.after, access));
-    base != new_base || (start <= element && !starts.any(|(other, at)| other == base && start < at && at <= element))
+    let is_within = access.bytes == 0 || element.abs_diff(start) < access.bytes || !old.wide;
+    base != new_base
+        || (start <= element && is_within && !starts.any(|(other, at)| other == base && start < at && at <= element))
 }
 
 /// Whether the old load's uses now get their value from the new load, through new phis, casts and the like.

@@ -5,10 +5,12 @@
 //! store i8 7, ptr %p   =>  store i32 7, ptr %p
 //! ```
 
-use ir::{Opcode, Operand};
-use model::Evidence;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
+use ir::{Opcode, Operand};
+use model::{BlockId, Evidence, InstId};
+
+use super::{Lineage, Relation, Unmatched};
 use crate::Map;
 use crate::program::{Placed, View};
 use crate::step::Step;
@@ -21,23 +23,25 @@ struct Extent {
 }
 
 pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched) {
-    let mut by_base: Map<Vec<Operand>, Vec<_>> = Map::default();
-    for &now in &unmatched.altered {
-        let Some(was) = step.before.instruction(now.id).filter(|was| was.operands.first() != now.operands.first())
-        else {
-            continue;
-        };
-        if let Some(Extent { base, start, end }) = constant_store(step.before, was) {
-            by_base.entry(base).or_default().push((now.id, start, end));
-        }
-    }
-    for &old in unmatched.gone.iter().filter(|_| !by_base.is_empty()) {
-        let Some(narrow) = constant_store(step.before, old).filter(|_| lineage.from(old.id).is_empty()) else {
-            continue;
-        };
-        let mut wider = by_base.get(&narrow.base).into_iter().flatten().take(4 * MOST_CANDIDATES);
-        if let Some(&(wide, ..)) = wider.find(|&&(_, start, end)| start <= narrow.start && narrow.end <= end) {
-            lineage.tie(old.id, wide, Relation::Successor, Evidence::Inferred);
+    let has_new_value =
+        |now: &&Placed| step.before.instruction(now.id).is_some_and(|was| was.operands.first() != now.operands.first());
+    let stores = unmatched.altered.iter().copied().filter(|now| step.after.opcode(now) == Opcode::Store);
+    let changed: Map<InstId, BlockId> = stores.filter(has_new_value).map(|now| (now.id, now.block)).collect();
+    for block in changed.values().copied().collect::<BTreeSet<_>>() {
+        // The changed stores so far, by where they begin.
+        let mut earlier: Map<Vec<Operand>, BTreeMap<i64, (InstId, i64)>> = Map::default();
+        for old in step.before.contents(block) {
+            let Some(Extent { base, start, end }) = constant_store(step.before, old) else { continue };
+            if changed.contains_key(&old.id) {
+                earlier.entry(base).or_default().insert(start, (old.id, end));
+            } else if let Some((_, &(wide, wide_end))) =
+                earlier.get(&base).and_then(|it| it.range(..=start).next_back())
+                && end <= wide_end
+                && step.is_gone(old.id)
+                && lineage.from(old.id).is_empty()
+            {
+                lineage.tie(old.id, wide, Relation::Successor, Evidence::Inferred);
+            }
         }
     }
 }

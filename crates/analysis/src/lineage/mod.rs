@@ -280,11 +280,18 @@ impl Lineage {
             && old.operands.iter().zip(&new.operands).all(|(&old, &new)| self.is_same_value(step, old, new, depth))
     }
 
-    /// Whether the new value is the old one, or a new phi or select that has it as one of its ways.
+    /// Whether the new value is the old one, or chooses it as one of its ways, through new phis and selects.
     fn is_or_joins(&self, step: &Step, old: Operand, new: Operand) -> bool {
-        let joined = step.after.definition(new).filter(|join| step.is_new(join.id));
-        let ways = joined.map_or(&[][..], |join| step.after.alternatives(join));
-        std::iter::once(&new).chain(ways.iter().take(MOST_CANDIDATES)).any(|&way| self.is_same_value(step, old, way, 2))
+        let (mut ways, mut at) = (vec![new], 0);
+        while let Some(&way) = ways.get(at).filter(|_| at <= MOST_CANDIDATES) {
+            at += 1;
+            if self.is_same_value(step, old, way, 2) {
+                return true;
+            }
+            let join = step.after.definition(way).filter(|join| step.is_new(join.id));
+            ways.extend(join.into_iter().flat_map(|join| step.after.alternatives(join)).take(MOST_CANDIDATES));
+        }
+        false
     }
 
     /// Whether the new instruction is in the old one's block, in the block that swallowed that, or in one split off it.

@@ -196,9 +196,8 @@ fn is_free_to_match(lineage: &Lineage, step: &Step, old: &Placed, new: InstId) -
     // What sums up a vector loop's parts after the loop is no further successor of the operation in it.
     let is_vector = |id| step.after.instruction(id).filter(|it| step.after.shape(it).result_type.lanes > 0);
     let first = lineage.from(old.id).first().and_then(|tie| is_vector(tie.to));
-    if first.zip(is_vector(new)).is_some_and(|(first, new)| {
-        step.after.loop_around(first.block).is_some() && step.after.loop_around(new.block).is_none()
-    }) {
+    let loop_of = |of: &Placed| step.after.loop_around(of.block).map(|each| each.id);
+    if first.zip(is_vector(new)).is_some_and(|(first, new)| loop_of(first) != loop_of(new)) {
         return false;
     }
     step.before.job(old) != Job::Access

@@ -29,6 +29,7 @@ pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, funct
             copies.sort_by_key(|new| new.id);
             tie_accesses(lineage, step, &originals, &copies);
             tie_operations(lineage, step, &originals, &copies);
+            tie_converted_branches(lineage, step, &originals, &copies);
         }
         for vector in vectors {
             for (old, new) in step.before.latch_ids(scalar).zip(step.after.latch_ids(vector)) {
@@ -111,6 +112,19 @@ fn tie_operations(lineage: &mut Lineage, step: &Step, originals: &[&Placed], cop
         let candidates = by_operand.chain(by_mark).copied().filter(|old| is_same_operation(step, old, new));
         if let Some(old) = candidates.collect::<Vec<_>>().into_iter().rev().max_by_key(likeness) {
             tie(lineage, step, old.id, new.id, true);
+        }
+    }
+}
+
+/// A branch within the loop becomes selects on a vector of its conditions.
+fn tie_converted_branches(lineage: &mut Lineage, step: &Step, originals: &[&Placed], copies: &[&Placed]) {
+    let branches = originals.iter().filter(|old| step.before.job(old) == Job::Choice && step.is_gone(old.id));
+    let by_condition: Map<_, _> = branches.filter_map(|old| Some((step.before.condition(old)?, old.id))).collect();
+    for &new in copies.iter().filter(|new| step.after.job(new) == Job::Select) {
+        let conditions = step.after.condition(new).map(|mask| originals_of(lineage, step, mask, &[]));
+        let old = conditions.into_iter().flatten().find_map(|condition| by_condition.get(&condition));
+        if let Some(&old) = old.filter(|_| lineage.to(new.id).is_empty()) {
+            tie(lineage, step, old, new.id, true);
         }
     }
 }

@@ -32,8 +32,8 @@ pub struct Access {
     pub wide: bool,
     /// The size of an integer that it loads or stores; otherwise 0.
     bits: u64,
-    /// The size of a vector that it loads or stores; otherwise 0.
-    vector_bits: u64,
+    /// The size of a vector that it loads or stores, or the constant length of a `memset`; otherwise 0.
+    pub bytes: u64,
 }
 
 impl Access {
@@ -45,7 +45,7 @@ impl Access {
     /// Whether it could stand for several accesses like `other`.
     pub fn could_gather(self, other: Access) -> bool {
         if other.wide {
-            return other.vector_bits > 0 && self.vector_bits > other.vector_bits;
+            return other.bytes > 0 && self.bytes > other.bytes;
         }
         self.wide || (other.bits > 0 && self.bits > other.bits)
     }
@@ -131,8 +131,8 @@ impl<'a> View<'a> {
         let shape = self.shape(instruction);
         let moved = shape.accessed_type.unwrap_or_default();
         let bits = if moved.kind == TypeKind::Integer { moved.bits } else { 0 };
-        let vector_bits = if moved.kind == TypeKind::Vector { moved.bits } else { 0 };
-        let sized = Access { wide: moved.has_elements(), bits, vector_bits, ..none };
+        let bytes = if moved.kind == TypeKind::Vector { moved.bits.div_ceil(8) } else { 0 };
+        let sized = Access { wide: moved.has_elements(), bits, bytes, ..none };
         Some(match shape.opcode {
             Opcode::AtomicRmw | Opcode::CmpXchg => Access { reads: first, writes: first, ..none },
             // Masked and `vp` intrinsics begin with the operands of a plain load or store.
@@ -146,10 +146,13 @@ impl<'a> View<'a> {
                 | "llvm.memmove.element.unordered.atomic" => {
                     Access { writes: first, reads: second, wide: true, ..none }
                 }
-                "llvm.memset"
-                | "llvm.experimental.memset.pattern"
-                | "llvm.memset.inline"
-                | "llvm.memset.element.unordered.atomic" => Access { writes: first, wide: true, ..none },
+                "llvm.memset" => {
+                    let length = operand(2).and_then(|length| self.tables().integer_operand(length));
+                    Access { writes: first, wide: true, bytes: length.map_or(0, i64::unsigned_abs), ..none }
+                }
+                "llvm.experimental.memset.pattern" | "llvm.memset.inline" | "llvm.memset.element.unordered.atomic" => {
+                    Access { writes: first, wide: true, ..none }
+                }
                 _ => return None,
             },
             _ => return None,
