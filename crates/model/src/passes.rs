@@ -26,6 +26,8 @@ pub enum Transform {
     DistributeLoops,
     RotateLoops,
     FlattenLoops,
+    /// Leaves an access its `!tbaa` in front of a loop only if the access is sure to have run.
+    HoistFromLoops,
     /// Rebuilds addresses and tests from scalar evolution, wherever the expander sees fit.
     ExpandScalarEvolution,
     /// Deduces attributes, and removes those that the deduced ones imply.
@@ -95,7 +97,8 @@ const PASSES: &[KnownPass] = &[
     pass("loop-unroll-full").doing(&[UnrollFully]).remarking(&["loop-unroll"]),
     pass("loop-vectorize").doing(&[VectorizeLoops]).remarking(&["loop-vectorize"]),
     pass("loop-versioning-licm").remarking(&["loop-versioning-licm"]),
-    pass("licm"),
+    pass("licm").doing(&[HoistFromLoops]),
+    pass("lnicm").doing(&[HoistFromLoops]),
     pass("simple-loop-unswitch").doing(&[DeriveWeights]),
     pass("lower-expect"),
     pass("transform-warning").doing(&[WarnOfLeftoverRequests]),

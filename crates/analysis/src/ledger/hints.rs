@@ -1,6 +1,6 @@
 //! Annotations that are calls. A removed assume or expectation is dropped if its subject is still in use.
 
-use ir::{Opcode, Operand};
+use ir::{Opcode, Operand, ShapeId};
 use model::cause::{ChangeCause, LossCause};
 use model::{BlockId, Evidence, GlobalId, StepId};
 
@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::event_builder::EventBuilder;
 use crate::classes::Kind;
 use crate::lineage::is_speculated;
+use crate::program::job::Job;
 use crate::program::{Placed, View};
 use crate::wording::{EventCause, Subject};
 use crate::{Map, Set};
@@ -21,6 +22,8 @@ pub struct LiveCode<'s> {
     used: Set<Operand>,
     /// The assumes, by their operands.
     assumes: Map<&'s [Operand], &'s Placed>,
+    /// The assumes, by the shape and the operands of their conditions.
+    assumed_tests: Map<(ShapeId, Vec<Operand>), &'s Placed>,
     /// For each block that is entered only when a condition is true, that condition.
     guards: Map<BlockId, Operand>,
     /// The blocks that hold a store which marks them as unreachable.
@@ -59,7 +62,8 @@ impl<'s> Draft<'_, 's> {
         let event = |cause: EventCause| EventBuilder::new(tracked.annotation, cause, old.function).from(old);
 
         let operands: Vec<_> = old.operands.iter().map(|&operand| self.lineage.current(operand)).collect();
-        if let Some(&twin) = code.assumes.get(&operands[..]).filter(|_| operands.iter().any(is_variable))
+        let twin = code.assumes.get(&operands[..]).copied().filter(|_| operands.iter().any(is_variable));
+        if let Some(twin) = twin.or_else(|| self.assume_of_an_equal_test(old, code))
             && let Some(other) = self.new_marks(twin.id).iter().find(|other| other.mark.kind == tracked.mark.kind)
         {
             let merged = event(ChangeCause::AssumeRepeated.into()).to(twin).became(other.annotation);
@@ -82,6 +86,14 @@ impl<'s> Draft<'_, 's> {
         let survivor = step.after.definition(subject).map(|placed| placed.id);
         self.record(event(cause.into()).to(Subject::Value(old.function, subject)).carriers(None, survivor));
         true
+    }
+
+    /// `early-cse` makes a test `true` once an equal one has been assumed, so the two assumes share no operand.
+    fn assume_of_an_equal_test(&self, old: &Placed, code: &LiveCode<'s>) -> Option<&'s Placed> {
+        let test = self.step.before.definition(*old.operands.first()?)?;
+        let operands: Vec<_> = test.operands.iter().map(|&operand| self.lineage.current(operand)).collect();
+        let twin = code.assumed_tests.get(&(test.shape, operands)).copied();
+        twin.filter(|twin| twin.shape == old.shape && twin.operands.get(1..) == old.operands.get(1..))
     }
 
     /// `gvn` marks the very place of an assume that it finds to be false as unreachable.
@@ -138,8 +150,9 @@ impl<'s> Draft<'_, 's> {
 
 impl<'s> LiveCode<'s> {
     fn of(view: View<'s>, function: GlobalId) -> Self {
-        let (used, assumes, guards, marked_blocks) = Default::default();
-        let mut code = LiveCode { reachable: view.reachable(function), used, assumes, guards, marked_blocks };
+        let (used, assumes, assumed_tests, guards, marked_blocks) = Default::default();
+        let mut code =
+            LiveCode { reachable: view.reachable(function), used, assumes, assumed_tests, guards, marked_blocks };
         for instruction in view.body(function).filter(|each| code.reachable.contains(&each.block)) {
             code.used.extend(&instruction.operands);
             if view.marks_unreachable(instruction) {
@@ -147,6 +160,11 @@ impl<'s> LiveCode<'s> {
             }
             if view.intrinsic(instruction) == Some(ASSUME) {
                 code.assumes.entry(&instruction.operands).or_insert(instruction);
+                if let Some(test) = instruction.operands.first().and_then(|&it| view.definition(it))
+                    && view.job(test) == Job::Test
+                {
+                    code.assumed_tests.entry((test.shape, test.operands.to_vec())).or_insert(instruction);
+                }
             }
         }
         let mut entered = Set::default();

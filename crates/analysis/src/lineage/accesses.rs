@@ -245,7 +245,9 @@ fn grounds(
             (lineage.is_or_joins(step, old_value, new_value) && (same_address || same_place || is_variable))
                 || (same_place && step.after.sources(new_value, 2).contains(&lineage.current(old_value)))
         }
-        (Direction::Write, ..) => same_address && same_place && old_access.wide && new_access.wide,
+        (Direction::Write, ..) => {
+            same_address && (same_place || step.were_in_sibling_blocks(old, new)) && old_access.wide && new_access.wide
+        }
         (Direction::Read, ..) => feeds_replacement(lineage, step, old, new) || fed_a_join(lineage, step, old, new),
     };
     match (same_address, same_flow) {

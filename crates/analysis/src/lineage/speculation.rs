@@ -5,6 +5,7 @@
 
 use ir::Opcode;
 use model::BlockId;
+use model::passes::Transform;
 
 use super::{Lineage, LoopLineage};
 use crate::Set;
@@ -53,7 +54,8 @@ pub fn is_speculated(step: &Step, lineage: &Lineage, loops: &LoopLineage, olds: 
 
 /// `licm` keeps `!tbaa` only if it proves that the access would have run, as when the first trip cannot leave early.
 fn kept_its_type_tag_out_of_a_loop(step: &Step, old: &Placed, new: &Placed) -> bool {
-    step.before.loop_around(old.block).is_some_and(|each| each.facts.preheader == Some(new.block))
+    step.pass.does(Transform::HoistFromLoops)
+        && step.before.loop_around(old.block).is_some_and(|each| each.facts.preheader == Some(new.block))
         && step.after.attachment(new, "tbaa").is_some()
 }
 

@@ -119,7 +119,11 @@ fn tie_operations(lineage: &mut Lineage, step: &Step, originals: &[&Placed], cop
 /// A branch within the loop becomes selects on a vector of its conditions.
 fn tie_converted_branches(lineage: &mut Lineage, step: &Step, originals: &[&Placed], copies: &[&Placed]) {
     let branches = originals.iter().filter(|old| step.before.job(old) == Job::Choice && step.is_gone(old.id));
-    let by_condition: Map<_, _> = branches.filter_map(|old| Some((step.before.condition(old)?, old.id))).collect();
+    // A select on the exit test masks the last trip's spare lanes, and the vector latch makes that choice.
+    let stays_inside =
+        |old: &&&Placed| step.before.loop_around(old.block).is_some_and(|it| !it.facts.exiting.contains(&old.block));
+    let by_condition: Map<_, _> =
+        branches.filter(stays_inside).filter_map(|old| Some((step.before.condition(old)?, old.id))).collect();
     for &new in copies.iter().filter(|new| step.after.job(new) == Job::Select) {
         let conditions = step.after.condition(new).map(|mask| originals_of(lineage, step, mask, &[]));
         let old = conditions.into_iter().flatten().find_map(|condition| by_condition.get(&condition));
