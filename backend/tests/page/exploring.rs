@@ -141,6 +141,8 @@ fn deflate_can_be_browsed() {
     let browser = visit_trace(&server, &json!({"source": source}));
     browser.press("/");
     browser.type_into("dialog input", &format!("deflate{}", Key::Enter));
+    // The page may have opened on this function, and a key that is pressed too soon would go into the search.
+    browser.wait_until("the search to close", || browser.count("dialog[open]") == 0);
     browser.wait_until("deflate", || browser.texts(".stage .function") == ["deflate"]);
     browser.press("g");
     wait_for_step(&browser, 0);
