@@ -333,7 +333,7 @@ mod tests {
              void S::m() { while (*u); }\n",
         );
         let lines = |hint: &Hint| hint.named_in.iter().map(|(_, line)| *line).collect::<Vec<_>>();
-        assert_eq!(found.iter().map(lines).collect::<Vec<_>>(), [&[8, 9][..], &[6], &[6]]);
+        assert_eq!(found.iter().map(lines).collect::<Vec<_>>(), [[8, 9], [6, 5], [6, 5]]);
         assert_eq!(found[1].ask, Ask::Restrict(Declared::Global));
     }
 
