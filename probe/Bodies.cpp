@@ -50,6 +50,18 @@ static bool canBeTagged(const Instruction &I, const MDNode *Tag) {
   return Attached.size() > (Tag ? 1U : 0U);
 }
 
+/// A nest's blocks, and those outside it whose branches and phis a pass on any of its loops may rewrite.
+static void addSurroundings(const Loop &Nest, SmallVectorImpl<BasicBlock *> &Blocks) {
+  SmallVector<BasicBlock *, 4> Exits;
+  Nest.getUniqueExitBlocks(Exits);
+  append_range(Blocks, Nest.blocks());
+  append_range(Blocks, Exits);
+  for (BasicBlock *Exit : Exits)
+    append_range(Blocks, successors(Exit));
+  if (BasicBlock *Preheader = Nest.getLoopPreheader())
+    append_range(Blocks, predecessors(Preheader));
+}
+
 bool Bodies::isAsItWas(const GlobalRecord &Global, const Function &F) {
   if (Global.BodyTouched)
     return false;
@@ -59,7 +71,7 @@ bool Bodies::isAsItWas(const GlobalRecord &Global, const Function &F) {
   return Body.value() == Global.BodyFingerprint;
 }
 
-bool Bodies::beginLoopPass(const Loop &L) {
+bool Bodies::beginLoopPass(const Loop &L, LoopAnalyses OfPass) {
   InLoopPass = &Ids.global(L.getHeader()->getParent());
   NearLoop.clear();
   if (InLoopPass->Blocks.size() < BlocksOfALargeFunction)
@@ -69,7 +81,20 @@ bool Bodies::beginLoopPass(const Loop &L) {
   for (const Loop *Around = &L; Around; Around = Around->getParentLoop())
     if (BasicBlock *Preheader = Around->getLoopPreheader())
       NearLoop.push_back(Preheader);
+  if (InLoopPass->SentLoops.size() < VeryManyLoops || !OfPass.Info)
+    return true;
+  Borrowed = OfPass;
+  const Loop &Nest = *L.getOutermostLoop();
+  SkipsFarBlocks = Ids.SuspectsUsers = Nest.getNumBlocks() < BlocksOfALargeFunction;
+  if (SkipsFarBlocks)
+    addSurroundings(Nest, NearLoop);
   return true;
+}
+
+void Bodies::endLoopPass() {
+  InLoopPass = nullptr;
+  Borrowed = {};
+  SkipsFarBlocks = Ids.SuspectsUsers = false;
 }
 
 bool Bodies::loopIsAsItWas() {
@@ -103,12 +128,11 @@ void Bodies::diff(GlobalRecord &Global, Function &F, BodyDelta &Delta) {
       Delta.Order.add().number(Known->Number);
 
   bool NewEdges = renew(Global.SentEdges, Edges.value());
-  if (Delta.empty() || !(Global.LoopCount || (NewEdges && goesBack(F))))
+  if (Delta.empty() || (Global.SentLoops.empty() && !(NewEdges && goesBack(F))))
     return;
-  if (!F.empty())
-    Delta.Loops = LoopFacts.describe(Global, Edges.value(), &Global == InLoopPass);
-  Global.LoopCount = Delta.Loops.size();
-  Delta.NewLoops = renew(Global.SentLoops, Hasher().text(Encoder().list(Delta.Loops).bytes()).value());
+  bool AfterLoopPass = &Global == InLoopPass;
+  Delta.Loops =
+      LoopFacts.describe(Global, Edges.value(), AfterLoopPass, AfterLoopPass ? Borrowed : LoopAnalyses());
 }
 
 uint64_t Bodies::contents(const BasicBlock &Block) {
@@ -132,7 +156,7 @@ uint64_t Bodies::structure(const BasicBlock &Block) {
 /// Says whether the step is a loop pass in a function of many loops, where only these blocks are read in
 /// full.
 bool Bodies::markNearBlocks(const GlobalRecord &Global) {
-  if (&Global != InLoopPass || NearLoop.empty() || Global.LoopCount < ManyLoops)
+  if (&Global != InLoopPass || NearLoop.empty() || Global.SentLoops.size() < ManyLoops)
     return false;
   for (const BasicBlock *Block : NearLoop)
     if (Record *Known = Ids.find(Block); Known && Known->What == Record::Kind::Block)
@@ -144,6 +168,7 @@ void Bodies::renewBlocks(GlobalRecord &Global, const Function &F) {
   std::vector<BlockRecord *> Old = std::exchange(Global.Blocks, {});
   Global.Blocks.reserve(Old.size());
   bool Skims = markNearBlocks(Global);
+  bool Skips = Skims && SkipsFarBlocks;
   size_t Guess = 0;
   for (const BasicBlock &Block : F) {
     bool IsNext = Guess < Old.size() && Old[Guess]->value() == &Block;
@@ -160,7 +185,7 @@ void Bodies::renewBlocks(GlobalRecord &Global, const Function &F) {
     Known.Index = Global.Blocks.size();
     Known.Seen = Epoch;
     Global.Blocks.push_back(&Known);
-    if (Skims && Known.Near != Epoch && Known.Contents && Known.Structure == structure(Block))
+    if (Skims && Known.Near != Epoch && Known.Contents && (Skips || Known.Structure == structure(Block)))
       continue;
     if (renew(Known.Fingerprint, namesIn(Block)) || !Known.Contents || Known.Contents != contents(Block))
       renewMembers(Known, Block);
@@ -172,6 +197,27 @@ void Bodies::renewBlocks(GlobalRecord &Global, const Function &F) {
     Known->Members.clear();
     Known->Owner = nullptr;
   }
+  if (!Skips || !reachesFarBlocks(Global))
+    return;
+  for (BlockRecord *Known : Global.Blocks)
+    if (const auto &Block = *cast<BasicBlock>(Known->value());
+        !Known->Contents || Known->Structure != structure(Block))
+      renewMembers(*Known, Block);
+}
+
+/// Whether the blocks that were read show that an instruction came or went in one that was not.
+bool Bodies::reachesFarBlocks(const GlobalRecord &Global) const {
+  auto WentFar = [&](const Record *Known) { return Known->value() && Known->Seen != Epoch; };
+  auto IsUnplaced = [&](const Value *Operand) {
+    const Record *Known = Ids.find(Operand);
+    return isa<Instruction>(Operand) && !(Known && Known->Owner);
+  };
+  auto UsesUnplaced = [&](const Instruction &I) { return any_of(I.operand_values(), IsUnplaced); };
+  auto IsInDoubt = [&](const BlockRecord *Known) {
+    return !Known->Contents &&
+           (Known->Read != Epoch || any_of(*cast<BasicBlock>(Known->value()), UsesUnplaced));
+  };
+  return any_of(Global.Displaced, WentFar) || any_of(Global.Blocks, IsInDoubt);
 }
 
 void Bodies::renewMembers(BlockRecord &Known, const BasicBlock &Block) {
@@ -180,12 +226,15 @@ void Bodies::renewMembers(BlockRecord &Known, const BasicBlock &Block) {
   append_range(Old, Known.Members);
   Known.Members.clear();
   Known.Contents = 0;
+  Known.Read = Epoch;
   for (const Instruction &I : Block) {
     while (Guess < Old.size() && !Old[Guess]->value())
       ++Guess;
     Record &Member = Guess < Old.size() && Old[Guess]->value() == &I ? *Old[Guess++] : Ids.get(&I);
     if (Member.Owner != Known.Owner)
       adopt(*Known.Owner, Member);
+    else if (SkipsFarBlocks && Member.Home && Member.Home != &Known)
+      Member.Home->Contents = 0;
     Member.Home = &Known;
     Member.Seen = Epoch;
     Known.Members.push_back(&Member);

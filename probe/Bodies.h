@@ -10,9 +10,9 @@
 namespace passtrail {
 
 struct BodyDelta {
-  List Instructions, Removed, Blocks, Order, Loops;
+  List Instructions, Removed, Blocks, Order;
   bool NewOrder = false;
-  bool NewLoops = false;
+  std::optional<LoopsDelta> Loops;
 
   bool empty() const { return Instructions.empty() && Removed.empty() && Blocks.empty() && !NewOrder; }
 };
@@ -28,12 +28,12 @@ public:
   bool isAsItWas(const GlobalRecord &Global, const llvm::Function &F);
   /// In a large function, reading everything after each pass on each loop would cost more than all of LLVM.
   /// So there this notes the blocks near the loop: its own, its exits and the preheaders around it. It says
-  /// whether it did.
-  bool beginLoopPass(const llvm::Loop &L);
+  /// whether it did. `OfPass` are the analyses that the pass must keep up to date.
+  bool beginLoopPass(const llvm::Loop &L, LoopAnalyses OfPass);
   /// For a loop pass that claims to have changed nothing. It covers the blocks near the loop, and deletions
   /// and replacements anywhere. False if none were noted.
   bool loopIsAsItWas();
-  void endLoopPass() { InLoopPass = nullptr; }
+  void endLoopPass();
   void diff(GlobalRecord &Global, llvm::Function &F, BodyDelta &Delta);
 
   /// New instructions with the origins that their tags named.
@@ -44,6 +44,7 @@ private:
   uint64_t structure(const llvm::BasicBlock &Block);
   bool markNearBlocks(const GlobalRecord &Global);
   void renewBlocks(GlobalRecord &Global, const llvm::Function &F);
+  bool reachesFarBlocks(const GlobalRecord &Global) const;
   void renewMembers(BlockRecord &Known, const llvm::BasicBlock &Block);
   void adopt(GlobalRecord &Global, Record &Known);
   void listRemoved(GlobalRecord &Global, List &Removed) const;
@@ -58,6 +59,10 @@ private:
   /// The function on one of whose loops a pass is running, and the blocks that were near that loop before it.
   const GlobalRecord *InLoopPass = nullptr;
   llvm::SmallVector<llvm::BasicBlock *, 16> NearLoop;
+  /// The pass's own, if the function has very many loops.
+  LoopAnalyses Borrowed;
+  /// The loop is in a small nest among very many loops, and other blocks are read only on some sign.
+  bool SkipsFarBlocks = false;
   /// Counts the walks over blocks.
   uint32_t Epoch = 0;
 };

@@ -153,7 +153,11 @@ void Differ::lookAt(GlobalRecord &Global, Depth How) {
   Encoder &Out = Deltas.emplace_back(Global.Number, Encoder()).second;
   Out.number(false).number(NewHeader).raw(NewHeader ? Header.bytes() : "");
   Out.list(Delta.Instructions).list(Delta.Removed).list(Delta.Blocks);
-  Out.maybeList(Delta.NewOrder, Delta.Order).maybeList(Delta.NewLoops, Delta.Loops);
+  Out.maybeList(Delta.NewOrder, Delta.Order);
+  if (Out.some(Delta.Loops.has_value())) {
+    Out.list(Delta.Loops->Between);
+    KeptLoops.add().number(Global.Number).number(Delta.Loops->Front).number(Delta.Loops->Back);
+  }
 }
 
 bool Differ::headerChanged(GlobalRecord &Global, bool WithInitializer, Encoder &Header) {
@@ -184,7 +188,7 @@ void Differ::writeFacts(Encoder &Out, const List &Remarks) {
   Out.number(Deltas.size());
   for (const auto &[Number, Delta] : Deltas)
     Out.number(Number).raw(Delta.bytes());
-  Out.list(Code.Origins).raw(Replaced.bytes()).list(Remarks);
+  Out.list(KeptLoops).list(Code.Origins).raw(Replaced.bytes()).list(Remarks);
   Ids.Stacks.flush(Out);
 }
 
@@ -230,6 +234,7 @@ void Differ::queueChangedProfiles(std::vector<GlobalRecord *> &Callees) {
 void Differ::endStep() {
   Ids.endStep();
   Deltas.clear();
+  KeptLoops.clear();
   Code.Origins.clear();
   RevisedNodes.clear();
   NewOrder = false;

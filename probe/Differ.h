@@ -45,7 +45,7 @@ private:
   llvm::Module &M;
 
   std::vector<std::pair<Id, Encoder>> Deltas;
-  List Order, RevisedNodes;
+  List Order, RevisedNodes, KeptLoops;
   bool NewOrder = false;
   /// Each is an encoded text if that changed, and else empty.
   Encoder Preamble, NamedMetadata;

@@ -40,14 +40,14 @@ void Record::deleted() {
 void Record::allUsesReplacedWith(Value *New) {
   if (Table.KeepsBacktraces && What == Kind::Instruction)
     Table.Stacks.note(Number);
-  if (What != Kind::Global) {
+  if (What == Kind::Global)
+    Table.NodesInDoubt |= getValPtr()->isUsedByMetadata();
+  else
     Table.Replacements.push_back({What, Number, New});
-    return;
-  }
-  Table.NodesInDoubt |= getValPtr()->isUsedByMetadata();
-  // The users can be anywhere in the module.
-  for (const User *U : getValPtr()->users())
-    Table.suspect(U);
+  // A global's users can be anywhere in the module.
+  if (What == Kind::Global || Table.SuspectsUsers)
+    for (const User *U : getValPtr()->users())
+      Table.suspect(U);
 }
 
 Identities::Identities(LLVMContext &Context)

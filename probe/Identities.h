@@ -71,6 +71,8 @@ struct BlockRecord final : Record {
   uint32_t Index = 0;
   /// When it was last near the loop that a pass had run on.
   uint32_t Near = 0;
+  /// When its members were last listed.
+  uint32_t Read = 0;
 };
 
 struct GlobalRecord final : Record {
@@ -86,10 +88,10 @@ struct GlobalRecord final : Record {
   uint64_t InitializerFingerprint = 0;
   uint64_t SentOrder = 0;
   uint64_t SentEdges = 0;
-  uint64_t SentLoops = 0;
+  /// A fingerprint of each loop.
+  std::vector<uint64_t> SentLoops;
   /// Grows along each of the module's lists, while the reported order is right.
   uint32_t Rank = 0;
-  uint32_t LoopCount = 0;
   bool Named = false;
   bool Queued = false;
   bool BodyTouched = false;
@@ -133,6 +135,8 @@ public:
   const unsigned TagKind;
   std::vector<GlobalRecord *> Queue;
   std::vector<Replacement> Replacements;
+  /// The blocks that a replacement of uses changes are not going to be found by reading them all.
+  bool SuspectsUsers = false;
   bool KeepsBacktraces = false;
   Backtraces Stacks;
   uint32_t NamedGlobals = 0;

@@ -1,16 +1,55 @@
 #include "Loops.h"
 
+#include "Version.h"
+
 #include "llvm/IR/CFG.h"
 
 using namespace llvm;
 
 namespace passtrail {
 
-List Loops::describe(const GlobalRecord &Function, uint64_t Edges, bool AfterLoopPass) {
-  analyse(Function, Edges);
-  stampBlocks(Function);
-  Counts.begin(*cast<llvm::Function>(Function.value()), AfterLoopPass, All.size() >= ManyLoops);
+/// A dominator tree is tied to its function and to the numbers of its blocks, which passes may reassign.
+static uint64_t numbering(const Function &F) {
+  Hasher Numbers;
+  Numbers.add(&F);
+#if PASSTRAIL_BLOCK_NUMBERS
+  Numbers.add(F.getBlockNumberEpoch()).add(F.getMaxBlockNumber());
+#endif
+  return Numbers.value();
+}
 
+std::optional<LoopsDelta> Loops::describe(GlobalRecord &Function, uint64_t Edges, bool AfterLoopPass,
+                                          LoopAnalyses Given) {
+  Encoder Out;
+  std::vector<size_t> Bounds = {0};
+  if (auto &F = *cast<llvm::Function>(Function.value()); !F.empty()) {
+    LoopAnalyses Current = analyse(Function, Edges, Given);
+    stampBlocks(Function);
+    Counts.begin(F, Current, AfterLoopPass, All.size() >= ManyLoops);
+    Bounds = writeLoops(Out);
+    Counts.end();
+  }
+  auto BytesOf = [&](size_t Index) { return Out.bytes().slice(Bounds[Index], Bounds[Index + 1]); };
+  std::vector<uint64_t> Now(Bounds.size() - 1);
+  for (size_t Index = 0; Index < Now.size(); ++Index)
+    Now[Index] = Hasher().text(BytesOf(Index)).value();
+  if (Now == Function.SentLoops)
+    return std::nullopt;
+
+  const std::vector<uint64_t> &Sent = Function.SentLoops;
+  LoopsDelta Delta;
+  Delta.Front = std::mismatch(Now.begin(), Now.end(), Sent.begin(), Sent.end()).first - Now.begin();
+  Delta.Back =
+      std::mismatch(Now.rbegin(), Now.rend() - Delta.Front, Sent.rbegin(), Sent.rend() - Delta.Front).first -
+      Now.rbegin();
+  for (size_t Index = Delta.Front; Index < Now.size() - Delta.Back; ++Index)
+    Delta.Between.add().raw(BytesOf(Index));
+  Function.SentLoops = std::move(Now);
+  return Delta;
+}
+
+/// Gives where each loop begins, and where the last ends.
+std::vector<size_t> Loops::writeLoops(Encoder &Out) {
   // Inner loops follow their parent, so going backwards each is complete before it is added to that.
   std::vector<Inputs> Sums(All.size());
   for (size_t Index = All.size(); Index-- > 0;) {
@@ -28,30 +67,40 @@ List Loops::describe(const GlobalRecord &Function, uint64_t Edges, bool AfterLoo
       Sums[*Each.Parent].InnerExits += Stamps[Block];
   }
 
-  List Described;
+  std::vector<size_t> Bounds = {0};
   for (size_t Index = 0; Index < All.size(); ++Index) {
     const Listed &Each = All[Index];
     const Answers &Known = *Each.Known;
-    Encoder &Out = Described.add().number(Each.Header).maybe(Each.Parent);
-    Out.raw(Known.Form).raw(Known.Marks).maybe(Known.Guard);
+    Out.number(Each.Header).maybe(Each.Parent).raw(Known.Form).raw(Known.Marks).maybe(Known.Guard);
     Counts.write(Out, *Each.L, Each.Known->Count, Sums[Index].Own + Known.ExitingIds);
+    Bounds.push_back(Out.bytes().size());
   }
-  Counts.end();
-  return Described;
+  return Bounds;
 }
 
-void Loops::analyse(const GlobalRecord &Function, uint64_t Edges) {
-  if (!renew(AnalysedEdges, Edges))
-    return;
+LoopAnalyses Loops::analyse(const GlobalRecord &Function, uint64_t Edges, LoopAnalyses Given) {
+  if (Given.Info) {
+    AnalysedEdges = 0;
+    listLoops(Function, *Given.Info);
+    return Given;
+  }
   auto &F = *cast<llvm::Function>(Function.value());
-  Dominators.recalculate(F);
-  Counts.noteFreshDominators(F);
-  Info.releaseMemory();
-  Info.analyze(Dominators);
+  bool NewEdges = renew(AnalysedEdges, Edges);
+  bool NewNumbers = renew(DominatorNumbers, numbering(F));
+  if (NewEdges || (NewNumbers && NeedsDominators))
+    Dominators.recalculate(F);
+  if (NewEdges) {
+    Info.releaseMemory();
+    Info.analyze(Dominators);
+    listLoops(Function, Info);
+  }
+  return {&Dominators, &Info};
+}
 
+void Loops::listLoops(const GlobalRecord &Function, const LoopInfo &From) {
   All.clear();
   DenseMap<const Loop *, Id> Indexes;
-  for (const Loop *L : Info.getLoopsInPreorder()) {
+  for (const Loop *L : From.getLoopsInPreorder()) {
     const Loop *Parent = L->getParentLoop();
     Indexes[L] = All.size();
     Id Header = Ids.id(L->getHeader());
@@ -59,7 +108,7 @@ void Loops::analyse(const GlobalRecord &Function, uint64_t Edges) {
     All.push_back({L, Header, Outer, &Remembered[Header], {}});
   }
   for (const BlockRecord *Block : Function.Blocks)
-    if (const Loop *L = Info.getLoopFor(cast<BasicBlock>(Block->value())))
+    if (const Loop *L = From.getLoopFor(cast<BasicBlock>(Block->value())))
       All[Indexes.lookup(L)].Blocks.push_back(Block->Number);
 }
 

@@ -1,5 +1,6 @@
 // What LLVM's loop analyses say of a function. The analyses are the probe's own, because asking the
-// pipeline's manager for one would change what later passes find cached.
+// pipeline's manager for one would change what later passes find cached. Only among very many loops does it
+// read those that a loop pass has in hand.
 //
 // A loop pass takes a step for each loop, so LLVM is asked about a loop again only when a block that it would
 // look at has changed.
@@ -14,14 +15,26 @@ namespace passtrail {
 
 /// From this many loops on, a function is not read afresh after each pass on each of them.
 constexpr size_t ManyLoops = 32;
+/// From this many on, the far blocks are not even skimmed, and the loops are not analysed anew.
+constexpr size_t VeryManyLoops = 128;
+
+/// A function's list of loops, as a change to the list that was last sent.
+struct LoopsDelta {
+  /// How many at each end are as they were.
+  uint32_t Front = 0, Back = 0;
+  List Between;
+};
 
 class Loops {
 public:
   Loops(Identities &Ids, Tables &Table, LoopOptions Options)
-      : Ids(Ids), Table(Table), Counts(Ids, Table, Options, {Dominators, Info, Stamps}) {}
+      : Ids(Ids), Table(Table), Counts(Ids, Table, Options, Stamps),
+        NeedsDominators(Options.TripCounts || Options.Counters) {}
 
-  /// `Edges` is a fingerprint of the function's blocks and edges.
-  List describe(const GlobalRecord &Function, uint64_t Edges, bool AfterLoopPass);
+  /// Nothing if all is as it was. `Edges` is a fingerprint of the function's blocks and edges. `Given` are
+  /// the analyses to use in place of the probe's own, if any.
+  std::optional<LoopsDelta> describe(GlobalRecord &Function, uint64_t Edges, bool AfterLoopPass,
+                                     LoopAnalyses Given);
 
 private:
   using Blocks = llvm::SmallVector<Id, 4>;
@@ -41,7 +54,7 @@ private:
     TripCounts::Answer Count;
   };
 
-  /// One loop of `Info`.
+  /// One loop of the function at hand.
   struct Listed {
     const llvm::Loop *L;
     Id Header;
@@ -59,7 +72,9 @@ private:
     uint64_t Whole = 0;
   };
 
-  void analyse(const GlobalRecord &Function, uint64_t Edges);
+  LoopAnalyses analyse(const GlobalRecord &Function, uint64_t Edges, LoopAnalyses Given);
+  void listLoops(const GlobalRecord &Function, const llvm::LoopInfo &From);
+  std::vector<size_t> writeLoops(Encoder &Out);
   void stampBlocks(const GlobalRecord &Function);
   void renewForm(Answers &Known, const Listed &Each, uint64_t Inside);
   void renewMarks(Answers &Known, const llvm::Loop &L, uint64_t Whole);
@@ -70,6 +85,8 @@ private:
   Tables &Table;
   /// Most passes leave the edges alone, so the last function's loops are kept.
   uint64_t AnalysedEdges = 0;
+  /// The function and the block numbers that the dominator tree is tied to.
+  uint64_t DominatorNumbers = 0;
   llvm::DominatorTree Dominators;
   llvm::LoopInfo Info;
   /// Parents first.
@@ -79,6 +96,7 @@ private:
   /// By header.
   std::unordered_map<Id, Answers> Remembered;
   TripCounts Counts;
+  bool NeedsDominators;
 };
 
 } // namespace passtrail

@@ -167,10 +167,13 @@ void writeProperties(Encoder &Out, const Instruction &I) {
 
 std::optional<int64_t> constantOffset(const Instruction &I) {
   const auto *Address = dyn_cast<GEPOperator>(&I);
-  if (!Address || I.getType()->isVectorTy())
+  if (const auto *Fixed = dyn_cast_or_null<ConstantExpr>(getLoadStorePointerOperand(&I)))
+    if (isa<GlobalValue>(Fixed->getOperand(0)))
+      Address = dyn_cast<GEPOperator>(Fixed);
+  if (!Address || Address->getType()->isVectorTy())
     return std::nullopt;
   const DataLayout &Layout = I.getModule()->getDataLayout();
-  APInt Bytes(Layout.getIndexTypeSizeInBits(I.getType()), 0);
+  APInt Bytes(Layout.getIndexTypeSizeInBits(Address->getType()), 0);
   auto CountAsZero = [](Value &, APInt &Index) {
     Index = APInt(64, 0);
     return true;

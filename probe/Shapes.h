@@ -10,7 +10,8 @@ namespace passtrail {
 
 /// The fields from `flags` to `has_side_effects`.
 void writeProperties(Encoder &Out, const llvm::Instruction &I);
-/// The bytes that a getelementptr's constant indices add to its base.
+/// The bytes that a getelementptr's constant indices add to its base. For a load or store whose address is a
+/// constant getelementptr of a global, those of that.
 std::optional<int64_t> constantOffset(const llvm::Instruction &I);
 
 } // namespace passtrail

@@ -1,5 +1,6 @@
 #include "TripCounts.h"
 
+#include "PlainLoops.h"
 #include "Version.h"
 
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -28,30 +29,26 @@ struct MinMaxCounter {
 static constexpr size_t LongestExpression = 2000;
 
 static constexpr size_t LongestApproach = 3;
+/// Through phis, a test is computed from most of its function. Only the nearest instructions are watched.
+static constexpr size_t MostSources = 48;
 /// See `followsLongRow`.
 static constexpr size_t LongestRow = 16;
 
-/// A dominator tree is tied to its function and to the numbers of its blocks, which passes may reassign.
-static uint64_t numbering(const Function &F) {
-  Hasher Numbers;
-  Numbers.add(&F);
-#if PASSTRAIL_BLOCK_NUMBERS
-  Numbers.add(F.getBlockNumberEpoch()).add(F.getMaxBlockNumber());
-#endif
-  return Numbers.value();
-}
-
-void TripCounts::noteFreshDominators(const Function &F) { DominatorNumbers = numbering(F); }
-
-void TripCounts::begin(Function &F, bool AfterLoopPass, bool HasManyLoops) {
+void TripCounts::begin(Function &F, LoopAnalyses Current, bool AfterLoopPass, bool HasManyLoops) {
+  // To find a function's assumes, LLVM reads all of it. The list heeds deletions by itself.
+  if (Subject != &F || !AfterLoopPass || !Current.AreOfPass)
+    Assumptions.reset();
   Subject = &F;
+  Shared = Current;
   FollowsLoopPass = AfterLoopPass;
   AmongMany = HasManyLoops;
+  RowGoesOn = false;
 }
 
 void TripCounts::end() {
   Evolution.reset();
-  Assumptions.reset();
+  if (!Shared.AreOfPass)
+    Assumptions.reset();
   Functions.reset();
 }
 
@@ -60,53 +57,55 @@ void TripCounts::write(Encoder &Out, const Loop &L, Answer &Last, uint64_t Own) 
     Out.number(CountNotTracked).list(List());
     return;
   }
-  if (!AmongMany) {
-    Last.Inputs = 0;
-    ask(Out, L);
-    return;
-  }
-  if (!FollowsLoopPass || Last.Inputs != inputs(Last, Own) || (Last.IsWithheld && !followsLongRow(L))) {
-    findSources(Last, L);
-    Last.Inputs = inputs(Last, Own);
+  bool IsStale = !FollowsLoopPass || Last.Inputs != inputs(Last, Own);
+  // A row that was cut shows in the loops just after the cut, one by one.
+  IsStale = IsStale || (Last.IsWithheld && !RowGoesOn && !followsLongRow(L));
+  RowGoesOn = Last.IsWithheld && !IsStale;
+  if (IsStale) {
     Encoder Fresh;
-    Last.IsWithheld = followsLongRow(L);
-    if (Last.IsWithheld)
+    Last.Approach.clear();
+    Last.Sources.clear();
+    Last.IsWithheld = AmongMany && followsLongRow(L);
+    if (Last.IsWithheld) {
       Fresh.number(CountNotTracked).list(Options.Counters ? plainCounters(L) : List());
-    else
+    } else {
+      findSources(Last, L);
       ask(Fresh, L);
+    }
+    Last.Inputs = inputs(Last, Own);
     Last.Bytes = Fresh.bytes().str();
   }
   Out.raw(Last.Bytes);
 }
 
-void TripCounts::ask(Encoder &Out, const Loop &L) {
+ScalarEvolution &TripCounts::evolution() {
   if (!Evolution) {
     if (!Library)
       Library.emplace(Triple(Subject->getParent()->getTargetTriple()));
-    if (renew(DominatorNumbers, numbering(*Subject)))
-      Shared.Dominators.recalculate(*Subject);
-    Evolution.emplace(*Subject, Functions.emplace(*Library, Subject), Assumptions.emplace(*Subject),
-                      Shared.Dominators, Shared.Info);
+    if (!Assumptions)
+      Assumptions.emplace(*Subject);
+    Evolution.emplace(*Subject, Functions.emplace(*Library, Subject), *Assumptions, *Shared.Dominators,
+                      *Shared.Info);
   }
-  writeAnswer(Out, L, *Evolution);
+  return *Evolution;
 }
 
 /// The next block on the way along which scalar evolution looks for a loop's guards.
 const BasicBlock *TripCounts::blockBefore(const BasicBlock &Block) const {
   if (const BasicBlock *Only = Block.getSinglePredecessor())
     return Only;
-  const Loop *Around = Shared.Info.getLoopFor(&Block);
+  const Loop *Around = Shared.Info->getLoopFor(&Block);
   return Around ? Around->getLoopPredecessor() : nullptr;
 }
 
-/// To scalar evolution the exit test of each earlier loop is a guard, and folding those into one bound takes
-/// time that is cubic in their number. The pipeline never meets this, as it rotates loops before it asks.
+/// To scalar evolution the exit test of each earlier loop is a guard. It tries them all for each loop, and
+/// before rotation it folds them into one bound, in time that is cubic in their number.
 bool TripCounts::followsLongRow(const Loop &L) const {
   size_t Row = 0;
   for (const BasicBlock *Block = L.getLoopPredecessor(); Block && Row < LongestRow;
        Block = blockBefore(*Block))
-    if (const Loop *Earlier = Shared.Info.getLoopFor(Block); Earlier && Earlier->getHeader() == Block)
-      Row += !Earlier->contains(&L) && !Earlier->isRotatedForm();
+    if (const Loop *Earlier = Shared.Info->getLoopFor(Block); Earlier && Earlier->getHeader() == Block)
+      Row += !Earlier->contains(&L);
   return Row == LongestRow;
 }
 
@@ -135,7 +134,6 @@ void TripCounts::findSources(Answer &Last, const Loop &L) {
     Next.push_back(Block->getTerminator());
   for (const PHINode &Phi : L.getHeader()->phis())
     Next.push_back(&Phi);
-  Last.Approach.clear();
   const BasicBlock *Entering = L.getLoopPredecessor();
   while (Entering && Last.Approach.size() < LongestApproach) {
     Last.Approach.push_back(Ids.id(Entering));
@@ -143,10 +141,10 @@ void TripCounts::findSources(Answer &Last, const Loop &L) {
     Entering = blockBefore(*Entering);
   }
 
-  Last.Sources.clear();
+  size_t Roots = Next.size();
   SmallPtrSet<const Instruction *, 32> Seen;
-  while (!Next.empty()) {
-    const Instruction *I = Next.pop_back_val();
+  for (size_t At = 0; At < Next.size() && Last.Sources.size() < Roots + MostSources; ++At) {
+    const Instruction *I = Next[At];
     if (!Seen.insert(I).second)
       continue;
     Last.Sources.push_back(Ids.id(I));
@@ -162,16 +160,18 @@ uint64_t TripCounts::inputs(const Answer &Last, uint64_t Own) const {
   Hasher Inputs;
   Inputs.add(Own);
   for (Id Block : Last.Approach)
-    Inputs.add(Shared.Stamps[Block]);
+    Inputs.add(Stamps[Block]);
   for (Id Source : Last.Sources)
     Inputs.add(Ids.instruction(Source) ? Ids.instruction(Source)->Sent : 0);
   return Inputs.value();
 }
 
-void TripCounts::writeAnswer(Encoder &Out, const Loop &L, ScalarEvolution &Asked) {
+void TripCounts::ask(Encoder &Out, const Loop &L) {
   if (!Options.TripCounts) {
     Out.number(CountNotTracked);
-  } else if (const SCEV *Count = Asked.getBackedgeTakenCount(&L); isa<SCEVCouldNotCompute>(Count)) {
+  } else if (plainlyHasNoCount(L, *Shared.Dominators)) {
+    Out.number(CountUnknown);
+  } else if (const SCEV *Count = evolution().getBackedgeTakenCount(&L); isa<SCEVCouldNotCompute>(Count)) {
     Out.number(CountUnknown);
   } else {
     std::string Text;
@@ -185,8 +185,12 @@ void TripCounts::writeAnswer(Encoder &Out, const Loop &L, ScalarEvolution &Asked
   for (PHINode &Phi : L.getHeader()->phis()) {
     if (!Options.Counters || !Phi.getType()->isIntegerTy())
       continue;
-    const auto *Steps = dyn_cast<SCEVAddRecExpr>(Asked.getSCEV(&Phi));
-    if (Steps && Steps->getLoop() == &L && Steps->isAffine())
+    std::optional<bool> Counts = plainlyCounts(L, Phi);
+    if (!Counts) {
+      const auto *Steps = dyn_cast<SCEVAddRecExpr>(evolution().getSCEV(&Phi));
+      Counts = Steps && Steps->getLoop() == &L && Steps->isAffine();
+    }
+    if (*Counts)
       Counters.add().number(Ids.id(&Phi));
   }
   Out.list(Counters);

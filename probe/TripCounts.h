@@ -17,40 +17,41 @@ struct LoopOptions {
   bool Counters = false;
 };
 
+/// Of one function. Both are null, or neither.
+struct LoopAnalyses {
+  llvm::DominatorTree *Dominators = nullptr;
+  llvm::LoopInfo *Info = nullptr;
+  /// They are those of a running loop pass, and not the probe's own.
+  bool AreOfPass = false;
+};
+
 class TripCounts {
 public:
-  /// What `Loops` keeps up to date for the function at hand.
-  struct Analyses {
-    llvm::DominatorTree &Dominators;
-    llvm::LoopInfo &Info;
-    const std::vector<uint64_t> &Stamps;
-  };
-
   /// The last answer for one loop, and what it rested on.
   struct Answer {
     /// The blocks that lead into the loop.
     llvm::SmallVector<Id, 4> Approach;
-    /// The instructions that their tests, its own and its phis are computed from.
+    /// The nearest instructions that their tests, its own and its phis are computed from.
     std::vector<Id> Sources;
     uint64_t Inputs = 0;
     std::string Bytes;
-    /// It followed a long row, which a pass can end from far off.
+    /// It followed a long row.
     bool IsWithheld = false;
   };
 
-  TripCounts(Identities &Ids, Tables &Table, LoopOptions Options, Analyses Shared)
-      : Ids(Ids), Table(Table), Options(Options), Shared(Shared) {}
+  /// `Stamps` are the fingerprints of blocks that `Loops` keeps.
+  TripCounts(Identities &Ids, Tables &Table, LoopOptions Options, const std::vector<uint64_t> &Stamps)
+      : Ids(Ids), Table(Table), Options(Options), Stamps(Stamps) {}
 
-  void noteFreshDominators(const llvm::Function &F);
   /// The calls of `write` for one function at one step stand between these two.
-  void begin(llvm::Function &F, bool AfterLoopPass, bool HasManyLoops);
+  void begin(llvm::Function &F, LoopAnalyses Current, bool AfterLoopPass, bool HasManyLoops);
   void end();
   /// `Own` is a fingerprint of the loop's own blocks and of where it is left.
   void write(Encoder &Out, const llvm::Loop &L, Answer &Last, uint64_t Own);
 
 private:
   void ask(Encoder &Out, const llvm::Loop &L);
-  void writeAnswer(Encoder &Out, const llvm::Loop &L, llvm::ScalarEvolution &Asked);
+  llvm::ScalarEvolution &evolution();
   const llvm::BasicBlock *blockBefore(const llvm::BasicBlock &Block) const;
   bool followsLongRow(const llvm::Loop &L) const;
   List plainCounters(const llvm::Loop &L);
@@ -61,14 +62,15 @@ private:
   Identities &Ids;
   Tables &Table;
   LoopOptions Options;
-  Analyses Shared;
-  /// The function and the block numbers that the dominator tree is tied to.
-  uint64_t DominatorNumbers = 0;
+  const std::vector<uint64_t> &Stamps;
   std::optional<llvm::TargetLibraryInfoImpl> Library;
 
   llvm::Function *Subject = nullptr;
+  LoopAnalyses Shared;
   bool FollowsLoopPass = false;
   bool AmongMany = false;
+  /// The loop written last followed a long row, and nothing has changed for it.
+  bool RowGoesOn = false;
   /// Made when the first loop is asked about.
   std::optional<llvm::TargetLibraryInfo> Functions;
   std::optional<llvm::AssumptionCache> Assumptions;

@@ -74,6 +74,10 @@ Watcher::Watcher(PassBuilder &Builder, Decoder Config)
     Generator = {InClang, Config.number()};
   }
 
+  Builder.registerAnalysisRegistrationCallback([this](FunctionAnalysisManager &Manager) {
+    if (!FunctionAnalyses)
+      FunctionAnalyses = &Manager;
+  });
   PassInstrumentationCallbacks &Hooks = *Builder.getPassInstrumentationCallbacks();
   if (Hooks.getPassNameForClassName("VerifierPass").empty())
     learnPassNames(OwnNames);
@@ -120,7 +124,7 @@ void Watcher::before(StringRef Class, const IRUnit &IR, bool Skipped) {
   Scope.RunsPasses = isManager(Class);
   if (const auto *L = unitOf<Loop>(IR); L && !Scope.RunsPasses && !Skipped) {
     Scope.IsOnLoop = true;
-    CheckedInPart |= Diff->Code.beginLoopPass(*L);
+    CheckedInPart |= Diff->Code.beginLoopPass(*L, analysesOf(*L));
   }
   Scope.OnlyReads = onlyReads(Class);
   if (!Scope.RunsPasses && unitOf<LazyCallGraph::SCC>(IR))
@@ -206,6 +210,15 @@ void Watcher::after(const IRUnit *IR, const PreservedAnalyses &Kept) {
   }
   if (Running.empty())
     Pipe.flush();
+}
+
+/// Reading what is cached changes nothing for later passes.
+LoopAnalyses Watcher::analysesOf(const Loop &L) const {
+  Function &F = *L.getHeader()->getParent();
+  auto *Info = FunctionAnalyses ? FunctionAnalyses->getCachedResult<LoopAnalysis>(F) : nullptr;
+  auto *Dominators = Info ? FunctionAnalyses->getCachedResult<DominatorTreeAnalysis>(F) : nullptr;
+  return Dominators && Info->getLoopFor(L.getHeader()) == &L ? LoopAnalyses{Dominators, Info, true}
+                                                             : LoopAnalyses();
 }
 
 void Watcher::generateCode(CodegenOptions Wanted) {

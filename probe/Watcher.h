@@ -42,6 +42,7 @@ private:
   void start(const IRUnit &IR);
   void before(llvm::StringRef Class, const IRUnit &IR, bool Skipped);
   void after(const IRUnit *IR, const llvm::PreservedAnalyses &Kept);
+  LoopAnalyses analysesOf(const llvm::Loop &L) const;
   void generateCode(CodegenOptions Wanted);
   void awaitEdits();
   void removeTags(const Frame &Scope);
@@ -55,6 +56,7 @@ private:
 
   llvm::PassBuilder &Builder;
   LinkStep Link;
+  llvm::FunctionAnalysisManager *FunctionAnalyses = nullptr;
   std::string Pipeline;
   std::string LinkPipeline;
   std::optional<CodegenOptions> Generator;

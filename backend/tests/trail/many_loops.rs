@@ -15,7 +15,7 @@ const TRACK: &[&str] = &["--track", "trip-counts,blocks"];
 fn reused_facts_are_those_of_a_fresh_reading() {
     let folder = tempfile::tempdir().unwrap();
     let [source, input] = ["shape.c", "shape.ll"].map(|name| folder.path().join(name));
-    for program in [shapes::loops(34), shapes::nest(34)] {
+    for (program, stride) in [(shapes::loops(34), 11), (shapes::nest(34), 11), (shapes::loops(130), 97)] {
         fs::write(&source, program).unwrap();
         fs::write(&input, corpus::unoptimized_ir(&source, 22, "O2")).unwrap();
         let trail = trace(&input, 22, "default<O2>", TRACK);
@@ -23,12 +23,24 @@ fn reused_facts_are_those_of_a_fresh_reading() {
         let on_loops = steps.filter(|(_, it)| it.state == StepState::Changed && matches!(it.unit, ir::Unit::Loop(..)));
         let on_loops: Vec<_> = on_loops.map(|(index, _)| StepId::after(index)).collect();
         assert!(on_loops.len() >= 34);
-        for &step in on_loops.iter().step_by(11) {
+        for &step in on_loops.iter().step_by(stride) {
             fs::write(&input, trail.module_text(step).unwrap()).unwrap();
             let fresh = trace(&input, 22, "no-op-module", TRACK);
             assert_eq!(forms(&trail, step), forms(&fresh, StepId(0)), "at step {step}");
         }
     }
+}
+
+#[test]
+fn among_very_many_loops_no_change_is_found_late() {
+    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    fs::write(&source, shapes::loops(130)).unwrap();
+    let trail = trace(source.path(), 22, "default<O2>", &[]);
+    let outline = trail.outline().unwrap();
+    let changed = outline.steps.iter().enumerate().filter(|(_, step)| step.state == StepState::Changed);
+    let passes: Vec<_> = changed.map(|(index, _)| outline.pass_name(StepId::after(index))).collect();
+    assert_eq!(passes.iter().filter(|&&pass| pass == "loop-rotate").count(), 130);
+    assert!(!passes.iter().any(|pass| matches!(*pass, "loop" | "loop-mssa")), "a change was found late");
 }
 
 #[test]
@@ -69,5 +81,8 @@ fn forms(trail: &Trail, step: StepId) -> Vec<String> {
         };
         format!("{:?} {:?} {guard:?} {marks:?} {count} {}", it.parent, lists.map(places), it.counters.len())
     };
-    state.loops.iter().map(|each| form(&each.facts)).collect()
+    // A loop pass keeps its loops in an order of its own.
+    let mut forms: Vec<_> = state.loops.iter().map(|each| form(&each.facts)).collect();
+    forms.sort();
+    forms
 }

@@ -4,10 +4,11 @@ use ir::{GlobalDelta, Remark};
 use model::ledger::Pass;
 use model::passes::{self, KnownPass};
 use model::probe::Facts;
-use model::{BlockId, InstId, StepId};
+use model::{BlockId, GlobalId, InstId, StepId};
 
 use crate::lines::LineIndex;
 use crate::program::job::Job;
+use crate::program::nest::LoopRef;
 use crate::program::numbers::Numbers;
 use crate::program::{Module, Placed, Previous, View};
 
@@ -22,6 +23,7 @@ pub struct Step<'a> {
     /// Every instruction that is new, changed, gone or in another block.
     pub touched: &'a [InstId],
     pub lines: &'a LineIndex,
+    previous: &'a Previous,
     /// Of unnamed values, before and after.
     pub numbers: (Numbers, Numbers),
 }
@@ -46,6 +48,7 @@ impl<'a> Step<'a> {
             remarks: &facts.remarks,
             touched: previous.touched(),
             lines,
+            previous,
             numbers: Default::default(),
         }
     }
@@ -56,6 +59,11 @@ impl<'a> Step<'a> {
 
     pub fn is_rule(&self) -> bool {
         self.is_rule
+    }
+
+    /// The function's loops in one of the two views, but for those at either end of its list that the step left alone.
+    pub fn changed_loops(&self, view: View<'a>, function: GlobalId) -> impl Iterator<Item = LoopRef<'a>> + use<'a> {
+        self.previous.kept_loops(function).into_iter().flat_map(move |kept| view.nest(function).between(kept))
     }
 
     pub fn is_new(&self, id: InstId) -> bool {

@@ -3,6 +3,8 @@
 //! Replay only points into the deltas, and copies what is left at the end, so it takes about a
 //! millisecond for a function of hundreds of blocks and needs no checkpoints.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use crate::{Block, BlockId, Global, GlobalDelta, GlobalId, InstId, Instruction, Loop, LoopId};
@@ -39,7 +41,7 @@ pub struct Replay<'a> {
     order: &'a [BlockId],
     blocks: FxHashMap<BlockId, &'a Block>,
     instructions: FxHashMap<InstId, &'a Instruction>,
-    loops: &'a [Loop],
+    loops: &'a [Arc<Loop>],
     loop_ids: &'a [LoopId],
 }
 
@@ -137,7 +139,7 @@ impl<'a> Replay<'a> {
             };
             let id = self.loop_ids.get(index).copied().unwrap_or(LoopId(u32::MAX));
             state.innermost_loops.extend(facts.blocks.iter().map(|&block| (block, index)));
-            state.loops.push(LoopState { id, depth, facts: facts.clone() });
+            state.loops.push(LoopState { id, depth, facts: Loop::clone(facts) });
         }
         Ok(state)
     }

@@ -4,6 +4,8 @@
 //! format, and `probe/` writes the same order. A *template* is a [`crate::template`] string. A *name*
 //! is as LLVM prints it after the sigil, quoted if need be, and empty for an unnamed value.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{BlockId, GlobalId, InstId, NodeId, Shape, ShapeId, TextId};
@@ -71,7 +73,8 @@ pub struct Instruction {
     pub metadata: Vec<Attachment>,
     /// Templates of the debug records (`#dbg_value(…)`) that print before it.
     pub records: Vec<String>,
-    /// The bytes that a getelementptr's constant indices add to its base. See [`Tables::constant_offset`].
+    /// The bytes that a getelementptr's constant indices add to its base. See [`Tables::constant_offset`]. A load or
+    /// store whose address is a constant getelementptr has those of that.
     pub offset: Option<i64>,
 }
 
@@ -195,8 +198,8 @@ pub struct GlobalDelta {
     pub blocks: Vec<Block>,
     /// Every block in order, when that changed. Blocks not listed are gone.
     pub order: Option<Vec<BlockId>>,
-    /// Every loop, parents first, when anything about any of them changed.
-    pub loops: Option<Vec<Loop>>,
+    /// Every loop, parents first, when anything about any of them changed. Steps share those that did not.
+    pub loops: Option<Vec<Arc<Loop>>>,
 }
 
 /// What one step did to the module outside its globals.

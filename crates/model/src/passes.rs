@@ -38,6 +38,8 @@ pub enum Transform {
     DeriveWeights,
     /// Makes one function of several equal ones.
     MergeFunctions,
+    /// Makes one function of several equal regions of code.
+    OutlineEqualCode,
     /// Ends an `-O` pipeline's loop passes by warning of the requests that are left.
     WarnOfLeftoverRequests,
     /// Takes poison flags off an instruction, because it changed how the operands are
@@ -63,6 +65,7 @@ const PASSES: &[KnownPass] = &[
     pass("sample-profile").doing(&[Inline, ApplyProfile]),
     pass("pgo-instr-use").doing(&[ApplyProfile]),
     pass("mergefunc").doing(&[MergeFunctions]),
+    pass("iroutliner").doing(&[OutlineEqualCode]),
 
     pass("attributor").doing(&[InferAttributes]),
     pass("attributor-cgscc").doing(&[InferAttributes]),

@@ -67,6 +67,8 @@ pub struct Facts {
     pub tables: Tables,
     pub module: ModuleDelta,
     pub globals: Vec<GlobalDelta>,
+    /// For these functions, the delta lists only the loops between those that are kept.
+    pub kept_loops: Vec<(GlobalId, KeptLoops)>,
     /// New instructions that carry an older one's tag, as (new, origin).
     pub origins: Vec<(InstId, InstId)>,
     /// Instructions whose uses were all replaced, and by what.
@@ -78,6 +80,13 @@ pub struct Facts {
     pub stacks: Vec<Vec<String>>,
     /// Instructions that were replaced or erased, each with an index into all stacks so far.
     pub erasures: Vec<(InstId, u32)>,
+}
+
+/// How many loops at each end of a function's list are as they were before the step.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct KeptLoops {
+    pub front: usize,
+    pub back: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

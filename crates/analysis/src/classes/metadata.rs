@@ -52,6 +52,7 @@ impl Rules for Metadata {
             return cause;
         }
         match site.inputs_disagree() {
+            true if has_a_weaker_form_for_all_lanes(site, entry) => LossCause::NotCarriedOver,
             true if entry.must_hold_for_all => LossCause::InputsDisagree,
             true => LossCause::HintLostInMerge,
             false if site.is_speculated() => LossCause::HintLostInSpeculation,
@@ -60,13 +61,21 @@ impl Rules for Metadata {
     }
 }
 
+/// Where scalars are merged, LLVM works out a range that covers them all. It does not try to for the lanes of a vector.
+fn has_a_weaker_form_for_all_lanes(site: &DropSite, entry: &Entry) -> bool {
+    entry.key == "range" && site.has_new_type() && site.inputs.iter().all(|(_, mark)| mark.is_some())
+}
+
 /// The instruction has become one of which the annotation says nothing, or which may not carry it.
 fn why_it_no_longer_fits(site: &DropSite, entry: &Entry) -> Option<LossCause> {
     let DropSite { step: Step { before, after, .. }, old, new, .. } = *site;
     let is_block_copy =
         |view: View, placed| view.access(placed).is_some_and(|it| it.reads.is_some() && it.writes.is_some());
-    let has_vector_condition = || {
-        after.condition(new).and_then(|it| after.definition(it)).is_some_and(|it| after.shape(it).result_type.lanes > 0)
+    let has_vector_condition = || match after.condition(new).map(|it| (it, after.definition(it))) {
+        Some((_, Some(test))) => after.shape(test).result_type.lanes > 0,
+        // A select on one constant would have been folded, and an argument that was not the condition holds its lanes.
+        Some((given, None)) => before.condition(old) != Some(given) && after.shape(new).result_type.lanes > 0,
+        None => false,
     };
     let is_for_loads = entry.key == "invariant.load" || (entry.subject == Subject::Value && entry.key != "range");
     Some(match entry.key {

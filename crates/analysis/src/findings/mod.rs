@@ -136,7 +136,7 @@ impl<'s> Context<'_, 's> {
         &self.tracker.annotation(annotation).key
     }
 
-    /// Each old loop of a function whose loops changed, with each of its successors.
+    /// Each old loop that changed or was copied, with each of its successors.
     fn loop_pairs(&self) -> impl Iterator<Item = (LoopRef<'s>, LoopSuccessor, LoopRef<'s>)> {
         let step = self.step;
         self.loops.old.iter().flat_map(move |(function, id, successors)| {

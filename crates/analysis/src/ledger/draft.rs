@@ -9,6 +9,7 @@ use super::absence::Leftovers;
 use super::event_builder::EventBuilder;
 use super::hints::LiveCode;
 use super::{Outcome, Tracked, Tracker};
+use crate::classes::{Kind, Mark};
 use crate::lineage::{Lineage, LoopHistory, LoopLineage};
 use crate::program::View;
 use crate::step::Step;
@@ -31,6 +32,8 @@ pub struct Draft<'a, 's> {
     pub converted: Set<AnnotationId>,
     pub live_code: Map<GlobalId, LiveCode<'s>>,
     pub leftovers: Leftovers,
+    /// The answers of `marked_inputs` for merged instructions.
+    pub merges: Map<(InstId, Kind, Mark), (usize, bool)>,
     recorded: Map<(AnnotationId, Fate, GlobalId, Option<AnnotationId>), usize>,
 }
 
@@ -59,6 +62,7 @@ impl<'a, 's> Draft<'a, 's> {
             converted,
             live_code,
             leftovers,
+            merges: Map::default(),
             recorded,
         }
     }

@@ -113,6 +113,20 @@ impl<'s> Draft<'_, 's> {
         ancestors.map(|id| (id, mark_on(id))).collect()
     }
 
+    /// How many of the inputs had a mark of this kind, and whether one said what `now` does. Each input asks this, and
+    /// there can be thousands.
+    fn marked_inputs(&mut self, new: &Placed, kind: Kind, now: Mark) -> (usize, bool) {
+        let count = |draft: &Self| {
+            let marks: Vec<_> = draft.inputs(new, kind).into_iter().filter_map(|(_, tracked)| tracked).collect();
+            (marks.len(), marks.iter().any(|input| input.mark.says_the_same(now, draft.step.after)))
+        };
+        if self.lineage.to(new.id).len() < 2 {
+            return count(self);
+        }
+        let counted = self.merges.get(&(new.id, kind, now)).copied().unwrap_or_else(|| count(self));
+        *self.merges.entry((new.id, kind, now)).or_insert(counted)
+    }
+
     fn inherited_annotation(&self, new: &Placed, mark: Mark) -> Option<AnnotationId> {
         let inputs = self.inputs(new, mark.kind);
         let tracked = || inputs.iter().filter_map(|(id, tracked)| Some((*id, (*tracked)?)));
@@ -148,9 +162,8 @@ impl<'s> Draft<'_, 's> {
                 let event = EventBuilder::new(tracked.annotation, cause, target.placed.function);
                 event.from(old).to(target.placed).evidence(target.evidence())
             };
-            let inputs = self.inputs(target.placed, tracked.mark.kind);
-            let marked: Vec<Tracked> = inputs.iter().filter_map(|(_, tracked)| *tracked).collect();
-            if marked.len() > 1 || new.annotation != tracked.annotation {
+            let (marked, had_its_content) = self.marked_inputs(target.placed, tracked.mark.kind, new.mark);
+            if marked > 1 || new.annotation != tracked.annotation {
                 self.record(event(ChangeCause::CarriersMerged).became(new.annotation));
             } else if is_cloned && target.tie.is_some() {
                 let stays = old.function == target.placed.function && keepers[0].0.tie.is_none();
@@ -166,8 +179,8 @@ impl<'s> Draft<'_, 's> {
                 }));
             }
 
-            let is_as_it_was = |input: &Tracked| input.mark.says_the_same(new.mark, after);
-            if new.annotation == tracked.annotation && !is_as_it_was(&tracked) && !marked.iter().any(is_as_it_was) {
+            if new.annotation == tracked.annotation && !tracked.mark.says_the_same(new.mark, after) && !had_its_content
+            {
                 let (was, now) = (tracked.mark.text(before, Some(old)), new.mark.text(after, Some(target.placed)));
                 let site = (new.mark.kind.class() == Class::Flag).then(|| self.drop_site(old, tracked, target, false));
                 let worse = site.and_then(|site| new.mark.kind.rules().rewrite_cause(&site, new.mark.content));

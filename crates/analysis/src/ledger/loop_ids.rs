@@ -4,6 +4,8 @@
 //! the nearest old placement of the same node, or else of the same key, and "nearest" goes by the
 //! lineage of the branch and of its loops.
 
+use std::collections::BTreeSet;
+
 use model::cause::{ChangeCause, LoopCause};
 use model::ledger::{Carrier, Content, Placement};
 use model::{AnnotationId, Class, GlobalId, InstId, LoopId, NodeId};
@@ -48,6 +50,10 @@ impl<'s> Draft<'_, 's> {
             let Some(changes) = changes.remove(&function) else { continue };
             let mut tagged = self.tracker.tagged.remove(&function).unwrap_or_default();
             let formerly: Vec<_> = tagged.iter().copied().collect();
+            let latches =
+                |view: View<'s>| step.changed_loops(view, function).flat_map(move |each| view.latch_ids(each));
+            let touched = changes.iter().map(|&(id, _)| id);
+            let in_doubt: BTreeSet<_> = touched.chain(latches(step.before)).chain(latches(step.after)).collect();
             for (id, is_tagged) in changes {
                 if is_tagged {
                     tagged.insert(id);
@@ -57,7 +63,7 @@ impl<'s> Draft<'_, 's> {
                 }
             }
             let mut opened = Opened::default();
-            for branch in tagged.iter().filter_map(|&id| step.after.instruction(id)) {
+            for branch in in_doubt.intersection(&tagged).filter_map(|&id| step.after.instruction(id)) {
                 if !step.before.is_touched(branch.id) && is_read(step.before, branch) == is_read(step.after, branch) {
                     continue;
                 }

@@ -7,7 +7,7 @@ use ir::{Opcode, Operand};
 use model::Evidence;
 
 use super::candidates::{Candidates, Direction, Object, address, directions, new_objects};
-use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched, merged_stores};
+use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched, merged_stores, sunk};
 use crate::Map;
 use crate::program::job::{Access, Job};
 use crate::program::{Placed, View};
@@ -55,7 +55,9 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched)
 
 /// To the accesses that are new, or new to their block.
 fn tie_to_arrivals(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, gone: &[(&Placed, Access)]) {
-    let arrivals = unmatched.fresh.iter().chain(unmatched.altered.iter().filter(|new| step.has_new_block(new)));
+    let sunk = sunk::tie_successors(lineage, step, unmatched);
+    let fresh = unmatched.fresh.iter().filter(|new| !sunk.contains(&new.id));
+    let arrivals = fresh.chain(unmatched.altered.iter().filter(|new| step.has_new_block(new)));
     let arrivals: Vec<_> = arrivals.filter_map(|&new| Some((new, step.after.access(new)?))).collect();
     if arrivals.is_empty() {
         return;
@@ -274,7 +276,7 @@ fn does_its_loops_work(step: &Step, old: &Placed, new: &Placed) -> bool {
 
 /// Of several wide accesses from one base, an element belongs to the last that begins at or before it.
 fn may_cover(step: &Step, direction: Direction, old: Access, access: Access, in_its_block: &[Access]) -> bool {
-    let place = |view: View, access| Some(view.base_and_offset(address(access, direction)?));
+    let place = |view: View, access| Some(view.start_of(access, address(access, direction)?));
     let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
         return true;
     };

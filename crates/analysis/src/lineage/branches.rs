@@ -4,9 +4,9 @@
 //! decided, and became a plain jump, has no successor: there is nothing left for its weights to describe.
 
 use ir::{Opcode, Operand};
-use model::{Evidence, InstId};
+use model::{Evidence, GlobalId, InstId};
 
-use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
+use super::{Lineage, LoopLineage, LoopRelation, MOST_CANDIDATES, Relation, Unmatched};
 use crate::Map;
 use crate::program::Placed;
 use crate::program::job::Job;
@@ -54,6 +54,21 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
                 let relation =
                     if has_absorbed(lineage, step, old, new) { Relation::Successor } else { Relation::Similar };
                 lineage.tie(old.id, new.id, relation, Evidence::Inferred);
+            }
+        }
+    }
+}
+
+/// Two loops that are fused make the same number of trips, so the latch that is left decides for both.
+pub fn tie_fused_latches(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, function: GlobalId) {
+    for (_, old, successors) in loops.old.iter().filter(|(owner, ..)| *owner == function) {
+        let Some(fused) = successors.iter().find(|it| it.relation == LoopRelation::Fusion) else { continue };
+        let Some(new) = step.after.nest(function).by_id(fused.id) else { continue };
+        let olds = [*old, fused.id].into_iter().filter_map(|id| step.before.nest(function).by_id(id));
+        let latches = olds.flat_map(|old| step.before.latch_branches(old));
+        for old in latches.filter(|old| step.is_gone(old.id) && step.before.job(old) == Job::Choice) {
+            for new in step.after.latch_branches(new).filter(|new| step.after.job(new) == Job::Choice) {
+                lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Successors in another function.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use ir::{GlobalKind, Opcode, Operand};
@@ -13,6 +14,9 @@ use crate::{Map, Set};
 
 pub fn tie_successors(lineage: &mut Lineage, step: &Step) {
     tie_promoted_loads(lineage, step);
+    if step.pass.does(Transform::OutlineEqualCode) {
+        tie_outlined_regions(lineage, step);
+    }
     if step.pass.does(Transform::Inline) {
         tie_inlined_invokes(lineage, step);
     }
@@ -95,6 +99,39 @@ fn tie_inlined_invokes(lineage: &mut Lineage, step: &Step) {
     }
 }
 
+/// Of several regions of equal code, one is moved into a new function. The others are erased for calls of that.
+fn tie_outlined_regions(lineage: &mut Lineage, step: &Step) {
+    let (before, after) = (step.before, step.after);
+    let new_calls = step.touched.iter().filter(|&&id| step.is_new(id)).filter_map(|&id| after.instruction(id));
+    let mut calls: BTreeMap<(GlobalId, GlobalId), usize> = BTreeMap::new();
+    for call in new_calls {
+        if let Some(outlined) = after.tables().callee(call).filter(|&callee| before.header(callee).is_none()) {
+            *calls.entry((call.function, outlined)).or_default() += 1;
+        }
+    }
+    // Branches and phis are rebuilt around a region, and markers of lifetime are moved out of it.
+    let is_work = |view: View, each: &Placed| {
+        !view.shape(each).terminator && view.opcode(each) != Opcode::Phi && !view.is_lifetime_marker(each)
+    };
+    for ((caller, outlined), count) in calls {
+        let moved: Vec<_> = after.body(outlined).filter(|new| !step.is_new(new.id) && is_work(after, new)).collect();
+        let is_open = |old: &&Placed| step.is_gone(old.id) && is_work(before, old) && lineage.from(old.id).is_empty();
+        let gone: Vec<_> = before.body(caller).filter(is_open).collect();
+        let is_alike = |(old, new): (&&Placed, &&Placed)| before.opcode(old) == after.opcode(new);
+        let (mut rest, mut left) = (&gone[..], count);
+        while let Some(region) = rest.get(..moved.len()).filter(|region| left > 0 && !region.is_empty()) {
+            if !region.iter().zip(&moved).all(is_alike) {
+                rest = &rest[1..];
+                continue;
+            }
+            for (old, new) in region.iter().zip(&moved) {
+                lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+            }
+            (rest, left) = (&rest[moved.len()..], left - 1);
+        }
+    }
+}
+
 /// A function that lost its whole body to an equal one is succeeded by that, instruction for instruction.
 fn tie_merged_functions(lineage: &mut Lineage, step: &Step) {
     let has_lost_its_body = |function| step.before.body(function).next().is_some_and(|first| step.is_gone(first.id));
@@ -135,7 +172,9 @@ fn structure(view: View, function: GlobalId, with_callees: bool) -> u64 {
             match operand {
                 Operand::Argument(_) => operand.hash(&mut hasher),
                 Operand::Instruction(id) => places.get(&id).hash(&mut hasher),
-                Operand::Constant(_) if instruction.offset.is_none() => operand.hash(&mut hasher),
+                Operand::Constant(_) if shape.opcode != Opcode::GetElementPtr || instruction.offset.is_none() => {
+                    operand.hash(&mut hasher)
+                }
                 Operand::Global(id) if view.body(id).next().is_none() && view.header(id).is_some() => {
                     operand.hash(&mut hasher)
                 }

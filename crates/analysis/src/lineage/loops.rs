@@ -45,7 +45,7 @@ pub struct LoopSuccessor {
 pub struct LoopLineage {
     /// The identities of the loops of each function whose list of loops changed.
     pub ids: Map<GlobalId, Vec<LoopId>>,
-    /// The old loops of those functions, and any others that were copied, each with its successors.
+    /// The old loops that changed, and any others that were copied, each with its successors.
     pub old: Vec<(GlobalId, LoopId, Vec<LoopSuccessor>)>,
     /// The vectorized loops, each with the blocks that were made for it.
     pub vectorized: Vec<((GlobalId, LoopId), Set<BlockId>)>,
@@ -67,7 +67,7 @@ impl LoopHistory {
         let changed =
             || step.deltas.iter().filter(|delta| delta.deleted || delta.loops.is_some()).map(|delta| delta.id);
         for function in changed() {
-            for old in step.before.nest(function).iter() {
+            for old in step.changed_loops(step.before, function) {
                 loops.successors_mut(old);
             }
         }
@@ -96,8 +96,9 @@ impl LoopHistory {
     fn match_function(&mut self, step: &Step, lineage: &Lineage, function: GlobalId, loops: &mut LoopLineage) {
         let nest = step.after.nest(function);
         let mut ancestors = ancestors(step, lineage, function);
-        let mut ids = Vec::new();
-        for new in nest.iter() {
+        // The loops that the step left alone have the headers that they had.
+        let mut ids: Vec<_> = ancestors.iter().map(|old| old.map_or(LoopId(u32::MAX), |(old, _)| old.id)).collect();
+        for new in step.changed_loops(step.after, function) {
             let ancestor = &mut ancestors[new.index];
             let made_for = loops.vectorized.iter().find(|(_, blocks)| blocks.contains(&new.facts.header));
             if let Some(((_, scalar), _)) =
@@ -117,10 +118,10 @@ impl LoopHistory {
             if let Some((old, relation)) = *ancestor {
                 loops.add_successor(step, old, LoopSuccessor { function, id, relation });
             }
-            ids.push(id);
+            ids[new.index] = id;
         }
 
-        for new in nest.iter().filter(|_| !step.is_input()) {
+        for new in step.changed_loops(step.after, function).filter(|_| !step.is_input()) {
             let subject = ids[new.index];
             let Some((old, relation)) = ancestors[new.index] else {
                 self.add_event(step, function, subject, LoopChange::Created, None);
@@ -186,8 +187,9 @@ impl LoopHistory {
 
     fn end_the_unmatched(&mut self, step: &Step, function: GlobalId, loops: &mut LoopLineage) {
         let ids = loops.ids.get(&function).cloned().unwrap_or_default();
-        let kept: Set<LoopId> = ids.iter().copied().collect();
-        for old in step.before.nest(function).iter().filter(|old| !kept.contains(&old.id)) {
+        let changed = step.changed_loops(step.after, function);
+        let kept: Set<LoopId> = changed.filter_map(|new| ids.get(new.index).copied()).collect();
+        for old in step.changed_loops(step.before, function).filter(|old| !kept.contains(&old.id)) {
             if let Some(entry) = self.entries.get_mut(old.id.index()) {
                 entry.ended = Some(step.id);
             }

@@ -50,7 +50,7 @@ fn constant_store(view: View, store: &Placed) -> Option<Extent> {
     let (Opcode::Store, &[Operand::Constant(_), address]) = (view.opcode(store), &store.operands[..]) else {
         return None;
     };
-    let (base, start) = view.base_and_offset(address);
+    let (base, start) = view.start_of(view.access(store)?, address);
     let bytes = i64::try_from(view.shape(store).accessed_type?.bits.div_ceil(8)).ok()?;
     Some(Extent { base, start, end: start.saturating_add(bytes) })
 }

@@ -15,6 +15,7 @@ mod merged_stores;
 mod operands;
 mod places;
 mod speculation;
+mod sunk;
 mod values;
 mod vectors;
 
@@ -133,6 +134,7 @@ impl Lineage {
             values::tie_folded_phis(self, step, unmatched);
             values::tie_split_assumes(self, step, unmatched);
             branches::tie_successors(self, step, unmatched, &annotated);
+            branches::tie_fused_latches(self, step, loops, *function);
             if unmatched.gone.iter().any(|old| annotated(old.id)) {
                 operands::tie_successors(self, step, unmatched, first_tie);
                 let first_tie = self.ties.len();
@@ -249,7 +251,8 @@ impl Lineage {
     }
 
     fn tie(&mut self, from: InstId, to: InstId, relation: Relation, evidence: Evidence) {
-        if self.to(to).iter().any(|tie| tie.from == from) {
+        let shorter = std::cmp::min_by_key(self.from(from), self.to(to), |ties| ties.len());
+        if shorter.iter().any(|tie| (tie.from, tie.to) == (from, to)) {
             return;
         }
         let tie = Tie { from, to, relation, evidence };

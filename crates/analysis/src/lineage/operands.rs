@@ -30,7 +30,7 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
     }
     // Passes such as `indvars` build a new test and point the branch at it, with no replacement of uses.
     for &user in &unmatched.altered {
-        next.extend(step.before.instruction(user.id).into_iter().flat_map(|was| exchanges(step, was, user)));
+        next.extend(step.before.instruction(user.id).into_iter().flat_map(|was| exchanges(lineage, step, was, user)));
     }
     follow_ties(lineage, step, next, first_tie);
 }
@@ -44,7 +44,7 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
             if let (Some(old), Some(new)) = (step.before.instruction(tie.from), step.after.instruction(tie.to))
                 && tie.relation == Relation::Successor
             {
-                next.extend(exchanges(step, old, new));
+                next.extend(exchanges(lineage, step, old, new));
                 links.extend(inner_links(step, old, new).map(|link| (link, new.id)));
             }
         }
@@ -59,6 +59,16 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
         if !seen.insert((old.id, new)) {
             continue;
         }
+        let reduction = step.after.definition(new).filter(|new| is_reduction_of(step, old, new));
+        // The selects behind a reduction are those that made its lanes, and none of its chain.
+        if let Some(reduction) = reduction.filter(|_| step.before.job(old) == Job::Select) {
+            let test = step.before.condition(old).and_then(|test| step.before.definition(test));
+            for link in test.into_iter().filter(|test| step.is_gone(test.id)).chain([old]) {
+                lineage.tie(link.id, reduction.id, Relation::Successor, Evidence::Inferred);
+            }
+            next.extend(step.before.alternatives(old).iter().map(|&way| (way, new)));
+            continue;
+        }
         let successors = same_operations_behind(lineage, step, old, new);
         for successor in &successors {
             lineage.tie(old.id, successor.id, Relation::Successor, Evidence::Inferred);
@@ -70,7 +80,7 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
         if successors.is_empty() && lineage.replacement(old.id) == Some(new) && step.before.computes(old) {
             next.extend(turned_inside_out(lineage, step, old, new));
         }
-        if let Some(reduction) = step.after.definition(new).filter(|new| is_reduction_of(step, old, new)) {
+        if let Some(reduction) = reduction {
             lineage.tie(old.id, reduction.id, Relation::Successor, Evidence::Inferred);
             next.extend(old.operands.iter().map(|&operand| (operand, new)));
         }
@@ -148,8 +158,15 @@ pub fn only_repackages(opcode: Opcode) -> bool {
     )
 }
 
+/// Whether `new` merely puts together lanes that other new instructions work out as `old` did.
+pub fn only_gathers_lanes_of(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    matches!(step.after.opcode(new), Opcode::InsertElement | Opcode::ShuffleVector | Opcode::ExtractElement)
+        && !only_repackages(step.before.opcode(old))
+        && !same_operations_behind(lineage, step, old, Operand::Instruction(new.id)).is_empty()
+}
+
 /// Operands pair by position, unless the two differ in shape or may have been commuted.
-fn exchanges(step: &Step, old: &Placed, new: &Placed) -> Vec<Exchange> {
+fn exchanges(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> Vec<Exchange> {
     let is_gone = |operand: &Operand| matches!(operand, Operand::Instruction(id) if step.is_gone(*id));
     let is_new = |operand: &Operand| matches!(operand, Operand::Instruction(id) if step.is_new(*id));
     let by_position = old.operands.iter().copied().zip(new.operands.iter().copied());
@@ -158,6 +175,11 @@ fn exchanges(step: &Step, old: &Placed, new: &Placed) -> Vec<Exchange> {
         return pairs;
     }
     for &gone in old.operands.iter().filter(|operand| is_gone(operand)) {
+        if let Some(&new) = new.operands.iter().find(|&&new| is_new(&new) && new == lineage.current(gone)) {
+            pairs.retain(|&(old, _)| old != gone);
+            pairs.push((gone, new));
+            continue;
+        }
         let opcode = step.before.definition(gone).map(|gone| step.before.opcode(gone));
         let has_its_opcode = |new: Operand| step.after.definition(new).map(|new| step.after.opcode(new)) == opcode;
         if !pairs.iter().any(|&(old, new)| old == gone && has_its_opcode(new)) {
@@ -207,11 +229,13 @@ fn is_free_to_match(lineage: &Lineage, step: &Step, old: &Placed, new: InstId) -
 /// A chain of additions becomes one `llvm.vector.reduce.add`, which stands for every link.
 fn is_reduction_of(step: &Step, old: &Placed, new: &Placed) -> bool {
     let own = step.before.intrinsic(old).and_then(|name| name.strip_prefix("llvm."));
-    let is_comparison = matches!(step.before.job(old), Job::Select | Job::Test);
+    let test = step.before.condition(old).and_then(|test| step.before.definition(test));
+    let picks_what_it_compares = step.before.job(old) == Job::Select
+        && test.is_some_and(|test| step.before.alternatives(old).iter().all(|way| test.operands.contains(way)));
     step.is_new(new.id)
         && reduced_operation(step, new).is_some_and(|reduced| {
             reduced == own.unwrap_or(step.before.opcode(old).as_str())
-                || (is_comparison && (reduced.ends_with("max") || reduced.ends_with("min")))
+                || (picks_what_it_compares && (reduced.ends_with("max") || reduced.ends_with("min")))
         })
 }
 

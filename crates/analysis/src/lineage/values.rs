@@ -3,11 +3,13 @@
 use ir::{GlobalKind, Opcode, Operand};
 use model::{Evidence, InstId};
 
-use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched};
-use crate::Map;
+use super::{Lineage, MOST_CANDIDATES, Relation, Unmatched, operands};
 use crate::program::job::Job;
 use crate::program::{Placed, View};
 use crate::step::Step;
+use crate::{Map, Set};
+
+const DEEPEST_EQUAL: u32 = 4;
 
 /// Passes such as `newgvn` point each use at an older equal, one by one, and LLVM reports no replacement.
 ///
@@ -28,14 +30,37 @@ pub fn find_unreported_replacements(lineage: &mut Lineage, step: &Step, unmatche
         if step.is_gone(old.id)
             && !step.is_new(new.id)
             && lineage.replacement(old.id).is_none()
-            && step.before.opcode(old) == step.after.opcode(new)
-            && has_same_operands(lineage, step, old, new)
+            && is_equal_but_for_erased_operands(lineage, step, old, new, DEEPEST_EQUAL)
         {
             lineage.note_replacement(old.id, value);
             // What only `old` used went the same way.
             exchanges.extend(old.operands.iter().zip(&new.operands));
         }
     }
+}
+
+/// Two values can be equal because their operands are, and the pass then erases those as well.
+///
+/// ```llvm
+/// %b = load i32, ptr %i                  ; as %a
+/// %q = getelementptr i32, ptr %t, i32 %b ; as %p
+/// store i32 2, ptr %q                =>  store i32 2, ptr %p
+/// ```
+fn is_equal_but_for_erased_operands(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed, depth: u32) -> bool {
+    let is_equal = |(&was, &now): (&Operand, &Operand)| {
+        let pair = step.before.definition(was).zip(step.after.definition(now));
+        lineage.is_same_value(step, was, now, 0)
+            || pair.is_some_and(|(old, new)| {
+                step.is_gone(old.id)
+                    && !step.is_new(new.id)
+                    && step.before.shape(old).result == step.after.shape(new).result
+                    && is_equal_but_for_erased_operands(lineage, step, old, new, depth - 1)
+            })
+    };
+    let is_narrow = old.operands.len() == new.operands.len() && old.operands.len() <= 4;
+    step.before.opcode(old) == step.after.opcode(new)
+        && (has_same_operands(lineage, step, old, new)
+            || (depth > 0 && is_narrow && old.operands.iter().zip(&new.operands).all(is_equal)))
 }
 
 /// The instruction that took over the uses, if it is new and does the same job, or is an older equal.
@@ -48,7 +73,9 @@ pub fn tie_replacements(lineage: &mut Lineage, step: &Step, unmatched: &Unmatche
         let Some(new) = lineage.replacement(old.id).and_then(|value| step.after.definition(value)) else { continue };
         let is_successor = match lineage.origin(new.id) {
             None if step.is_new(new.id) => {
-                does_same_job(step, old, new) && !is_successor_of_operand(lineage, step, old, new)
+                does_same_job(step, old, new)
+                    && !is_successor_of_operand(lineage, step, old, new)
+                    && !operands::only_gathers_lanes_of(lineage, step, old, new)
             }
             _ => step.before.opcode(old) == step.after.opcode(new) && has_same_operands(lineage, step, old, new),
         };
@@ -135,6 +162,9 @@ pub fn tie_leftovers(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, 
     for &old in &gone {
         if is_open(lineage, old) {
             tie_library_call(lineage, step, old);
+        }
+        if is_open(lineage, old) {
+            tie_lowered_intrinsic(lineage, step, old);
         }
     }
 }
@@ -223,6 +253,36 @@ fn tie_library_call(lineage: &mut Lineage, step: &Step, old: &Placed) {
     let calls: Vec<_> = calls.filter(|new| lineage.to(new.id).is_empty()).collect();
     if let Some(new) = calls.into_iter().find(|new| lineage.places.share_a_gap(step, old, new)) {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+    }
+}
+
+/// An intrinsic whose users were rebuilt along with it is known by the arithmetic that now works on its arguments.
+///
+/// ```llvm
+/// %m = call <4 x double> @llvm.matrix.multiply(%a, %b, …)  =>  %block = shufflevector <4 x double> %a, …
+///                                                              %0 = fmul <2 x double> %block, %splat
+/// ```
+fn tie_lowered_intrinsic(lineage: &mut Lineage, step: &Step, old: &Placed) {
+    let shape = step.before.shape(old);
+    let is_arithmetic = step.before.job(old) == Job::Call && !shape.reads_memory && !shape.writes_memory;
+    if !is_arithmetic || step.before.intrinsic(old).is_none() || lineage.replacement(old.id).is_some() {
+        return;
+    }
+    let mut parts: Set<Operand> = Set::default();
+    for argument in step.before.tables().arguments(old).iter().flat_map(|&it| step.before.sources(it, 0)) {
+        let successors = step.before.definition(argument).map_or(&[][..], |it| lineage.from(it.id));
+        parts.extend(successors.iter().map(|tie| Operand::Instruction(tie.to)).chain([lineage.current(argument)]));
+    }
+    let arrivals = step.after.contents(old.block).filter(|new| step.is_new(new.id) && step.after.computes(new));
+    for new in arrivals.take(16 * MOST_CANDIDATES) {
+        if !new.operands.iter().any(|operand| parts.contains(operand)) {
+            continue;
+        }
+        if operands::only_repackages(step.after.opcode(new)) {
+            parts.insert(Operand::Instruction(new.id));
+        } else if lineage.to(new.id).is_empty() && lineage.places.share_a_gap(step, old, new) {
+            lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use super::operands::{is_same_operation, only_repackages};
 use super::{Lineage, LoopLineage, MOST_CANDIDATES, Relation};
 use crate::Map;
 use crate::program::job::{Access, Job};
+use crate::program::nest::LoopRef;
 use crate::program::{Placed, View};
 use crate::step::Step;
 
@@ -17,6 +18,9 @@ pub fn tie_copies(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, funct
         let originals: Vec<_> = scalar.all_blocks().flat_map(|block| step.before.contents(block)).collect();
         // With a vectorized epilogue there are two.
         let vectors: Vec<_> = made.iter().filter_map(|&header| step.after.nest(function).headed_by(header)).collect();
+        // A vectorized outer loop has copies of its inner loops in it.
+        let is_inner = |vector: &LoopRef| vector.parent().is_some_and(|outer| made.contains(&outer.facts.header));
+        let vectors: Vec<_> = vectors.into_iter().filter(|vector| !is_inner(vector)).collect();
         let mut bodies: Vec<Vec<BlockId>> = vectors.iter().map(|vector| vector.all_blocks().collect()).collect();
         // One that needs a single trip is left with no back edge.
         let is_wide = |each| step.after.access(each).is_some_and(|access| access.wide);
@@ -116,7 +120,7 @@ fn tie_operations(lineage: &mut Lineage, step: &Step, originals: &[&Placed], cop
     }
 }
 
-/// A branch within the loop becomes selects on a vector of its conditions.
+/// A branch within the loop becomes selects on a vector of its conditions, or a branch on each lane of that.
 fn tie_converted_branches(lineage: &mut Lineage, step: &Step, originals: &[&Placed], copies: &[&Placed]) {
     let branches = originals.iter().filter(|old| step.before.job(old) == Job::Choice && step.is_gone(old.id));
     // A select on the exit test masks the last trip's spare lanes, and the vector latch makes that choice.
@@ -124,7 +128,7 @@ fn tie_converted_branches(lineage: &mut Lineage, step: &Step, originals: &[&Plac
         |old: &&&Placed| step.before.loop_around(old.block).is_some_and(|it| !it.facts.exiting.contains(&old.block));
     let by_condition: Map<_, _> =
         branches.filter(stays_inside).filter_map(|old| Some((step.before.condition(old)?, old.id))).collect();
-    for &new in copies.iter().filter(|new| step.after.job(new) == Job::Select) {
+    for &new in copies.iter().filter(|new| step.after.condition(new).is_some()) {
         let conditions = step.after.condition(new).map(|mask| originals_of(lineage, step, mask, &[]));
         let old = conditions.into_iter().flatten().find_map(|condition| by_condition.get(&condition));
         if let Some(&old) = old.filter(|_| lineage.to(new.id).is_empty()) {

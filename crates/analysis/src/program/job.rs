@@ -34,6 +34,8 @@ pub struct Access {
     bits: u64,
     /// The size of a vector that it loads or stores, or the constant length of a `memset`; otherwise 0.
     pub bytes: u64,
+    /// For a load or store at a constant address, how many bytes into its global that is.
+    within_global: Option<i64>,
 }
 
 impl Access {
@@ -132,7 +134,7 @@ impl<'a> View<'a> {
         let moved = shape.accessed_type.unwrap_or_default();
         let bits = if moved.kind == TypeKind::Integer { moved.bits } else { 0 };
         let bytes = if moved.kind == TypeKind::Vector { moved.bits.div_ceil(8) } else { 0 };
-        let sized = Access { wide: moved.has_elements(), bits, bytes, ..none };
+        let sized = Access { wide: moved.has_elements(), bits, bytes, within_global: instruction.offset, ..none };
         Some(match shape.opcode {
             Opcode::AtomicRmw | Opcode::CmpXchg => Access { reads: first, writes: first, ..none },
             // Masked and `vp` intrinsics begin with the operands of a plain load or store.
@@ -159,12 +161,20 @@ impl<'a> View<'a> {
         })
     }
 
+    /// Where an access begins at `address`, which is one of its own. See [`View::base_and_offset`].
+    pub fn start_of(self, access: Access, address: Operand) -> (Vec<Operand>, i64) {
+        match self.global_within(address).zip(access.within_global) {
+            Some((global, bytes)) => (vec![global], bytes),
+            None => self.base_and_offset(address),
+        }
+    }
+
     /// An address as a base and a distance from it in bytes. The base is a pointer and any variable indices on it.
     pub fn base_and_offset(self, mut address: Operand) -> (Vec<Operand>, i64) {
         let (tables, mut distance) = (self.tables(), 0i64);
         for _ in 0..LONGEST_WALK {
             let Some(computed) = self.definition(address) else { break };
-            let Some(bytes) = computed.offset else { break };
+            let (Opcode::GetElementPtr, Some(bytes)) = (self.opcode(computed), computed.offset) else { break };
             distance = distance.wrapping_add(bytes);
             let Some((base, _)) = tables.constant_offset(computed) else {
                 let variable = computed.operands.iter().filter(|&&operand| tables.integer_operand(operand).is_none());

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use ir::{Block, Global, GlobalDelta, Instruction, Opcode, Operand, Shape, Tables};
 use model::interrupt::checkpoint;
-use model::probe::Facts;
+use model::probe::{Facts, KeptLoops};
 use model::{BlockId, GlobalId, InstId, LoopId, NodeId};
 
 use self::nest::{LoopIds, LoopRef, Nest, NestRef};
@@ -35,6 +35,8 @@ pub struct Previous {
     instructions: Map<InstId, Option<Placed>>,
     blocks: Map<BlockId, Option<PlacedBlock>>,
     globals: Map<GlobalId, Option<GlobalState>>,
+    /// For each function whose loops changed.
+    kept_loops: Map<GlobalId, KeptLoops>,
     touched: Vec<InstId>,
     node_count: usize,
 }
@@ -80,6 +82,11 @@ impl Previous {
         &self.touched
     }
 
+    /// `None` if nothing changed about the function's loops.
+    pub fn kept_loops(&self, function: GlobalId) -> Option<KeptLoops> {
+        self.kept_loops.get(&function).copied()
+    }
+
     fn keep(&mut self, id: InstId, old: Option<Placed>) {
         self.instructions.entry(id).or_insert_with(|| {
             self.touched.push(id);
@@ -89,10 +96,17 @@ impl Previous {
 }
 
 impl Module {
-    /// Takes the new table entries out of `facts`, and leaves the rest.
+    /// Takes the new table entries out of `facts`, makes its lists of loops whole, and leaves the rest.
     pub fn apply(&mut self, facts: &mut Facts) -> Result<Previous, Error> {
         let mut previous = Previous { node_count: self.tables.nodes.len(), ..Previous::default() };
         self.tables.append(std::mem::take(&mut facts.tables));
+        let kept_loops: Map<_, _> = facts.kept_loops.drain(..).collect();
+        for delta in &mut facts.globals {
+            if let (Some(between), Some(&kept)) = (&delta.loops, kept_loops.get(&delta.id)) {
+                let old = self.globals.get(&delta.id).map(|state| state.nest.clone()).unwrap_or_default();
+                delta.loops = Some(old.spliced(kept, between)?);
+            }
+        }
         // All that leaves a function goes first, because it may arrive in another.
         for delta in &facts.globals {
             if previous.globals.insert(delta.id, self.globals.get(&delta.id).cloned()).is_some() {
@@ -146,6 +160,7 @@ impl Module {
         }
         if delta.deleted {
             self.globals.remove(&delta.id);
+            previous.kept_loops.insert(delta.id, KeptLoops::default());
         }
     }
 
@@ -177,7 +192,9 @@ impl Module {
             state.order = order.as_slice().into();
         }
         if let Some(loops) = &delta.loops {
-            state.nest = Arc::new(Nest::new(loops.clone())?);
+            let nest = Nest::new(loops.clone())?;
+            previous.kept_loops.insert(function, nest.shared_with(&state.nest));
+            state.nest = Arc::new(nest);
             state.loop_ids = Arc::default();
         }
         Ok(())

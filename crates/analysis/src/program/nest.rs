@@ -1,13 +1,16 @@
 //! A function's loops: LLVM's list, parents first, with an index from each block to its innermost loop.
 
+use std::sync::Arc;
+
 use ir::Loop;
+use model::probe::KeptLoops;
 use model::{BlockId, GlobalId, LoopId};
 
 use crate::{Error, Map};
 
 #[derive(Default)]
 pub struct Nest {
-    loops: Vec<Loop>,
+    loops: Vec<Arc<Loop>>,
     depths: Vec<u32>,
     innermost: Map<BlockId, usize>,
 }
@@ -44,14 +47,32 @@ pub struct LoopRef<'a> {
 }
 
 impl Nest {
-    pub fn new(loops: Vec<Loop>) -> Result<Self, Error> {
+    pub fn new(loops: Vec<Arc<Loop>>) -> Result<Self, Error> {
         let (mut depths, mut innermost) = (Vec::<u32>::new(), Map::default());
+        innermost.reserve(loops.iter().map(|each| each.blocks.len()).sum());
         for (index, each) in loops.iter().enumerate() {
             let outer = each.parent.map_or(Some(0), |parent| depths.get(parent as usize).copied());
             depths.push(outer.ok_or(Error("a loop before its parent"))? + 1);
             innermost.extend(each.blocks.iter().map(|&block| (block, index)));
         }
         Ok(Nest { loops, depths, innermost })
+    }
+
+    /// The whole list after a step that put `between` in the place of all but the `kept` loops.
+    pub fn spliced(&self, kept: KeptLoops, between: &[Arc<Loop>]) -> Result<Vec<Arc<Loop>>, Error> {
+        let too_many = || Error("more loops kept than there were");
+        let (front, rest) = self.loops.split_at_checked(kept.front).ok_or_else(too_many)?;
+        let back = &rest[rest.len().checked_sub(kept.back).ok_or_else(too_many)?..];
+        Ok([front, between, back].concat())
+    }
+
+    /// How many loops at each end are the very ones that `old` has, and at the same depth.
+    pub fn shared_with(&self, old: &Nest) -> KeptLoops {
+        let is_same =
+            |((new, depth), (old, was)): &((&Arc<Loop>, _), (&Arc<Loop>, _))| Arc::ptr_eq(new, old) && depth == was;
+        let (news, olds) = (self.loops.iter().zip(&self.depths), old.loops.iter().zip(&old.depths));
+        let front = news.clone().zip(olds.clone()).take_while(is_same).count();
+        KeptLoops { front, back: news.skip(front).rev().zip(olds.skip(front).rev()).take_while(is_same).count() }
     }
 }
 
@@ -69,6 +90,12 @@ impl<'a> NestRef<'a> {
 
     pub fn iter(self) -> impl Iterator<Item = LoopRef<'a>> {
         (0..).map_while(move |index| self.get(index))
+    }
+
+    /// All but the `kept` ones.
+    pub fn between(self, kept: KeptLoops) -> impl Iterator<Item = LoopRef<'a>> {
+        let count = self.parts.map_or(0, |(nest, _)| nest.loops.len());
+        (kept.front..count.saturating_sub(kept.back)).filter_map(move |index| self.get(index))
     }
 
     pub fn by_id(self, id: LoopId) -> Option<LoopRef<'a>> {

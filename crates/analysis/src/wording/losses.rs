@@ -55,7 +55,7 @@ pub(super) fn word(cause: LossCause, names: Names) -> Wording {
         LossCause::LocationMoved => by_design("in its new place the line would mislead a debugger or a profile"),
         LossCause::OperandsChanged => by_design("it now works on other operands, for which the claim need not hold"),
         LossCause::Widened => by_design("it now covers more memory than the claim was about"),
-        LossCause::OnlyForLoads => by_design("only a load can carry it"),
+        LossCause::OnlyForLoads => by_design("LLVM defines it for loads alone"),
         LossCause::CallBecameDirect => by_design("the call is now direct, so there is nothing to say of its targets"),
         LossCause::ChoicePerLane => by_design("a select that chooses for each lane is never a branch"),
         LossCause::OutsideLoops => by_design("it is no longer in any loop"),

@@ -1,6 +1,7 @@
 //! Gathers, while LLVM runs, what the ledger will not hold: which loop each remark is about, and what loops contain.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use ir::{Block, Global, GlobalKind, Instruction, Loop, Remark, RemarkKind};
 use model::ledger::{Content, Revision, StepRecord};
@@ -15,7 +16,7 @@ pub(crate) struct Observer {
     /// In the order of their steps.
     pub(super) remarks: HashMap<LoopId, Vec<(StepId, Remark)>>,
     /// Each loop as it last was.
-    pub(super) loops: HashMap<LoopId, Loop>,
+    pub(super) loops: HashMap<LoopId, Arc<Loop>>,
     pub(super) outer_loops: HashSet<LoopId>,
     /// By the scalar loop.
     pub(super) vectorizations: HashMap<LoopId, Vectorization>,
@@ -27,7 +28,7 @@ pub(crate) struct Observer {
     pub(super) code: Option<Code>,
     /// The inliner's remarks, by the callee's name. Only where the module is kept.
     pub(super) inlinings: HashMap<String, Vec<(StepId, Remark)>>,
-    nests: HashMap<GlobalId, Vec<LoopId>>,
+    nests: HashMap<GlobalId, Vec<(LoopId, Arc<Loop>)>>,
     newest_block: BlockId,
 }
 
@@ -112,10 +113,10 @@ impl Observer {
 
     /// A living loop, and the loops inside it.
     pub(super) fn nest_of(&self, function: GlobalId, outer: LoopId) -> impl Iterator<Item = &Loop> {
-        let ids = self.nests.get(&function).map_or(&[][..], Vec::as_slice);
+        let nest = self.nests.get(&function).map_or(&[][..], Vec::as_slice);
         // Parents come first, and a loop's descendants right after it.
-        let start = ids.iter().position(|&id| id == outer).unwrap_or(ids.len());
-        let loops = ids[start..].iter().filter_map(|id| self.loops.get(id)).enumerate();
+        let start = nest.iter().position(|&(id, _)| id == outer).unwrap_or(nest.len());
+        let loops = nest[start..].iter().map(|(_, each)| &**each).enumerate();
         let inside =
             loops.take_while(move |(at, each)| *at == 0 || each.parent.is_some_and(|parent| parent as usize >= start));
         inside.map(|(_, each)| each)
@@ -124,23 +125,27 @@ impl Observer {
     /// A remark names a loop's header, or the block of the instruction at fault.
     fn subject(&self, remark: &Remark) -> Option<LoopId> {
         let (nest, block) = (self.nests.get(&remark.function?)?, remark.block?);
-        let find = |fits: &dyn Fn(&Loop) -> bool| nest.iter().copied().find(|id| self.loops.get(id).is_some_and(fits));
+        let find = |fits: &dyn Fn(&Loop) -> bool| nest.iter().find(|(_, each)| fits(each)).map(|&(id, _)| id);
         // `loop-idiom` names the call that it has put before the loop.
         let before = (remark.emitter == "loop-idiom").then(|| find(&|each| each.preheader == Some(block)));
         before.flatten().or_else(|| find(&|each| each.blocks.contains(&block)))
     }
 
     fn follow_loops(&mut self, revision: &Revision) {
-        let function = revision.delta.id;
-        if let Some(ids) = &revision.loops {
-            self.nests.insert(function, ids.clone());
-        }
-        let Some((loops, ids)) = revision.delta.loops.as_ref().zip(self.nests.get(&function)) else { return };
-        for (each, &id) in loops.iter().zip(ids) {
-            self.outer_loops.remove(&id);
-            self.outer_loops.extend(each.parent.and_then(|parent| ids.get(parent as usize)));
-            if self.loops.get(&id) != Some(each) {
-                self.loops.insert(id, each.clone());
+        let Some((loops, ids)) = revision.delta.loops.as_ref().zip(revision.loops.as_ref()) else { return };
+        let nest = self.nests.entry(revision.delta.id).or_default();
+        // A loop pass changes few loops of many. The last one before those may have gained or lost an inner loop.
+        let is_same = |((_, old), new): &(&(LoopId, Arc<Loop>), &Arc<Loop>)| Arc::ptr_eq(old, new);
+        let front = nest.iter().zip(loops).take_while(is_same).count().saturating_sub(1);
+        let back = nest[front..].iter().rev().zip(loops[front..].iter().rev()).take_while(is_same).count();
+        let changed = ids.iter().zip(loops).take(loops.len() - back).skip(front).map(|(&id, each)| (id, each.clone()));
+        nest.splice(front..nest.len() - back, changed);
+        for (index, (id, each)) in nest.iter().enumerate().take(nest.len() - back).skip(front) {
+            self.loops.insert(*id, each.clone());
+            if loops.get(index + 1).is_some_and(|next| next.parent == Some(index as u32)) {
+                self.outer_loops.insert(*id);
+            } else {
+                self.outer_loops.remove(id);
             }
         }
     }
@@ -165,7 +170,7 @@ impl Observer {
         let made: Vec<&Block> =
             order[start + 1..].iter().take_while(is_new).filter_map(|id| blocks.get(id).copied()).collect();
         let nest = self.nests.get(&delta.id)?;
-        let loop_at = |block: &Block| nest.iter().copied().find(|id| self.loops[id].header == block.id);
+        let loop_at = |block: &Block| nest.iter().find(|(_, each)| each.header == block.id).map(|&(id, _)| id);
         let mut loops = made.iter().filter_map(|block| loop_at(block));
         let (body, epilogue) = (loops.next()?, loops.next());
 

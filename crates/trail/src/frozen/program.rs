@@ -1,10 +1,23 @@
 //! The IR of formats 1 and 2. They kept only its text, so what views need beside that is read from the text here.
 
+use std::sync::Arc;
+
 use ir::ids::*;
 use ir::{Opcode, Type, TypeKind};
 use serde::Deserialize;
 
 use super::Frozen;
+
+#[derive(Deserialize)]
+pub struct SharedLoop(Loop);
+
+impl Frozen for SharedLoop {
+    type Today = Arc<ir::Loop>;
+
+    fn upgrade(self) -> Self::Today {
+        Arc::new(self.0.upgrade())
+    }
+}
 
 structs! {
     Tables as ir::Tables { texts: Vec<String>, shapes: Vec<Shape>, nodes: Vec<Node>, }
@@ -27,7 +40,7 @@ structs! {
     } + { intrinsic: intrinsic(&kind, &name), returns_void: returns_void(&kind, &template), }
     GlobalDelta as ir::GlobalDelta {
         id: GlobalId, deleted: bool, header: Option<Global>, instructions: Vec<Instruction>, removed: Vec<InstId>,
-        blocks: Vec<Block>, order: Option<Vec<BlockId>>, loops: Option<Vec<Loop>>,
+        blocks: Vec<Block>, order: Option<Vec<BlockId>>, loops: Option<Vec<SharedLoop>>,
     }
     ModuleDelta as ir::ModuleDelta {
         preamble: Option<String>, types: Vec<String>, named_metadata: Option<String>, order: Option<Vec<GlobalId>>,

@@ -157,7 +157,7 @@ fn a_loop_cannot_be_its_own_ancestor() {
         counters: Vec::new(),
     };
     let plain = delta(GlobalId(0), &Body::new(), &vec![(BlockId(0), Vec::new())]);
-    let file = write(Tables::default(), &[record(0, GlobalDelta { loops: Some(vec![own_parent]), ..plain })]);
+    let file = write(Tables::default(), &[record(0, GlobalDelta { loops: Some(vec![own_parent.into()]), ..plain })]);
     let error = Trail::open(file).unwrap().global_at(GlobalId(0), StepId(0)).unwrap_err();
     assert_eq!(error, Error::damaged("in global 0 at step 0, a loop comes before its parent"));
 }

@@ -19,7 +19,7 @@ pub struct CopyCounts(FxHashMap<AnnotationId, Vec<(StepId, u32)>>);
 
 #[derive(Default)]
 struct Replay<'a> {
-    loops: &'a [Loop],
+    loops: &'a [Arc<Loop>],
     terminators: FxHashMap<BlockId, InstId>,
     placements: FxHashMap<Carrier, &'a [Placement]>,
     counts: FxHashMap<AnnotationId, u32>,
