@@ -140,8 +140,8 @@ const PROBLEMS: &[Example] = &[
     Example {
         title: "One loop becomes two",
         blurb: "A loop with two latches becomes a nest. Both halves unroll by 4, so the body is copied 16 times.",
-        claim: Claim::Finding(FindingKind::AppliedTwice),
-        pass: "loop-unroll",
+        claim: Claim::Finding(FindingKind::Duplicated),
+        pass: "loop-simplify",
         passes: "loop-simplify,loop-unroll",
         source: include_str!("../inputs/split-loop-unrolled-twice.ll"),
     },
