@@ -11,7 +11,10 @@ namespace passtrail {
 static constexpr unsigned DeepestOperand = 4;
 
 /// A phi of unlike values, which scalar evolution can neither see through nor take for an even step.
-static bool joinsUnlikeValues(const PHINode &Phi) {
+static bool joinsUnlikeValues(const Loop &L, const PHINode &Phi) {
+  // It takes a choice between invariants for their minimum or maximum, which can be a step.
+  if (L.hasLoopInvariantOperands(&Phi))
+    return false;
   auto KindOf = [](const Value *V) { return V->getValueID(); };
   return any_of(Phi.incoming_values(), [&](const Value *Way) {
     return Way != &Phi && !isa<UndefValue>(Way) && KindOf(Way) != KindOf(Phi.getIncomingValue(0));
@@ -35,18 +38,28 @@ static bool restsOn(const Loop &L, const Value *V, function_ref<bool(const Instr
          });
 }
 
-/// Scalar evolution runs a loop over a constant table to count its trips.
-static bool loadsUnknownValue(const Instruction &I) {
-  const auto *Load = dyn_cast<LoadInst>(&I);
-  const auto *Table =
-      Load ? dyn_cast<GlobalVariable>(getUnderlyingObject(Load->getPointerOperand())) : nullptr;
-  return Load && !(Table && Table->isConstant());
+/// Scalar evolution runs a loop over a constant table to count its trips, by an index or by a pointer.
+static bool mayPointIntoTable(const Loop &L, const Value *Address) {
+  auto IsTable = [](const Value *Object) {
+    const auto *Variable = dyn_cast<GlobalVariable>(Object);
+    return isa<SelectInst>(Object) || (Variable && Variable->isConstant());
+  };
+  const Value *Object = getUnderlyingObject(Address);
+  const auto *Walker = dyn_cast<PHINode>(Object);
+  if (!Walker || Walker->getParent() != L.getHeader())
+    return IsTable(Object);
+  return any_of(Walker->incoming_values(),
+                [&](const Value *Way) { return IsTable(getUnderlyingObject(Way)); });
 }
 
 bool plainlyHasNoCount(const Loop &L, const DominatorTree &Dominators) {
   const BasicBlock *Latch = L.getLoopLatch();
   if (!Latch)
     return true;
+  auto LoadsUnknownValue = [&](const Instruction &I) {
+    const auto *Load = dyn_cast<LoadInst>(&I);
+    return Load && !mayPointIntoTable(L, Load->getPointerOperand());
+  };
   SmallVector<BasicBlock *, 8> Exiting;
   L.getExitingBlocks(Exiting);
   return any_of(Exiting, [&](const BasicBlock *Block) {
@@ -54,7 +67,7 @@ bool plainlyHasNoCount(const Loop &L, const DominatorTree &Dominators) {
     // An exit that is never taken does not count.
     if (isa<Constant>(Test))
       return false;
-    return !Dominators.dominates(Block, Latch) || restsOn(L, Test, loadsUnknownValue);
+    return !Dominators.dominates(Block, Latch) || restsOn(L, Test, LoadsUnknownValue);
   });
 }
 
@@ -68,7 +81,7 @@ std::optional<bool> plainlyCounts(const Loop &L, const PHINode &Phi) {
       return !Step->isZero();
   auto IsErratic = [&](const Instruction &I) {
     const auto *Join = dyn_cast<PHINode>(&I);
-    return isa<LoadInst>(I) || (Join && Join->getParent() != L.getHeader() && joinsUnlikeValues(*Join));
+    return isa<LoadInst>(I) || (Join && Join->getParent() != L.getHeader() && joinsUnlikeValues(L, *Join));
   };
   return restsOn(L, Next, IsErratic) ? std::optional(false) : std::nullopt;
 }

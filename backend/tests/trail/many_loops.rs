@@ -1,9 +1,9 @@
-//! In a function of many loops the probe reuses what LLVM said of those that a step left alone.
+//! The probe reuses what LLVM said of the loops that a step left alone, and asks only where the answer is not plain.
 
 use std::fs;
 
 use ir::TripCount;
-use model::{BlockId, GlobalId, StepId, StepState};
+use model::{BlockId, GlobalId, LoopChange, StepId, StepState};
 use testkit::{corpus, shapes};
 use trail::Trail;
 
@@ -33,9 +33,7 @@ fn reused_facts_are_those_of_a_fresh_reading() {
 
 #[test]
 fn among_very_many_loops_no_change_is_found_late() {
-    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
-    fs::write(&source, shapes::loops(130)).unwrap();
-    let trail = trace(source.path(), 22, "default<O2>", &[]);
+    let trail = trace_c(&shapes::loops(130), "default<O2>");
     let outline = trail.outline().unwrap();
     let changed = outline.steps.iter().enumerate().filter(|(_, step)| step.state == StepState::Changed);
     let passes: Vec<_> = changed.map(|(index, _)| outline.pass_name(StepId::after(index))).collect();
@@ -45,9 +43,7 @@ fn among_very_many_loops_no_change_is_found_late() {
 
 #[test]
 fn a_long_row_has_its_trip_counts_once_it_is_rotated() {
-    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
-    fs::write(&source, shapes::loops(40)).unwrap();
-    let trail = trace(source.path(), 22, "function(sroa,simplifycfg,loop(loop-rotate))", TRACK);
+    let trail = trace_c(&shapes::loops(40), "function(sroa,simplifycfg,loop(loop-rotate))");
     let outline = trail.outline().unwrap();
     let tally = |step| {
         let state = trail.global_at(function(&trail), step).unwrap();
@@ -58,6 +54,33 @@ fn a_long_row_has_its_trip_counts_once_it_is_rotated() {
     let sroa = (0..outline.steps.len()).map(StepId::after).find(|&step| outline.pass_name(step) == "sroa").unwrap();
     assert_eq!(tally(sroa), (16, 24));
     assert_eq!(tally(trail.last_step().unwrap()), (40, 0));
+}
+
+#[test]
+fn a_walk_over_a_constant_table_has_its_count() {
+    let program = "static const int table[] = {3, 1, 4, 1, 5, 0};
+        void g(int);
+        void f(void) { for (const int *at = table; *at; at++) g(*at); }";
+    let trail = trace_c(program, "function(sroa,simplifycfg)");
+    let state = trail.global_at(function(&trail), trail.last_step().unwrap()).unwrap();
+    assert_eq!(state.loops[0].facts.trip_count, TripCount::Known { template: "5".into(), min_max_terms: 0 });
+}
+
+#[test]
+fn a_loop_that_keeps_all_its_facts_is_still_seen_to_be_unrolled() {
+    let program = "void g(int); void f(void) { _Pragma(\"unroll 4\") for (int i = 0; i < 1024; i++) g(i); }";
+    let plain = "void f(volatile int *a) { for (int i = 0; i < 4096; i++) a[i] = a[i] * 3 + i; }";
+    for program in [program, plain] {
+        let trail = trace_c(program, "default<O2>");
+        let changes = trail.ledger().unwrap().loop_events.iter().map(|event| event.change);
+        assert_eq!(changes.filter(|&change| change == LoopChange::Unrolled).count(), 1, "{program}");
+    }
+}
+
+fn trace_c(program: &str, passes: &str) -> Trail {
+    let source = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    fs::write(&source, program).unwrap();
+    trace(source.path(), 22, passes, TRACK)
 }
 
 fn function(trail: &Trail) -> GlobalId {

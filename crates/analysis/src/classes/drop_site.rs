@@ -100,7 +100,8 @@ impl DropSite<'_, '_> {
         let (Some(&was), Some(&now)) = (self.old.operands.get(index), self.new.operands.get(index)) else {
             return true;
         };
-        was != now && self.lineage.current(was) != now
+        let behind = self.step.before.strip_no_ops(was);
+        ![was, behind].into_iter().any(|same| same == now || self.lineage.current(same) == now)
     }
 
     /// Whether an operand after the step is what one was before it, or a vector that holds that.

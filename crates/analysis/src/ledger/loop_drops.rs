@@ -8,6 +8,7 @@ use model::ledger::Placement;
 use super::draft::Draft;
 use super::loop_fates::LoopAfter;
 use super::loop_ids::loop_id;
+use super::nodes_of;
 use crate::lineage::LoopRelation;
 use crate::program::Placed;
 use crate::program::nest::LoopRef;
@@ -79,7 +80,7 @@ impl<'s> Draft<'_, 's> {
             self.tracker.entry(annotation).is_some_and(|entry| entry.consumers.contains(&self.step.pass.name));
         if self.is_on_latches(successor.new, annotation) {
             LoopCause::FollowUpBuried
-        } else if self.uses_follow_up(old, siblings) {
+        } else if self.uses_follow_up(old, siblings) || self.got_outer_follow_up(old, successor.new) {
             LoopCause::FollowUpReplacesAll
         } else if self.is_fusion(successor) {
             LoopCause::LostInFusion
@@ -90,6 +91,13 @@ impl<'s> Draft<'_, 's> {
         } else {
             LoopCause::IdReplaced
         }
+    }
+
+    /// Unroll-and-jam gives an inner loop what the outer loop's follow-up list says.
+    fn got_outer_follow_up(&self, old: LoopRef, new: LoopRef) -> bool {
+        let outer = old.parent().map(|outer| self.tracker.governing(self.step.before, outer)).unwrap_or_default();
+        let is_listed = |each: &&Placement| nodes_of(each).is_some_and(|(_, within)| within.is_some());
+        outer.iter().filter(is_listed).any(|each| self.is_on_latches(new, each.annotation))
     }
 
     fn why_latch_is_bare(&self, old: LoopRef, annotation: AnnotationId, new: LoopRef, bare: &Placed) -> LoopCause {

@@ -16,6 +16,7 @@ use crate::lineage::{LoopRelation, LoopSuccessor};
 use crate::program::nest::LoopRef;
 
 /// A loop's successor, as it is after the step.
+#[derive(Clone)]
 pub struct LoopAfter<'s> {
     pub link: LoopSuccessor,
     pub new: LoopRef<'s>,
@@ -62,8 +63,10 @@ impl<'s> Draft<'_, 's> {
             let successors: Vec<_> = successors.iter().filter_map(|&successor| self.loop_after(successor)).collect();
             for placement in siblings {
                 let (annotation, Some((node, within))) = (placement.annotation, nodes_of(placement)) else { continue };
-                let is_orphaned = within.is_some() && successors.iter().all(|each| each.holding(annotation).is_none());
-                let inner = if is_orphaned { self.inner_holders(old, annotation) } else { Vec::new() };
+                let mut inner = if within.is_some() { self.inner_holders(old, annotation) } else { Vec::new() };
+                if !inner.is_empty() {
+                    inner.extend(successors.iter().filter(|each| each.holding(annotation).is_some()).cloned());
+                }
                 let successors = if inner.is_empty() { &successors } else { &inner };
                 accounted.extend(successors.iter().map(|successor| (annotation, successor.link.id)));
                 self.judge(OldProperty { old, annotation, node, within, siblings }, successors);
@@ -248,8 +251,9 @@ impl<'s> Draft<'_, 's> {
 
     /// A follow-up list can be meant for an inner loop, as unroll-and-jam's is.
     fn inner_holders(&self, old: LoopRef<'s>, annotation: AnnotationId) -> Vec<LoopAfter<'s>> {
-        let inner =
-            self.step.before.nest(old.function).iter().filter(|inner| inner.id != old.id && old.encloses(*inner));
+        let had_it =
+            |inner| self.tracker.governing(self.step.before, inner).iter().any(|it| it.annotation == annotation);
+        let inner = old.inner_loops().filter(|&inner| !had_it(inner));
         let links = inner.flat_map(|inner| self.loops.successors(inner.id).unwrap_or_default());
         links.filter_map(|&link| self.loop_after(link)).filter(|each| each.holding(annotation).is_some()).collect()
     }

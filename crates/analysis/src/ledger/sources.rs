@@ -20,6 +20,7 @@ pub type Transfers = Map<(InstId, Kind), Vec<Tie>>;
 type OldMarks<'s> = Map<Mark, Vec<(&'s Placed, AnnotationId)>>;
 
 const NEAREST_BLOCKS: usize = 4;
+const LONGEST_CHAIN: u32 = 8;
 const MOST_SOURCES: usize = 64;
 
 impl<'s> Draft<'_, 's> {
@@ -99,7 +100,9 @@ impl<'s> Draft<'_, 's> {
             return before.latch_branches(unrolled).find_map(weights);
         }
         blocks.into_iter().filter_map(|block| before.terminator(block)).find_map(|old| {
-            let sources = before.sources(before.condition(old)?, 1);
+            // A chain of tests that was taken apart, as for a switch, decides by values from further up.
+            let is_taken_apart = self.step.is_gone(old.id) && old.block == self.lineage.places.host(new.block);
+            let sources = before.sources(before.condition(old)?, if is_taken_apart { LONGEST_CHAIN } else { 1 });
             let is_phi = |&value: &Operand| before.definition(value).is_some_and(|it| before.opcode(it) == Opcode::Phi);
             let is_related = sources.iter().any(|&value| values.contains(&self.lineage.current(value)))
                 || (!self.step.is_new(new.id) && sources.iter().any(is_phi));

@@ -167,8 +167,12 @@ fn tie_to_replacement(lineage: &mut Lineage, step: &Step, old: &Placed, access: 
 fn tie_to_earlier_loads(lineage: &mut Lineage, step: &Step, old: &Placed, access: Access) {
     let join = lineage.replacement(old.id).and_then(|value| step.after.definition(value));
     let (Some(join), Some(address)) = (join.filter(|join| step.is_new(join.id)), access.reads) else { return };
-    let ways = step.after.alternatives(join).iter().take(MOST_CANDIDATES).filter_map(|&way| step.after.definition(way));
-    for earlier in ways.filter(|it| !step.is_new(it.id) && step.after.opcode(it) == Opcode::Load) {
+    let ways = super::ways_through_new_joins(step, Operand::Instruction(join.id));
+    for earlier in ways
+        .into_iter()
+        .filter_map(|way| step.after.definition(way))
+        .filter(|it| !step.is_new(it.id) && step.after.opcode(it) == Opcode::Load)
+    {
         let is_same =
             |&now: &Operand| lineage.is_same_value(step, address, now, 2) || forks_into(lineage, step, address, now);
         if earlier.operands.first().is_some_and(is_same) {
@@ -276,7 +280,12 @@ fn does_its_loops_work(step: &Step, old: &Placed, new: &Placed) -> bool {
 
 /// Of several wide accesses from one base, an element belongs to the last that begins at or before it.
 fn may_cover(step: &Step, direction: Direction, old: Access, access: Access, in_its_block: &[Access]) -> bool {
-    let place = |view: View, access| Some(view.start_of(access, address(access, direction)?));
+    let place = |view: View, access| {
+        let (mut base, distance) = view.start_of(access, address(access, direction)?);
+        // `a[i + 2]` comes after `a[i]`, by as many elements if the array is one of what is accessed.
+        let elements = base.last_mut().filter(|_| !old.wide).map_or(0, |index| view.strip_constant_addend(index));
+        Some((base, distance.wrapping_add(elements.wrapping_mul(old.size.cast_signed()))))
+    };
     let (Some((base, element)), Some((new_base, start))) = (place(step.before, old), place(step.after, access)) else {
         return true;
     };

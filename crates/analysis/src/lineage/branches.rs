@@ -59,12 +59,16 @@ pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched,
     }
 }
 
-/// Two loops that are fused make the same number of trips, so the latch that is left decides for both.
-pub fn tie_fused_latches(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, function: GlobalId) {
+/// Two loops that are fused make the same number of trips, so the latch and the guard that are left decide for both.
+pub fn tie_fused_loops(lineage: &mut Lineage, step: &Step, loops: &LoopLineage, function: GlobalId) {
     for (_, old, successors) in loops.old.iter().filter(|(owner, ..)| *owner == function) {
         let Some(fused) = successors.iter().find(|it| it.relation == LoopRelation::Fusion) else { continue };
         let Some(new) = step.after.nest(function).by_id(fused.id) else { continue };
         let olds = [*old, fused.id].into_iter().filter_map(|id| step.before.nest(function).by_id(id));
+        let guards = olds.clone().filter_map(|old| old.facts.guard).filter(|&guard| step.is_gone(guard));
+        for (old, new) in guards.filter_map(|old| Some((old, new.facts.guard?))) {
+            lineage.tie(old, new, Relation::Successor, Evidence::Inferred);
+        }
         let latches = olds.flat_map(|old| step.before.latch_branches(old));
         for old in latches.filter(|old| step.is_gone(old.id) && step.before.job(old) == Job::Choice) {
             for new in step.after.latch_branches(new).filter(|new| step.after.job(new) == Job::Choice) {

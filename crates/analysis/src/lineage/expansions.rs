@@ -25,7 +25,9 @@ struct Footprint {
 }
 
 pub fn tie_successors(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, annotated: impl Fn(InstId) -> bool) {
-    let gone = unmatched.gone.iter().filter(|old| annotated(old.id) && lineage.from(old.id).is_empty());
+    // Where whole blocks became one call, their bare accesses went into it too, and may be why it lacks a claim.
+    let matters = |old: &Placed| annotated(old.id) || step.after.block(old.block).is_none();
+    let gone = unmatched.gone.iter().filter(|old| matters(old) && lineage.from(old.id).is_empty());
     let gone: Vec<_> = gone.filter_map(|&old| Some((old, footprint(step.before, old)?))).collect();
     if gone.is_empty() {
         return;

@@ -71,6 +71,7 @@ impl LoopHistory {
                 loops.successors_mut(old);
             }
         }
+        self.note_remarked(step, &mut loops);
         for function in changed() {
             self.match_function(step, lineage, function, &mut loops);
         }
@@ -153,6 +154,19 @@ impl LoopHistory {
             self.add_event(step, function, subject, change, Some(old.id));
         }
         loops.ids.insert(function, ids);
+    }
+
+    /// A loop of one block that is unrolled with no remainder has all the facts that it had. Only a remark tells.
+    fn note_remarked(&mut self, step: &Step, loops: &mut LoopLineage) {
+        let transforms = step.remarks.iter().filter(|remark| remark.kind == RemarkKind::Passed);
+        for remark in transforms.filter(|remark| step.pass.reports_loops_as(&remark.emitter)) {
+            let Some((function, header)) = remark.function.zip(remark.block) else { continue };
+            let pair = step.before.nest(function).headed_by(header).zip(step.after.nest(function).headed_by(header));
+            if let Some((old, new)) = pair.filter(|(old, _)| loops.successors(old.id).is_none()) {
+                loops.successors_mut(old).push(LoopSuccessor { function, id: old.id, relation: LoopRelation::Same });
+                self.note_kept(step, old, new, &[], loops);
+            }
+        }
     }
 
     fn note_kept(&mut self, step: &Step, old: LoopRef, new: LoopRef, ids: &[LoopId], loops: &LoopLineage) {

@@ -134,7 +134,7 @@ impl Lineage {
             values::tie_folded_phis(self, step, unmatched);
             values::tie_split_assumes(self, step, unmatched);
             branches::tie_successors(self, step, unmatched, &annotated);
-            branches::tie_fused_latches(self, step, loops, *function);
+            branches::tie_fused_loops(self, step, loops, *function);
             if unmatched.gone.iter().any(|old| annotated(old.id)) {
                 operands::tie_successors(self, step, unmatched, first_tie);
                 let first_tie = self.ties.len();
@@ -285,20 +285,22 @@ impl Lineage {
 
     /// Whether the new value is the old one, or chooses it as one of its ways, through new phis and selects.
     fn is_or_joins(&self, step: &Step, old: Operand, new: Operand) -> bool {
-        let (mut ways, mut at) = (vec![new], 0);
-        while let Some(&way) = ways.get(at).filter(|_| at <= MOST_CANDIDATES) {
-            at += 1;
-            if self.is_same_value(step, old, way, 2) {
-                return true;
-            }
-            let join = step.after.definition(way).filter(|join| step.is_new(join.id));
-            ways.extend(join.into_iter().flat_map(|join| step.after.alternatives(join)).take(MOST_CANDIDATES));
-        }
-        false
+        ways_through_new_joins(step, new).into_iter().any(|way| self.is_same_value(step, old, way, 2))
     }
 
     /// Whether the new instruction is in the old one's block, in the block that swallowed that, or in one split off it.
     fn is_in_same_place(&self, old: &Placed, new: &Placed) -> bool {
         old.block == new.block || self.current_block(old.block) == new.block || self.places.host(new.block) == old.block
     }
+}
+
+/// The value, and the nearest of those that it chooses between through new phis and selects.
+fn ways_through_new_joins(step: &Step, value: Operand) -> Vec<Operand> {
+    let (mut ways, mut at) = (vec![value], 0);
+    while let Some(&way) = ways.get(at).filter(|_| ways.len() <= MOST_CANDIDATES) {
+        at += 1;
+        let join = step.after.definition(way).filter(|join| step.is_new(join.id));
+        ways.extend(join.into_iter().flat_map(|join| step.after.alternatives(join)).take(MOST_CANDIDATES));
+    }
+    ways
 }

@@ -59,7 +59,8 @@ pub fn follow_ties(lineage: &mut Lineage, step: &Step, mut next: Vec<Exchange>, 
         if !seen.insert((old.id, new)) {
             continue;
         }
-        let reduction = step.after.definition(new).filter(|new| is_reduction_of(step, old, new));
+        let is_link = |new: &&Placed| is_reduction_of(step, old, new) && !sums_up_its_loop(lineage, step, old, new);
+        let reduction = step.after.definition(new).filter(is_link);
         // The selects behind a reduction are those that made its lanes, and none of its chain.
         if let Some(reduction) = reduction.filter(|_| step.before.job(old) == Job::Select) {
             let test = step.before.condition(old).and_then(|test| step.before.definition(test));
@@ -215,15 +216,19 @@ fn is_free_to_match(lineage: &Lineage, step: &Step, old: &Placed, new: InstId) -
         return lineage.from(old.id).is_empty()
             || step.after.instruction(new).is_some_and(|new| lineage.is_in_same_place(old, new));
     }
-    // What sums up a vector loop's parts after the loop is no further successor of the operation in it.
-    let is_vector = |id| step.after.instruction(id).filter(|it| step.after.shape(it).result_type.lanes > 0);
-    let first = lineage.from(old.id).first().and_then(|tie| is_vector(tie.to));
-    let loop_of = |of: &Placed| step.after.loop_around(of.block).map(|each| each.id);
-    if first.zip(is_vector(new)).is_some_and(|(first, new)| loop_of(first) != loop_of(new)) {
+    let vector = step.after.instruction(new).filter(|new| step.after.shape(new).result_type.lanes > 0);
+    if vector.is_some_and(|new| sums_up_its_loop(lineage, step, old, new)) {
         return false;
     }
     step.before.job(old) != Job::Access
         || (lineage.to(new).is_empty() && lineage.from(old.id).is_empty() && lineage.replacement(old.id).is_none())
+}
+
+/// What sums up a vector loop's parts after the loop is no further successor of the operation in it.
+fn sums_up_its_loop(lineage: &Lineage, step: &Step, old: &Placed, new: &Placed) -> bool {
+    let first = lineage.from(old.id).first().and_then(|tie| step.after.instruction(tie.to));
+    let loop_of = |of: &Placed| step.after.loop_around(of.block).map(|each| each.id);
+    first.is_some_and(|first| step.after.shape(first).result_type.lanes > 0 && loop_of(first) != loop_of(new))
 }
 
 /// A chain of additions becomes one `llvm.vector.reduce.add`, which stands for every link.

@@ -47,9 +47,20 @@ pub fn is_speculated(step: &Step, lineage: &Lineage, loops: &LoopLineage, olds: 
     if place == new.block {
         return can_avoid(before, place, olds, None) && has_not_run_yet();
     }
+    if olds.iter().any(|old| took_the_place_of(step, place, old.block, new.block)) {
+        return false;
+    }
     // A new block, such as one on a split edge, lies on only some of the ways out of its host.
     let mut ways_on = old_blocks_after(step, new.block).into_iter();
     !holds_any(place, olds) && ways_on.any(|next| can_avoid(before, next, olds, None)) && has_not_run_yet()
+}
+
+/// Whether the way out of `host` that led to a block which is gone now leads to the new one.
+fn took_the_place_of(step: &Step, host: BlockId, old: BlockId, new: BlockId) -> bool {
+    let Some((was, now)) = step.before.block(host).zip(step.after.block(host)) else { return false };
+    step.after.block(old).is_none()
+        && was.successors.len() == now.successors.len()
+        && was.successors.iter().zip(&now.successors).any(|way| way == (&old, &new))
 }
 
 /// `licm` keeps `!tbaa` only if it proves that the access would have run, as when the first trip cannot leave early.

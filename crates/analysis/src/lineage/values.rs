@@ -159,12 +159,15 @@ pub fn tie_leftovers(lineage: &mut Lineage, step: &Step, unmatched: &Unmatched, 
             tie_by_content(lineage, step, old, candidates);
         }
     }
+    let mut by_block: Map<_, Vec<&Placed>> = Map::default();
+    unmatched.fresh.iter().for_each(|&new| by_block.entry(new.block).or_default().push(new));
     for &old in &gone {
+        let arrivals = by_block.get(&old.block).map_or(&[][..], Vec::as_slice);
         if is_open(lineage, old) {
-            tie_library_call(lineage, step, old);
+            tie_library_call(lineage, step, old, arrivals);
         }
         if is_open(lineage, old) {
-            tie_lowered_intrinsic(lineage, step, old);
+            tie_lowered_intrinsic(lineage, step, old, arrivals);
         }
     }
 }
@@ -243,13 +246,13 @@ fn tie_by_content(lineage: &mut Lineage, step: &Step, old: &Placed, candidates: 
 /// ```llvm
 /// call i32 (ptr, ...) @printf(ptr @line)  =>  call i32 @puts(ptr @text)
 /// ```
-fn tie_library_call(lineage: &mut Lineage, step: &Step, old: &Placed) {
+fn tie_library_call(lineage: &mut Lineage, step: &Step, old: &Placed, arrivals: &[&Placed]) {
     let is_library =
         |(_, callee): (_, &ir::Global)| callee.kind == GlobalKind::Declaration && callee.intrinsic.is_none();
     if !step.before.callee(old).is_some_and(is_library) {
         return;
     }
-    let calls = step.after.contents(old.block).filter(|new| step.is_new(new.id) && step.after.job(new) == Job::Call);
+    let calls = arrivals.iter().copied().filter(|new| step.after.job(new) == Job::Call);
     let calls: Vec<_> = calls.filter(|new| lineage.to(new.id).is_empty()).collect();
     if let Some(new) = calls.into_iter().find(|new| lineage.places.share_a_gap(step, old, new)) {
         lineage.tie(old.id, new.id, Relation::Successor, Evidence::Inferred);
@@ -262,7 +265,7 @@ fn tie_library_call(lineage: &mut Lineage, step: &Step, old: &Placed) {
 /// %m = call <4 x double> @llvm.matrix.multiply(%a, %b, …)  =>  %block = shufflevector <4 x double> %a, …
 ///                                                              %0 = fmul <2 x double> %block, %splat
 /// ```
-fn tie_lowered_intrinsic(lineage: &mut Lineage, step: &Step, old: &Placed) {
+fn tie_lowered_intrinsic(lineage: &mut Lineage, step: &Step, old: &Placed, arrivals: &[&Placed]) {
     let shape = step.before.shape(old);
     let is_arithmetic = step.before.job(old) == Job::Call && !shape.reads_memory && !shape.writes_memory;
     if !is_arithmetic || step.before.intrinsic(old).is_none() || lineage.replacement(old.id).is_some() {
@@ -273,9 +276,8 @@ fn tie_lowered_intrinsic(lineage: &mut Lineage, step: &Step, old: &Placed) {
         let successors = step.before.definition(argument).map_or(&[][..], |it| lineage.from(it.id));
         parts.extend(successors.iter().map(|tie| Operand::Instruction(tie.to)).chain([lineage.current(argument)]));
     }
-    let arrivals = step.after.contents(old.block).filter(|new| step.is_new(new.id) && step.after.computes(new));
-    for new in arrivals.take(16 * MOST_CANDIDATES) {
-        if !new.operands.iter().any(|operand| parts.contains(operand)) {
+    for &new in arrivals.iter().take(16 * MOST_CANDIDATES) {
+        if !step.after.computes(new) || !new.operands.iter().any(|operand| parts.contains(operand)) {
             continue;
         }
         if operands::only_repackages(step.after.opcode(new)) {

@@ -147,6 +147,7 @@ fn originals_of(lineage: &Lineage, step: &Step, value: Operand, counters: &[Oper
                 found.extend(lineage.to(new.id).iter().map(|tie| Operand::Instruction(tie.from)));
             }
             Some(new) if step.after.opcode(new) == Opcode::Phi => found.extend(counters),
+            Some(new) if combines_masks(step.after, new) => next.extend(&new.operands),
             Some(new) if only_repackages(step.after.opcode(new)) || step.after.opcode(new) == Opcode::Add => {
                 next.extend(&new.operands);
             }
@@ -155,6 +156,13 @@ fn originals_of(lineage: &Lineage, step: &Step, value: Operand, counters: &[Oper
         }
     }
     found
+}
+
+/// A lane runs under all the conditions on its way, and under the test for the last trip's spare lanes.
+fn combines_masks(view: View, new: &Placed) -> bool {
+    let result = view.shape(new).result_type;
+    matches!(view.opcode(new), Opcode::And | Opcode::Or | Opcode::Xor | Opcode::Select)
+        && result.bits == u64::from(result.lanes)
 }
 
 /// The width that the vectorizer says it used, if it gives only one in this step.

@@ -34,6 +34,8 @@ pub struct Access {
     bits: u64,
     /// The size of a vector that it loads or stores, or the constant length of a `memset`; otherwise 0.
     pub bytes: u64,
+    /// The size in bytes of whatever it loads or stores; 0 for a block move.
+    pub size: u64,
     /// For a load or store at a constant address, how many bytes into its global that is.
     within_global: Option<i64>,
 }
@@ -134,7 +136,14 @@ impl<'a> View<'a> {
         let moved = shape.accessed_type.unwrap_or_default();
         let bits = if moved.kind == TypeKind::Integer { moved.bits } else { 0 };
         let bytes = if moved.kind == TypeKind::Vector { moved.bits.div_ceil(8) } else { 0 };
-        let sized = Access { wide: moved.has_elements(), bits, bytes, within_global: instruction.offset, ..none };
+        let sized = Access {
+            wide: moved.has_elements(),
+            bits,
+            bytes,
+            size: moved.bits.div_ceil(8),
+            within_global: instruction.offset,
+            ..none
+        };
         Some(match shape.opcode {
             Opcode::AtomicRmw | Opcode::CmpXchg => Access { reads: first, writes: first, ..none },
             // Masked and `vp` intrinsics begin with the operands of a plain load or store.
@@ -183,6 +192,36 @@ impl<'a> View<'a> {
             address = base;
         }
         (vec![address], distance)
+    }
+
+    /// Makes `%i` of an index that is `%i + 2`, in any width, and gives the 2.
+    pub fn strip_constant_addend(self, index: &mut Operand) -> i64 {
+        let mut addend = 0i64;
+        for _ in 0..LONGEST_WALK {
+            let Some(computed) = self.definition(*index) else { break };
+            let constant = computed.operands.get(1).and_then(|&operand| self.tables().integer_operand(operand));
+            match (self.opcode(computed), constant, computed.operands.first()) {
+                (Opcode::SExt | Opcode::ZExt, _, Some(&inner)) => *index = inner,
+                (Opcode::Add | Opcode::Or, Some(constant), Some(&inner)) => {
+                    (*index, addend) = (inner, addend.wrapping_add(constant));
+                }
+                _ => break,
+            }
+        }
+        addend
+    }
+
+    /// The pointer behind casts and getelementptrs that change nothing.
+    pub fn strip_no_ops(self, mut pointer: Operand) -> Operand {
+        for _ in 0..LONGEST_WALK {
+            let Some(computed) = self.definition(pointer) else { break };
+            pointer = match (self.opcode(computed), self.tables().constant_offset(computed), &computed.operands[..]) {
+                (Opcode::GetElementPtr, Some((base, 0)), _) => base,
+                (Opcode::BitCast, _, &[inner]) if self.shape(computed).result_type.kind == TypeKind::Pointer => inner,
+                _ => break,
+            };
+        }
+        pointer
     }
 
     /// The condition of a choice or a select.
@@ -269,6 +308,7 @@ impl<'a> View<'a> {
         while let Some(&value) = found.get(next).filter(|_| next < LONGEST_WALK) {
             next += 1;
             let Some(computed) = self.definition(value).filter(|it| self.computes(it)) else { continue };
+            found.extend(Some(self.strip_no_ops(value)).filter(|same| !found.contains(same)));
             let variables: Vec<_> = computed.operands.iter().flat_map(|&operand| self.sources(operand, 0)).collect();
             let is_opaque = self.job(computed) == Job::Call && self.intrinsic(computed).is_none();
             let is_address = self.shape(computed).result_type.kind == TypeKind::Pointer;

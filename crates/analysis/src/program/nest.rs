@@ -138,11 +138,15 @@ impl<'a> LoopRef<'a> {
         inner.outward().any(|each| each.index == self.index)
     }
 
-    /// Its inner loops' blocks too.
-    pub fn all_blocks(self) -> impl Iterator<Item = BlockId> {
+    /// At any depth.
+    pub fn inner_loops(self) -> impl Iterator<Item = LoopRef<'a>> {
         // The list is in preorder, so a loop's inner loops follow it.
         let following = (self.index + 1..).map_while(move |index| self.nest.get(index));
-        let inner = following.take_while(move |each| each.depth > self.depth);
-        [self].into_iter().chain(inner).flat_map(|each| each.facts.blocks.iter().copied())
+        following.take_while(move |each| each.depth > self.depth)
+    }
+
+    /// Its inner loops' blocks too.
+    pub fn all_blocks(self) -> impl Iterator<Item = BlockId> {
+        [self].into_iter().chain(self.inner_loops()).flat_map(|each| each.facts.blocks.iter().copied())
     }
 }
