@@ -166,12 +166,18 @@ uint64_t TripCounts::inputs(const Answer &Last, uint64_t Own) const {
   return Inputs.value();
 }
 
+/// Null if it is unknown.
+const SCEV *TripCounts::backedgeTakenCount(const Loop &L) {
+  if (plainlyHasNoCount(L, *Shared.Dominators))
+    return nullptr;
+  const SCEV *Count = evolution().getBackedgeTakenCount(&L);
+  return isa<SCEVCouldNotCompute>(Count) ? nullptr : Count;
+}
+
 void TripCounts::ask(Encoder &Out, const Loop &L) {
   if (!Options.TripCounts) {
     Out.number(CountNotTracked);
-  } else if (plainlyHasNoCount(L, *Shared.Dominators)) {
-    Out.number(CountUnknown);
-  } else if (const SCEV *Count = evolution().getBackedgeTakenCount(&L); isa<SCEVCouldNotCompute>(Count)) {
+  } else if (const SCEV *Count = backedgeTakenCount(L); !Count) {
     Out.number(CountUnknown);
   } else {
     std::string Text;

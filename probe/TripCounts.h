@@ -52,6 +52,7 @@ public:
 private:
   void ask(Encoder &Out, const llvm::Loop &L);
   llvm::ScalarEvolution &evolution();
+  const llvm::SCEV *backedgeTakenCount(const llvm::Loop &L);
   const llvm::BasicBlock *blockBefore(const llvm::BasicBlock &Block) const;
   bool followsLongRow(const llvm::Loop &L) const;
   List plainCounters(const llvm::Loop &L);

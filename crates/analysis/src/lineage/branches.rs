@@ -4,6 +4,7 @@
 //! decided, and became a plain jump, has no successor: there is nothing left for its weights to describe.
 
 use ir::{Opcode, Operand};
+use model::passes::Transform;
 use model::{Evidence, GlobalId, InstId};
 
 use super::{Lineage, LoopLineage, LoopRelation, MOST_CANDIDATES, Relation, Unmatched};
@@ -99,7 +100,8 @@ fn tie_new_terminator(lineage: &mut Lineage, step: &Step, old: &Placed) {
         (None, None) => {
             old.block == new.block
                 && step.before.opcode(old) == step.after.opcode(new)
-                && (shares_a_way(lineage, step, old, new) || !has_swallowed_its_way(lineage, step, old))
+                && (shares_a_way(lineage, step, old, new)
+                    || !(has_swallowed_its_way(lineage, step, old) || ended_an_unrolled_trip(step, old)))
         }
         _ => false,
     };
@@ -142,6 +144,11 @@ fn has_swallowed_its_way(lineage: &Lineage, step: &Step, jump: &Placed) -> bool 
         step.after.block(way).is_none()
             && (lineage.current_block(way) == jump.block || step.before.contents(way).any(is_here))
     })
+}
+
+/// The unroller joins a latch to the next trip's copy of the header, and the back edge goes in that merge.
+fn ended_an_unrolled_trip(step: &Step, jump: &Placed) -> bool {
+    step.pass.does(Transform::UnrollFully) && step.before.nest(jump.function).latched_by(jump.block).next().is_some()
 }
 
 /// `sccp` gives a switch whose default cannot be taken a new default, even if the old one held only `unreachable` too.

@@ -41,6 +41,14 @@ pub fn ancestors<'a>(
             let origins = tally(step, new, |placed| step.before.instruction(lineage.origin(placed.id)?));
             origins.first().map(|&old| (old, LoopRelation::Copy))
         };
+        // A loop of nothing but branches, all of which were rebuilt, is known by its old header among its blocks.
+        let mut held = new.facts.blocks.iter().filter_map(|&block| old_nest.headed_by(block));
+        if found[new.index].is_none()
+            && let Some(old) = held.find(|old| !kept.contains_key(&old.id))
+        {
+            kept.insert(old.id, new.index);
+            found[new.index] = Some((old, LoopRelation::Same));
+        }
     }
 
     // Where both halves of a split have new headers or new latches only, the old header's edges tell.

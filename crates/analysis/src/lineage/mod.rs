@@ -182,6 +182,7 @@ impl Lineage {
                 let old_uses: Set<_> =
                     ancestors.filter_map(|id| step.before.instruction(id)).flat_map(|old| &old.operands).collect();
                 let new_uses = user.operands.iter().filter(|operand| !old_uses.contains(operand));
+                let new_uses = new_uses.filter(|&&operand| !self.came_through_memory(step, operand, &old_uses));
                 // Poison goes through casts and arithmetic, so what those are computed from has the new use too.
                 let new_uses = new_uses.flat_map(|&operand| step.after.sources(operand, 2));
                 used.extend(new_uses.filter_map(|operand| step.after.definition(operand)).map(|it| it.id));
@@ -189,6 +190,16 @@ impl Lineage {
             used
         });
         newly_used.contains(&id)
+    }
+
+    /// A value that was stored and loaded back reached the load's users before it was forwarded to them.
+    fn came_through_memory(&self, step: &Step, value: Operand, old_uses: &Set<&Operand>) -> bool {
+        let is_load = |placed: &Placed| step.before.opcode(placed) == ir::Opcode::Load;
+        let mut loads = old_uses.iter().take(MOST_CANDIDATES).filter_map(|&&old| step.before.definition(old));
+        step.before.definition(value).is_some_and(|stored| !is_load(stored))
+            && loads.any(|old| {
+                is_load(old) && step.is_gone(old.id) && self.replacement(old.id).is_none_or(|it| it == value)
+            })
     }
 
     /// The loads that had this one's address, type and metadata before the step.
