@@ -8,7 +8,7 @@ use api::step_view::{Ir, IrOptions, Line, Mark, Style};
 use model::{BlockId, InstId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::text::{elsewhere, print};
+use self::text::{elsewhere, plainly_differs, print};
 use super::cfg::block_mark;
 use super::change::Change;
 use super::rows::{self, Pair};
@@ -31,7 +31,7 @@ enum Item {
     End,
 }
 
-/// An item on either side or both. Only those that are shown or may differ are ever printed.
+/// An item on either side or both. It is printed only if it is shown, or if nothing else tells whether it differs.
 struct Entry {
     items: [Option<Item>; 2],
     mark: Mark,
@@ -131,8 +131,11 @@ fn entries(change: &Change) -> Vec<Entry> {
         let mut entry = Entry { items, mark, lit, printed: None };
         let may_differ = match items {
             [Some(Item::Instruction(old)), Some(Item::Instruction(new))] => {
-                let lost = !change.losses(new).is_empty();
-                nodes_revised || lost || before.state.instruction(old) != after.state.instruction(new)
+                let (was, is) = (before.state.instruction(old), after.state.instruction(new));
+                if was.zip(is).is_some_and(|(was, is)| plainly_differs(change, was, is)) {
+                    return Entry { mark: Mark::Changed, ..entry };
+                }
+                nodes_revised || was != is || !change.losses(new).is_empty()
             }
             [Some(Item::Label(id)), Some(_)] => {
                 before.state.block(id).map(|old| &old.name) != after.state.block(id).map(|new| &new.name)
@@ -271,7 +274,7 @@ impl RowBuilder<'_> {
         };
         match &entry.printed {
             Some(pairs) => pairs.iter().for_each(|pair| add(is_changed(pair), pair.iter().all(Option::is_some))),
-            None => add(entry.mark != Mark::Same, false),
+            None => add(entry.mark != Mark::Same, entry.mark == Mark::Changed),
         }
     }
 

@@ -2,8 +2,8 @@
 
 use api::place::Selection;
 use api::step_view::{Line, Mark, Style, Token};
-use ir::GlobalKind;
 use ir::template::Piece;
+use ir::{GlobalKind, Instruction, Operand};
 
 use super::{Entry, Item, is_number};
 use crate::step_view::change::Change;
@@ -14,6 +14,8 @@ use trail::Result;
 
 const MAX_OTHER_GLOBALS: usize = 50;
 const MAX_LOSSES: usize = 12;
+/// In bytes. No part of a template this long is cut.
+const LONGEST_PLAIN: usize = 400;
 
 pub fn print(change: &Change, entry: &Entry) -> Vec<Pair> {
     let [old, new] = [(&change.before, entry.items[0]), (&change.after, entry.items[1])]
@@ -45,6 +47,44 @@ pub fn print(change: &Change, entry: &Entry) -> Vec<Pair> {
         line.tokens.extend(comments(change, entry));
     }
     pairs
+}
+
+/// Whether [`print`] would give one line for each, and mark it as changed. This sees most changes, and in doubt says no.
+pub fn plainly_differs(change: &Change, old: &Instruction, new: &Instruction) -> bool {
+    let (before, after) = (&change.before, &change.after);
+    if (old.shape, &old.name, &old.operands) == (new.shape, &new.name, &new.operands) {
+        return false;
+    }
+    let (Some(old_shape), Some(new_shape)) = (before.shape(old), after.shape(new)) else { return false };
+    // A node is compared by its content, and a long line is cut short.
+    let is_plain = |template: &str| {
+        template.len() <= LONGEST_PLAIN
+            && !template.contains('\n')
+            && !ir::template::pieces(template).any(|piece| matches!(piece, Piece::Node(_)))
+    };
+    if !(old.records.is_empty()
+        && new.records.is_empty()
+        && is_plain(&old_shape.template)
+        && is_plain(&new_shape.template))
+    {
+        return false;
+    }
+    let is_on_both_sides = |id| before.holds(id) && after.holds(id);
+    let differs = |(was, is): (&Operand, &Operand)| match (*was, *is) {
+        _ if was == is || *was == Operand::Instruction(old.id) || *is == Operand::Instruction(new.id) => false,
+        (Operand::Instruction(was), Operand::Instruction(is)) => {
+            is_on_both_sides(was)
+                || is_on_both_sides(is)
+                || before.names.instruction(was) != after.names.instruction(is)
+        }
+        (Operand::Instruction(id), _) | (_, Operand::Instruction(id)) if is_on_both_sides(id) => true,
+        (Operand::Instruction(was), Operand::Argument(is)) => before.names.instruction(was) != after.names.argument(is),
+        (Operand::Block(was), Operand::Block(is)) => after.state.block(was).or(before.state.block(is)).is_some(),
+        _ => false,
+    };
+    old_shape.template != new_shape.template
+        || old.name != new.name
+        || old.operands.iter().zip(&new.operands).any(differs)
 }
 
 fn lines(change: &Change, side: &DiffSide, item: Item) -> Vec<Line> {
