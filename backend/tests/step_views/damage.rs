@@ -69,7 +69,7 @@ fn ids_that_name_the_wrong_thing_cause_no_panic() {
                     ..Default::default()
                 }),
                 View::Loops,
-                View::Metadata { unchanged: true, limit: 40, lines: None },
+                View::Metadata { unchanged: true, limit: 40, screen: None },
                 View::Ir(IrOptions::default()),
             ];
             for view in views {

@@ -175,7 +175,7 @@ fn step_views(random: &mut TestRng) -> [View; 5] {
             ..Default::default()
         }),
         View::Loops,
-        View::Metadata { unchanged: true, limit: 100, lines: None },
+        View::Metadata { unchanged: true, limit: 100, screen: None },
         View::Ir(IrOptions { split: random.random(), columns: 60, ..Default::default() }),
         View::Remarks { all_steps: random.random() },
     ]

@@ -24,7 +24,7 @@ pub fn loops(answer: &Answer, loops: &Loops) -> Html {
             |side: &Vec<Line>| html! { <td colspan={(3 - fact.sides.len().min(2)).to_string()}>{lines(side)}</td> };
         let changed = fact.title.mark == Mark::Changed;
         html! {
-            <tr class={changed.then_some("changed")}>
+            <tr key={fact.title.text()} class={changed.then_some("changed")}>
                 <th scope="row">{tokens(&fact.title)}</th>{for fact.sides.iter().map(cell)}
             </tr>
         }

@@ -74,6 +74,9 @@ fn entry(title: &Line, body: Option<&Section>, captions: &[String]) -> Html {
             if let Some(body) = body {
                 <div class="about">{lines(&body.about)}</div>
                 <div class="sides">{for body.sides.iter().zip(captions).map(side)}</div>
+                if !body.shared.is_empty() {
+                    <div class="shared"><h3 class="caption">{"On both sides"}</h3>{lines(&body.shared)}</div>
+                }
             } else {
                 <div class="far" />
             }

@@ -9,7 +9,7 @@ mod metadata;
 use std::rc::Rc;
 
 use api::place::{Place, Selection, Tab};
-use api::step_view::{Answer, Body, CfgOptions, Detail, IrOptions, Query, View};
+use api::step_view::{Answer, Body, CfgOptions, Detail, IrOptions, Query, Screen, View};
 use model::{BlockId, GlobalId, LoopId, StepId};
 use yew::prelude::*;
 
@@ -195,7 +195,7 @@ impl Options {
             Tab::Metadata => View::Metadata {
                 unchanged: self.unchanged,
                 limit: METADATA_PAGE * (1 + further_pages),
-                lines: (!has_scrolled).then_some(lines),
+                screen: (!has_scrolled).then_some(Screen { rows: lines, columns: ir::columns(width) }),
             },
             Tab::Ir => {
                 let columns = ir::columns(if self.split { width / 2.0 } else { width });

@@ -39,8 +39,8 @@ pub enum View {
     Metadata {
         unchanged: bool,
         limit: u32,
-        /// The lines that fit in the view. Entries below those, and below the selection, then have only their titles.
-        lines: Option<u32>,
+        /// What fits in the view. Entries below that, and below the selection, then have only their titles.
+        screen: Option<Screen>,
     },
     Ir(IrOptions),
     Remarks {
@@ -48,6 +48,13 @@ pub enum View {
     },
     /// `whole` shows every directive and comment.
     Assembly(IrOptions),
+}
+
+/// The size of a view, in lines and characters of code.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Screen {
+    pub rows: u32,
+    pub columns: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -159,6 +166,8 @@ pub struct Section {
     pub docs: Option<String>,
     /// Before and after, or one for both.
     pub sides: Vec<Vec<Line>>,
+    /// What would end both sides alike.
+    pub shared: Vec<Line>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

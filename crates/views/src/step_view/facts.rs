@@ -6,12 +6,14 @@ use model::ledger::{Carrier, Content};
 use model::{BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
 
+use super::abridge::abridge;
 use super::change::Change;
 use super::side::DiffSide;
 use super::{code, counted, lineage, loops, nodes, rows};
 use trail::Result;
 
-const MAX_LISTED: usize = 8;
+/// A list of instructions is compared up to this length.
+const MAX_COMPARED: usize = 500;
 
 /// Each fact's name, and what it means.
 const FACTS: [(&str, &str); 13] = [
@@ -50,7 +52,7 @@ pub fn build(change: &Change, subject: LoopId) -> Result<Vec<Section>> {
                 false => drop(values.remove(0)),
             }
         }
-        Section { title, sides: values, ..Section::default() }
+        Section { title, sides: values.into_iter().map(abridge).collect(), ..Section::default() }
     };
     Ok(FACTS.iter().map(section).collect())
 }
@@ -230,9 +232,9 @@ fn block_list(side: &DiffSide, blocks: &[BlockId]) -> Vec<Line> {
 }
 
 fn listed(mut lines: Vec<Line>) -> Vec<Line> {
-    if lines.len() > MAX_LISTED {
-        let rest = lines.split_off(MAX_LISTED);
-        lines.push(Line::of(Style::Note, format!("and {} more", rest.len())));
+    if lines.len() > MAX_COMPARED {
+        let rest = lines.split_off(MAX_COMPARED);
+        lines.push(Line::of(Style::Note, format!("and {} more, which were not compared", rest.len())));
     }
     if lines.is_empty() { words("none") } else { lines }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use api::place::Selection;
-use api::step_view::{Line, Metadata, Section, Style, Token};
+use api::step_view::{Line, Metadata, Screen, Section, Style, Token};
 use ir::Position;
 use model::ledger::{Annotation, Carrier, Content, Event, Placement};
 use model::{AnnotationId, Class, Fate, Severity, catalog};
@@ -26,7 +26,7 @@ struct Entry<'a> {
 }
 
 /// Unchanged annotations are listed if asked for, or if there are no others.
-pub fn build(change: &Change, with_unchanged: bool, limit: u32, lines: Option<u32>) -> Metadata {
+pub fn build(change: &Change, with_unchanged: bool, limit: u32, screen: Option<Screen>) -> Metadata {
     let mut entries: BTreeMap<AnnotationId, Entry> = BTreeMap::new();
     for (index, side) in [&change.before, &change.after].into_iter().enumerate() {
         let instructions = side.state.instructions_in_order().map(|instruction| Carrier::Instruction(instruction.id));
@@ -68,7 +68,7 @@ pub fn build(change: &Change, with_unchanged: bool, limit: u32, lines: Option<u3
     };
     // The page scrolls to the selection, so the view begins there.
     let first_lit = shown.iter().position(|(_, _, lit)| *lit).unwrap_or(0);
-    let mut room = lines.map_or(usize::MAX, |lines| lines as usize);
+    let mut room = screen.map_or(usize::MAX, |screen| screen.rows as usize);
     for (index, &(&id, entry, lit)) in shown.iter().enumerate() {
         let Some(annotation) = change.annotation(id) else { continue };
         let title = title(id, annotation, entry, lit);
@@ -77,13 +77,24 @@ pub fn build(change: &Change, with_unchanged: bool, limit: u32, lines: Option<u3
             continue;
         }
         let section = section(change, title, annotation, entry);
-        if index >= first_lit {
-            let tallest = section.sides.iter().map(Vec::len).max().unwrap_or(0);
-            room = room.saturating_sub(FRAME_LINES + section.about.len() + tallest);
+        if let Some(screen) = screen.filter(|_| index >= first_lit) {
+            room = room.saturating_sub(least_height(&section, screen.columns as usize));
         }
         metadata.entries.push(section);
     }
     metadata
+}
+
+/// The rows that an entry fills at least. Only code is known to wrap, since the width of prose depends on the font.
+fn least_height(section: &Section, columns: usize) -> usize {
+    let height = |lines: &[Line], columns: usize| -> usize {
+        let width = |line: &Line| -> usize {
+            line.tokens.iter().filter(|token| code::is_code(token)).map(|token| token.text.chars().count()).sum()
+        };
+        lines.iter().map(|line| width(line).div_ceil(columns.max(1)).max(1)).sum()
+    };
+    let tallest = section.sides.iter().map(|side| height(side, columns / section.sides.len())).max().unwrap_or(0);
+    FRAME_LINES + section.about.len() + tallest + height(&section.shared, columns)
 }
 
 impl Entry<'_> {
@@ -137,23 +148,28 @@ fn section(change: &Change, title: Line, annotation: &Annotation, entry: &Entry)
 
     let [before, after] = [(&change.before, &entry.sides[0]), (&change.after, &entry.sides[1])]
         .map(|(side, placed)| placements(side, &annotation.key, placed));
-    let sides = match change.is_empty() || !entry.differs(change) {
-        true => vec![after],
-        false => {
-            let (mut carriers, _) = rows::compare(change, before.carriers, after.carriers);
-            let (contents, _) = rows::compare(change, before.contents, after.contents);
-            carriers.iter_mut().zip(contents).for_each(|(lines, contents)| lines.extend(contents));
-            if carriers[0].is_empty() {
-                carriers[0].push(Line::of(Style::Note, "Not in this function yet."));
-            }
-            if entry.sides[1].is_empty() {
-                carriers[1] = survivors_without(change, entry);
-            }
-            return Section { title, about, docs: known.map(|known| known.docs.to_owned()), sides: carriers };
-        }
-    };
-    let sides = sides.into_iter().map(|side| [side.carriers, side.contents].concat()).collect();
-    Section { title, about, docs: known.map(|known| known.docs.to_owned()), sides }
+    let section = Section { title, about, docs: known.map(|known| known.docs.to_owned()), ..Section::default() };
+    if change.is_empty() || !entry.differs(change) {
+        let mut lines = [after.carriers, after.contents].concat();
+        lines.iter_mut().for_each(rows::join_tokens);
+        return Section { sides: vec![lines], ..section };
+    }
+    let (mut sides, _) = rows::compare(change, before.carriers, after.carriers);
+    let (mut contents, _) = rows::compare(change, before.contents, after.contents);
+    let mut shared = Vec::new();
+    // A single line is read more easily under each carrier than under a heading of its own.
+    if contents[0].len() > 1 && contents[0] == contents[1] {
+        shared = contents.swap_remove(0);
+    } else {
+        sides.iter_mut().zip(contents).for_each(|(lines, contents)| lines.extend(contents));
+    }
+    if sides[0].is_empty() {
+        sides[0].push(Line::of(Style::Note, "Not in this function yet."));
+    }
+    if entry.sides[1].is_empty() {
+        sides[1] = survivors_without(change, entry);
+    }
+    Section { sides, shared, ..section }
 }
 
 fn explain(known: &catalog::Entry) -> String {

@@ -2,6 +2,7 @@
 //!
 //! Everything is compared by identity, so renumbered values and nodes are no change.
 
+mod abridge;
 mod cfg;
 mod change;
 mod code;
@@ -32,8 +33,8 @@ pub fn answer(trail: &Trail, query: &Query) -> Result<Answer> {
         View::Assembly(options) => Body::Assembly(machine::assembly::build(trail, query, options)?),
         View::Cfg(options) => Body::Cfg(cfg::build(&change, options)),
         View::Loops => Body::Loops(loops::build(&change)?),
-        &View::Metadata { unchanged, limit, lines } => {
-            Body::Metadata(metadata::build(&change, unchanged, limit, lines))
+        &View::Metadata { unchanged, limit, screen } => {
+            Body::Metadata(metadata::build(&change, unchanged, limit, screen))
         }
         View::Ir(options) => Body::Ir(ir::build(&change, options)?),
         View::Remarks { all_steps } => Body::Remarks(remarks::build(&change, *all_steps)?),

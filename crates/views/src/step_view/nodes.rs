@@ -92,18 +92,25 @@ pub fn short_key(key: &str) -> String {
         .to_owned()
 }
 
-/// A node as lines, each with what it says in words.
+/// A node as lines, each with what it says in words. One that is named several times is written out once.
 pub fn tree(side: &DiffSide, key: &str, node: NodeId) -> Vec<Line> {
     let mut lines = Vec::new();
-    expand(side, node, reading(side, key, node), &mut vec![], &mut lines);
+    expand(side, node, reading(side, key, node), 0, &mut Vec::new(), &mut lines);
     lines
 }
 
-fn expand(side: &DiffSide, node: NodeId, note: Option<String>, open: &mut Vec<NodeId>, lines: &mut Vec<Line>) {
+fn expand(
+    side: &DiffSide,
+    node: NodeId,
+    note: Option<String>,
+    depth: u32,
+    written: &mut Vec<NodeId>,
+    lines: &mut Vec<Line>,
+) {
     let mut children = Vec::new();
-    let mut text = String::new();
+    let (mut text, mut is_cut) = (String::new(), false);
     side.printer.node_body(node, &mut |piece| match piece {
-        _ if text.len() > MAX_CONTENT => {}
+        _ if text.len() > MAX_CONTENT => is_cut = true,
         Piece::Node(inner) if inner == node => text.push_str("self"),
         Piece::Node(inner) if operands(side, inner).is_empty() => write_content(side, inner, 0, &mut text),
         Piece::Node(inner) => {
@@ -114,18 +121,19 @@ fn expand(side: &DiffSide, node: NodeId, note: Option<String>, open: &mut Vec<No
     });
     if operands(side, node).is_empty() {
         text = content(side, node);
+    } else if is_cut {
+        text.push('…');
     }
-    let mut line = Line { depth: open.len() as u32, ..Line::new(code::lex(&shorten(&text, MAX_CONTENT))) };
+    let mut line = Line { depth, ..Line::new(code::lex(&shorten(&text, MAX_CONTENT))) };
     line.tokens.extend(note.map(|note| Token::new(Style::Note, note)));
     lines.push(line);
-    open.push(node);
+    written.push(node);
     for child in children {
-        if lines.len() < MAX_TREE_LINES && !open.contains(&child) {
+        if lines.len() < MAX_TREE_LINES && !written.contains(&child) {
             let known = name_of(side, child).and_then(catalog::lookup);
-            expand(side, child, known.map(|entry| entry.meaning.to_owned()), open, lines);
+            expand(side, child, known.map(|entry| entry.meaning.to_owned()), depth + 1, written, lines);
         }
     }
-    open.pop();
 }
 
 /// What this very node says, where its numbers alone are hard to read.
