@@ -36,6 +36,14 @@ pub fn column(store: &Store, column: &Column, is_current: bool) -> Html {
     }
 }
 
+/// Ties each column to its name. One path is painted much faster than a line in each column.
+pub fn ticks(columns: &[Column]) -> Html {
+    let tick = |column: &Column| {
+        format!("M{}.5 30v-{}", column.left + column.width / 2, if column.tier == Some(1) { 17 } else { 3 })
+    };
+    html! { <svg class="ticks" aria-hidden="true"><path d={columns.iter().map(tick).collect::<String>()} /></svg> }
+}
+
 /// Covers the plain heading of the step's column.
 #[component]
 pub fn CurrentColumn(props: &CurrentProps) -> Html {

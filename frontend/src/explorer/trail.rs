@@ -8,7 +8,7 @@ use web_sys::Element;
 use yew::prelude::*;
 
 use super::chart::LiveChart;
-use super::columns::{CurrentColumn, Cursor, column};
+use super::columns::{CurrentColumn, Cursor, column, ticks};
 use super::lines::{tone_icon, visit};
 use super::panes::{Maximised, Panes};
 use super::use_page;
@@ -70,6 +70,7 @@ pub fn Trail(props: &Props) -> Html {
         let columns: Rc<[Column]> = view.columns.as_slice().into();
         let header = html! {
             <div class="columns">
+                {ticks(&view.columns)}
                 {for view.columns.iter().map(|each| column(&store, each, false))}<CurrentColumn columns={columns.clone()} />
             </div>
         };
