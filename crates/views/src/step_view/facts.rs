@@ -6,10 +6,9 @@ use model::ledger::{Carrier, Content};
 use model::{BlockId, InstId, LoopChange, LoopId, StepId};
 use rustc_hash::FxHashSet;
 
-use super::abridge::abridge;
 use super::change::Change;
 use super::side::DiffSide;
-use super::{code, counted, lineage, loops, nodes, rows};
+use super::{abridge, code, counted, lineage, loops, nodes, rows};
 use trail::Result;
 
 /// A list of instructions is compared up to this length.
@@ -52,7 +51,9 @@ pub fn build(change: &Change, subject: LoopId) -> Result<Vec<Section>> {
                 false => drop(values.remove(0)),
             }
         }
-        Section { title, sides: values.into_iter().map(abridge).collect(), ..Section::default() }
+        abridge::instructions(&mut values);
+        abridge::blocks(&mut values);
+        Section { title, sides: values, ..Section::default() }
     };
     Ok(FACTS.iter().map(section).collect())
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use api::place::Selection;
-use api::step_view::{Line, Metadata, Screen, Section, Style, Token};
+use api::step_view::{Line, Mark, Metadata, Screen, Section, Style, Token};
 use ir::Position;
 use model::ledger::{Annotation, Carrier, Content, Event, Placement};
 use model::{AnnotationId, Class, Fate, Severity, catalog};
+use rustc_hash::FxHashSet;
 
+use super::abridge::{self, Choice, Member};
 use super::change::Change;
 use super::side::DiffSide;
 use super::{code, counted, nodes, rows, shorten};
@@ -93,8 +95,11 @@ fn least_height(section: &Section, columns: usize) -> usize {
         };
         lines.iter().map(|line| width(line).div_ceil(columns.max(1)).max(1)).sum()
     };
-    let tallest = section.sides.iter().map(|side| height(side, columns / section.sides.len())).max().unwrap_or(0);
-    FRAME_LINES + section.about.len() + tallest + height(&section.shared, columns)
+    // Some faces are narrower than the page reckons, and in a narrow view the sides stand one above the other.
+    let columns = columns + columns / 8;
+    let abreast = section.sides.iter().map(|side| height(side, columns / section.sides.len())).max().unwrap_or(0);
+    let stacked = section.sides.iter().map(|side| height(side, columns)).sum();
+    FRAME_LINES + section.about.len() + abreast.min(stacked) + height(&section.shared, columns)
 }
 
 impl Entry<'_> {
@@ -102,6 +107,29 @@ impl Entry<'_> {
     fn differs(&self, change: &Change) -> bool {
         let [before, after] = self.sides.each_ref().map(|placed| placed.iter().map(|(_, placed)| placed.inert));
         !self.events.is_empty() || (!change.concealed && !before.eq(after))
+    }
+
+    /// Each side's placements, marked if the other side lacks them.
+    fn members(&self, change: &Change) -> [Vec<Member>; 2] {
+        let key = |(carrier, placed): &(Carrier, Placement)| (*carrier, placed.content, placed.inert);
+        [(&change.before, 0), (&change.after, 1)].map(|(side, index)| {
+            let others: FxHashSet<_> = self.sides[1 - index].iter().map(key).collect();
+            let member = |placed: &(Carrier, Placement)| Member {
+                mark: if others.contains(&key(placed)) { Mark::Same } else { Mark::Changed },
+                lit: is_on_lit(side, placed.0, &placed.1),
+            };
+            self.sides[index].iter().map(member).collect()
+        })
+    }
+
+    /// By identity, since a long node is not written out whole.
+    fn has_same_content(&self) -> bool {
+        let content = |(_, placed): &(Carrier, Placement)| match placed.content {
+            Content::Property { node, .. } => Content::Node(node),
+            other => other,
+        };
+        let [before, after] = self.sides.each_ref().map(|placed| placed.iter().map(content).collect::<FxHashSet<_>>());
+        before == after
     }
 }
 
@@ -146,8 +174,9 @@ fn section(change: &Change, title: Line, annotation: &Annotation, entry: &Entry)
     let known = catalog::lookup(&annotation.key);
     about.extend(known.map(|known| Line::of(Style::Note, explain(known))));
 
-    let [before, after] = [(&change.before, &entry.sides[0]), (&change.after, &entry.sides[1])]
-        .map(|(side, placed)| placements(side, &annotation.key, placed));
+    let choices = abridge::choose(&entry.members(change), MAX_CARRIERS);
+    let [before, after] = [(&change.before, 0), (&change.after, 1)]
+        .map(|(side, index)| placements(side, &annotation.key, &entry.sides[index], &choices[index]));
     let section = Section { title, about, docs: known.map(|known| known.docs.to_owned()), ..Section::default() };
     if change.is_empty() || !entry.differs(change) {
         let mut lines = [after.carriers, after.contents].concat();
@@ -157,8 +186,14 @@ fn section(change: &Change, title: Line, annotation: &Annotation, entry: &Entry)
     let (mut sides, _) = rows::compare(change, before.carriers, after.carriers);
     let (mut contents, _) = rows::compare(change, before.contents, after.contents);
     let mut shared = Vec::new();
+    let reads_the_same = !contents[0].is_empty() && contents[0] == contents[1];
+    let is_same = reads_the_same && entry.has_same_content();
+    if reads_the_same && !is_same {
+        contents[1]
+            .push(Line::of(Style::Note, "Not the same metadata as before, though the part shown reads the same."));
+    }
     // A single line is read more easily under each carrier than under a heading of its own.
-    if contents[0].len() > 1 && contents[0] == contents[1] {
+    if is_same && contents[0].len() > 1 {
         shared = contents.swap_remove(0);
     } else {
         sides.iter_mut().zip(contents).for_each(|(lines, contents)| lines.extend(contents));
@@ -189,10 +224,10 @@ struct Listing {
     contents: Vec<Line>,
 }
 
-fn placements(side: &DiffSide, key: &str, placed: &[(Carrier, Placement)]) -> Listing {
+fn placements(side: &DiffSide, key: &str, placed: &[(Carrier, Placement)], choice: &Choice) -> Listing {
     let mut listing = Listing { carriers: Vec::new(), contents: Vec::new() };
     let mut seen = Vec::new();
-    for (carrier, placement) in placed.iter().take(MAX_CARRIERS) {
+    for (carrier, placement) in choice.kept(placed) {
         let mut line = carrier_line(side, *carrier);
         if placement.inert {
             line.tokens.push(Token::new(Style::Warning, "inert").titled("LLVM does not read it here."));
@@ -221,7 +256,7 @@ fn placements(side: &DiffSide, key: &str, placed: &[(Carrier, Placement)]) -> Li
             seen.push(content);
         }
     }
-    listing.carriers.extend(more(placed.len(), MAX_CARRIERS, "more placement"));
+    listing.carriers.extend(choice.rest.clone().map(|rest| Line::new(vec![rest])));
     listing
 }
 
