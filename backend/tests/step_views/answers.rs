@@ -1,5 +1,8 @@
 //! The server's answers, on real traces.
 
+mod following;
+mod shortened;
+
 use std::collections::BTreeSet;
 
 use api::place::Selection;
@@ -332,70 +335,4 @@ fn the_summary_counts_the_lines_that_the_diff_marks_as_changed() {
         total += count;
     }
     assert!(total > 500, "only {total} lines changed");
-}
-
-/// A loop with `count` exits, each to a block of its own. `instcombine` changes only the tests from `odd` on.
-fn many_exits(count: usize, odd: usize) -> String {
-    let test = |index| {
-        let predicate = if index < odd { "ugt" } else { "uge" };
-        format!(
-            "t{index}:
-              %v{index} = load volatile i32, ptr %p
-              %c{index} = icmp {predicate} i32 %v{index}, 7
-              br i1 %c{index}, label %out{index}, label %t{}
-            out{index}:
-              ret i32 {index}\n",
-            (index + 1) % count
-        )
-    };
-    format!("define i32 @f(ptr %p) {{\nentry:\n br label %t0\n{}}}", (0..count).map(test).collect::<String>())
-}
-
-#[test]
-fn a_long_fact_is_compared_whole_and_shows_what_changed() {
-    let mut traced = trace((many_exits(20, 19), "instcombine"));
-    let tests = traced.fact("Exit test");
-    assert_eq!(tests.len(), 2, "{tests:?}");
-    assert!(tests[0].ends_with("%c19 = icmp uge i32 %v19, 7 [in %t19]\n [and 14 more]"), "{}", tests[0]);
-    assert!(tests[1].ends_with("%c19 = icmp ugt i32 %v19, 6 [in %t19]\n [and 14 more]"), "{}", tests[1]);
-
-    let first_nine = (0..9).map(|index| format!("%out{index}, ")).collect::<String>();
-    assert_eq!(traced.fact("Exits"), [format!("{first_nine}%out9 [and 10 more]")]);
-    let state = traced.trail.global_at(traced.function(), traced.query.step).unwrap();
-    traced.query.selection = Some(Selection::Block(state.blocks.last().unwrap().id));
-    assert_eq!(traced.fact("Exits"), [format!("{first_nine}%out19 [and 10 more]")]);
-
-    let tests = trace((many_exits(20, 10), "instcombine")).fact("Exit test");
-    assert!(tests[1].starts_with("%c10 = ") && tests[1].ends_with("[and 14 more, 4 of them changed]"), "{}", tests[1]);
-}
-
-#[test]
-fn content_that_both_sides_share_is_shown_once_with_each_node_once() {
-    let fields: String = (0..60).map(|index| format!(", !{}, i64 {}", 2 + index % 2, 4 * index)).collect();
-    let source = format!(
-        r#"define i32 @f(ptr %p, i32 %n) {{
-        entry:
-          br label %loop
-        loop:
-          %sum = phi i32 [0, %entry], [%next, %loop]
-          %step = load i32, ptr %p, !tbaa !0
-          %next = add i32 %sum, %step
-          %more = icmp ult i32 %next, %n
-          br i1 %more, label %loop, label %exit
-        exit:
-          ret i32 %next
-        }}
-        !0 = !{{!1, !2, i64 0}}
-        !1 = !{{!"wide"{fields}}}
-        !2 = !{{!"int", !4, i64 0}}
-        !3 = !{{!"float", !4, i64 0}}
-        !4 = !{{!"char", !5, i64 0}}
-        !5 = !{{!"root"}}"#
-    );
-    let entry = trace((source, "loop-mssa(licm)")).at("licm").metadata().entries.remove(0);
-    assert!(entry.sides.len() == 2 && entry.sides.iter().all(|side| !all_words(side).contains("!{")));
-    let lines: Vec<_> = entry.shared.iter().map(words).collect();
-    let names: Vec<_> = lines.iter().filter_map(|line| line.split('"').nth(1)).collect();
-    assert_eq!(names, ["wide", "int", "char", "root", "float"]);
-    assert!(lines[1].ends_with('…'), "a line that is cut says so: {}", lines[1]);
 }

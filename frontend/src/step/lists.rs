@@ -1,12 +1,12 @@
 //! The views that are plain lists: loops and remarks.
 
 use api::place::Selection;
-use api::step_view::{Answer, Line, Loops, Mark, Section};
+use api::step_view::{Answer, Body, Line, Loops, Mark, Section};
 use model::{GlobalId, StepId};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
-use super::lines::{lines, tokens};
+use super::lines::{lines, pick, tokens};
 use super::{Controls, toolbar};
 
 pub fn loops(answer: &Answer, loops: &Loops) -> Html {
@@ -86,7 +86,9 @@ pub fn captions(answer: &Answer, sides: usize) -> Vec<String> {
 
 pub fn scroller(answer: &Answer, class: &'static str, onscroll: Callback<Event>, children: Html) -> Html {
     let diff = (answer.function, answer.base, answer.step);
-    html! { <Scroller {class} {diff} selection={answer.selection} {onscroll}>{children}</Scroller> }
+    let subject =
+        if let Body::Loops(loops) = &answer.body { loops.subject.as_ref().and_then(|it| it.target) } else { None };
+    html! { <Scroller {class} {diff} {subject} selection={answer.selection} {onscroll}>{children}</Scroller> }
 }
 
 #[derive(PartialEq, Properties)]
@@ -94,6 +96,8 @@ struct ScrollerProps {
     class: &'static str,
     diff: (Option<GlobalId>, StepId, StepId),
     selection: Option<Selection>,
+    /// The loop whose facts are shown.
+    subject: Option<Selection>,
     onscroll: Callback<Event>,
     children: Html,
 }
@@ -102,14 +106,16 @@ struct ScrollerProps {
 #[component]
 fn Scroller(props: &ScrollerProps) -> Html {
     let node = use_node_ref();
-    let shown = use_mut_ref(|| None);
+    let (shown, subject) = (use_mut_ref(|| None), props.subject.map(pick).unwrap_or_default());
     use_effect_with((props.diff, props.selection, node.clone()), move |(diff, _, node)| {
         let is_new_diff = shown.replace(Some(*diff)) != Some(*diff);
         let Some(list) = node.cast::<Element>() else { return };
-        let find = |selector| list.query_selector(selector).ok().flatten();
+        let find = |selector: &str| list.query_selector(selector).ok().flatten();
         let options = ScrollIntoViewOptions::new();
         options.set_block(ScrollLogicalPosition::Nearest);
-        let changed = || find(".loop-nest > .lit:not(.same)").or_else(|| find(".loop-nest > :not(.same)"));
+        let subject = format!("[data-pick='{subject}']");
+        let changed =
+            || [".lit", &subject, ""].iter().find_map(|which| find(&format!(".loop-nest > {which}:not(.same)")));
         let selected = || find(".lit:hover").or_else(|| find(".lit"));
         match if is_new_diff { changed().or_else(selected) } else { selected().or_else(changed) } {
             Some(line) => line.scroll_into_view_with_scroll_into_view_options(&options),

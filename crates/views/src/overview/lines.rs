@@ -202,7 +202,9 @@ impl<'a> View<'a> {
     }
 
     pub fn loop_code(&self, id: LoopId) -> String {
-        format!("loop `{}`", self.loop_entry(id).map_or("", |entry| &entry.name))
+        let name = self.loop_entry(id).map_or("", |entry| &entry.name);
+        // A loop whose header has no name is called `loop 5`.
+        if name.starts_with('%') { format!("loop `{name}`") } else { name.to_owned() }
     }
 
     pub fn whereabouts(&self, function: GlobalId, line: Option<u32>) -> String {

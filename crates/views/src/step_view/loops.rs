@@ -1,5 +1,7 @@
 //! The loop nest on both sides, and one loop's family tree.
 
+use std::cmp::Reverse;
+
 use api::place::Selection;
 use api::step_view::{Line, Loops, Mark, Style, Token};
 use model::ledger::{Carrier, Content, LoopEvent};
@@ -110,7 +112,7 @@ fn nest(change: &Change, side: &DiffSide) -> Vec<Line> {
     in_order(side).into_iter().map(line).collect()
 }
 
-/// The selected loop, or the loop around the selection, or the first that changed, or the first.
+/// The selected loop, or the innermost around the selection, or the first that changed, or the first.
 fn subject<'c>(change: &'c Change) -> Option<(&'c DiffSide<'c>, &'c LoopState)> {
     let all: Vec<(&DiffSide, &LoopState)> = [&change.after, &change.before]
         .into_iter()
@@ -120,17 +122,20 @@ fn subject<'c>(change: &'c Change) -> Option<(&'c DiffSide<'c>, &'c LoopState)> 
         let homes = side.lit.instructions.iter().filter_map(|&id| side.state.block_of(id));
         homes.chain(side.lit.blocks.iter().copied()).any(|block| state.facts.blocks.contains(&block))
     };
-    all.into_iter().min_by_key(|(side, state)| {
+    let (side, state) = all.into_iter().min_by_key(|(side, state)| {
         let is_selected = change.selection == Some(Selection::Loop(state.id));
         let is_lit = side.lit.loops.contains(&state.id);
-        (
-            !is_selected,
-            !is_lit,
-            !holds_lit(side, state),
-            mark(change, side, state) == Mark::Same,
-            mark_in_nest(change, side, state) == Mark::Same,
-        )
-    })
+        let (is_quiet, inner_first) = (mark_in_nest(change, side, state) == Mark::Same, Reverse(state.depth));
+        let around_selection = holds_lit(side, state).then_some((is_quiet, inner_first));
+        // Code that leaves a loop lands in the loop around it, but the step is about the inner one.
+        let other = if change.is_before(side) { &change.after } else { &change.before };
+        let has_same_facts = other.state.loop_by_id(state.id).is_some_and(|twin| twin.facts == state.facts);
+        let only_code_changed = (has_same_facts && !is_quiet).then_some(inner_first);
+        let news = (mark(change, side, state) == Mark::Same, is_quiet, only_code_changed);
+        (!is_selected, !is_lit, around_selection.is_none(), around_selection, news)
+    })?;
+    // It goes by its later name, if it lives on.
+    Some(change.after.state.loop_by_id(state.id).map_or((side, state), |later| (&change.after, later)))
 }
 
 /// Every loop that came from the same loop of the input, over the whole run.

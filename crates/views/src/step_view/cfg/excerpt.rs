@@ -86,6 +86,11 @@ impl Excerpt {
         let is_large = change.sides().iter().any(|side| side.state.blocks.len() > MAX_UNFOLDED);
         let shown = (is_large && !options.whole).then(|| {
             let mut shown = neighbourhood.clone();
+            // Where the selection went at this step belongs to the change, if it lies right beside it.
+            let is_changed = |block: &&BlockId| marks.iter().any(|marks| marks.contains_key(block));
+            let is_beside = |block: &&BlockId| graph.neighbours(**block).any(|next| neighbourhood.contains(&next));
+            let reached = graph.order.iter().filter(|block| selected.contains(block) && !neighbourhood.contains(block));
+            shown.extend(reached.filter(is_changed).filter(is_beside).take(MAX_FAN));
             shown.extend(&options.unfolded);
             shown
         });

@@ -115,7 +115,9 @@ fn entries(change: &Change) -> Vec<Entry> {
     let is_lit = |side: &DiffSide, item: Option<Item>| match item {
         Some(Item::Label(id)) => {
             let is_lit_header = |state: &ir::LoopState| state.facts.header == id && side.lit.loops.contains(&state.id);
-            side.lit.blocks.contains(&id) || side.state.loops_around(id).next().is_some_and(is_lit_header)
+            // A loop's property is on the latch's branch, which may be far below the header.
+            let header_of = side.state.loops_around(id).next().filter(|_| side.lit.annotations.is_empty());
+            side.lit.blocks.contains(&id) || header_of.is_some_and(is_lit_header)
         }
         Some(Item::Instruction(id)) => side.lit.instructions.contains(&id),
         _ => false,
