@@ -3,10 +3,11 @@
 //! Replay only points into the deltas, and copies what is left at the end, so it takes about a
 //! millisecond for a function of hundreds of blocks and needs no checkpoints.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
+use crate::print::LocalNames;
 use crate::{Block, BlockId, Global, GlobalDelta, GlobalId, InstId, Instruction, Loop, LoopId};
 
 /// Every instruction is in exactly one block, and a loop's parent comes before it. Operands,
@@ -24,6 +25,8 @@ pub struct Body {
     block_indexes: FxHashMap<BlockId, usize>,
     homes: FxHashMap<InstId, BlockId>,
     innermost_loops: FxHashMap<BlockId, usize>,
+    /// Spelt when it is first printed, after which it must not be edited.
+    pub(crate) names: OnceLock<Arc<LocalNames>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

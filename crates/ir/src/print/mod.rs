@@ -10,6 +10,7 @@ mod names;
 use std::sync::Arc;
 
 pub use module::{Globals, TooLarge, global_text, module_text};
+pub(crate) use names::LocalNames;
 pub use names::Names;
 
 use crate::template::{Piece, pieces};

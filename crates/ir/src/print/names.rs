@@ -17,6 +17,12 @@ const MAX_TEXT: usize = 32 << 20;
 /// hold still from step to step; only a whole module has LLVM's numbers for them.
 pub struct Names {
     module: Arc<ModuleState>,
+    locals: Arc<LocalNames>,
+}
+
+/// The names within one global. Its body keeps them, since one step's later side is the next one's earlier side.
+#[derive(Debug)]
+pub(crate) struct LocalNames {
     /// All the names in a row. Every view of a step spells both its sides whole, so a name gets no allocation of its own.
     spellings: String,
     arguments: Vec<Range<usize>>,
@@ -24,9 +30,9 @@ pub struct Names {
     instructions: FxHashMap<InstId, Range<usize>>,
 }
 
-impl Names {
+impl LocalNames {
     /// Unnamed arguments, blocks and results share one count, in the order in which they print.
-    pub(super) fn new(tables: &Tables, module: Arc<ModuleState>, global: &Body) -> Self {
+    fn new(tables: &Tables, global: &Body) -> Self {
         let (mut spellings, mut unnamed) = (String::new(), 0u32);
         let mut spell = |name: &str| {
             let start = spellings.len();
@@ -48,20 +54,26 @@ impl Names {
                 instructions.insert(instruction.id, spell(&instruction.name));
             }
         }
-        Names { module, spellings, arguments, blocks, instructions }
+        LocalNames { spellings, arguments, blocks, instructions }
+    }
+}
+
+impl Names {
+    pub(super) fn new(tables: &Tables, module: Arc<ModuleState>, global: &Body) -> Self {
+        Names { module, locals: global.names.get_or_init(|| Arc::new(LocalNames::new(tables, global))).clone() }
     }
 
     /// `None` also for an instruction without a result.
     pub fn instruction(&self, id: InstId) -> Option<&str> {
-        self.spellings.get(self.instructions.get(&id)?.clone())
+        self.locals.spellings.get(self.locals.instructions.get(&id)?.clone())
     }
 
     pub fn argument(&self, number: u32) -> Option<&str> {
-        self.spellings.get(self.arguments.get(number as usize)?.clone())
+        self.locals.spellings.get(self.locals.arguments.get(number as usize)?.clone())
     }
 
     pub fn block(&self, id: BlockId) -> Option<&str> {
-        self.spellings.get(self.blocks.get(&id)?.clone())
+        self.locals.spellings.get(self.locals.blocks.get(&id)?.clone())
     }
 
     pub fn global(&self, id: GlobalId) -> Option<String> {

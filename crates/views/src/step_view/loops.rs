@@ -18,8 +18,10 @@ use trail::{Result, demangle};
 const MAX_FAMILY: usize = 100;
 
 pub fn build(change: &Change) -> Result<Loops> {
-    let nests = change.sides().into_iter().map(|side| nest(change, side)).collect();
-    let Some((side, state)) = subject(change) else { return Ok(Loops { nests, ..Loops::default() }) };
+    let nests: Vec<_> = change.sides().into_iter().map(|side| nest(change, side)).collect();
+    let marked = nests.iter().flatten().filter(|line| line.mark != Mark::Same).filter_map(|line| line.target);
+    let marked = marked.filter_map(|target| if let Selection::Loop(id) = target { Some(id) } else { None }).collect();
+    let Some((side, state)) = subject(change, &marked) else { return Ok(Loops { nests, ..Loops::default() }) };
     let mut title = Line::new(vec![Token::new(Style::Label, side.block_name(state.facts.header))]);
     title.target = Some(Selection::Loop(state.id));
     title.tokens.extend(source_line(change, state.id));
@@ -113,7 +115,7 @@ fn nest(change: &Change, side: &DiffSide) -> Vec<Line> {
 }
 
 /// The selected loop, or the innermost around the selection, or the first that changed, or the first.
-fn subject<'c>(change: &'c Change) -> Option<(&'c DiffSide<'c>, &'c LoopState)> {
+fn subject<'c>(change: &'c Change, marked: &FxHashSet<LoopId>) -> Option<(&'c DiffSide<'c>, &'c LoopState)> {
     let all: Vec<(&DiffSide, &LoopState)> = [&change.after, &change.before]
         .into_iter()
         .flat_map(|side| in_order(side).into_iter().map(move |state| (side, state)))
@@ -125,7 +127,7 @@ fn subject<'c>(change: &'c Change) -> Option<(&'c DiffSide<'c>, &'c LoopState)> 
     let (side, state) = all.into_iter().min_by_key(|(side, state)| {
         let is_selected = change.selection == Some(Selection::Loop(state.id));
         let is_lit = side.lit.loops.contains(&state.id);
-        let (is_quiet, inner_first) = (mark_in_nest(change, side, state) == Mark::Same, Reverse(state.depth));
+        let (is_quiet, inner_first) = (!marked.contains(&state.id), Reverse(state.depth));
         let around_selection = holds_lit(side, state).then_some((is_quiet, inner_first));
         // Code that leaves a loop lands in the loop around it, but the step is about the inner one.
         let other = if change.is_before(side) { &change.after } else { &change.before };
