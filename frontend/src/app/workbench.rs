@@ -45,6 +45,7 @@ pub fn Workbench() -> Html {
         Callback::from(move |_| act(&draft))
     };
     let (comparing, has_trace, on_close) = (store.comparing, store.head.is_some(), setting(&popup, None));
+    let is_welcoming = !has_trace && store.job.is_none() && (store.problem.is_some() || store.trace.is_none());
     html! {
         <div class={classes!("app", draft.is_open.then_some("editing"))}>
             <header class="top">
@@ -70,9 +71,9 @@ pub fn Workbench() -> Html {
             {snapshot.is_none().then(|| examples::introduction(&store, &draft, setting(&popup, Some(Popup::Gallery)))).flatten()}
             <main class="workbench">
                 {draft.is_open.then(|| editor::pane(&store, &draft, &tools, &editor_pane, setting(&popup, Some(Popup::Drafts))))}
-                <div class="results">
+                <div class={classes!("results", is_welcoming.then_some("welcoming"))}>
                     <Explorer />
-                    if !has_trace && store.job.is_none() && (store.problem.is_some() || store.trace.is_none()) {
+                    if is_welcoming {
                         <div class="empty welcome">
                             <p>{"Paste LLVM IR, C, C++ or Rust, and see what each pass does to each annotation."}</p>
                             {draft_of_expired_trace(&store, &draft)}

@@ -10,7 +10,7 @@ use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
 use crate::browser::closest;
-use crate::ui::{Escaped, FateIcon, Prose, markup};
+use crate::ui::{Escaped, FateIcon, Prose, fate_icon, markup};
 
 const CLICKABLE: &str = "[data-pick], [data-go], [data-show], [data-fold]";
 
@@ -24,31 +24,45 @@ pub struct Click {
     pub row: Option<u32>,
 }
 
-struct Tokens<'a>(&'a Line);
+struct Tokens<'a>(&'a [Token]);
 
 pub fn lines(lines: &[Line]) -> Html {
     lines.iter().map(line).collect()
 }
 
 pub fn line(line: &Line) -> Html {
+    frame(line, markup(format!(r#"<span class="words">{}</span>"#, Tokens(&line.tokens))))
+}
+
+/// For a line that starts with a block's name. Many steps renumber that, and leave the rest alone.
+pub fn labelled_line(labelled: &Line) -> Html {
+    let Some((label, rest)) = labelled.tokens.split_first() else { return line(labelled) };
+    let rest = rest.chunks(1).map(|token| markup(Tokens(token).to_string()));
+    frame(labelled, html! { <span class="words"><span class="t-label">{&label.text}</span>{for rest}</span> })
+}
+
+fn frame(line: &Line, words: Html) -> Html {
     let (mark, sign) = mark_words(line.mark);
     let class = format!("line {mark}{}", if line.lit { " lit" } else { "" });
     let is_clickable = line.target.is_some() || line.fold.is_some();
-    let title = if line.mark == Mark::Same { String::new() } else { format!(r#" title="{mark}""#) };
-    let sign: &dyn Display = if line.mark == Mark::Cloned { &FateIcon(Fate::Cloned) } else { &sign };
-    let content = format!(r#"<span class="sign"{title}>{sign}</span><span class="words">{}</span>"#, Tokens(line));
+    let sign = match line.mark {
+        _ if line.fold.is_some() => Some(html! { <span class="sign">{"⋮"}</span> }),
+        Mark::Same => None,
+        Mark::Cloned => Some(html! { <span class="sign" title={mark}>{fate_icon(Fate::Cloned)}</span> }),
+        _ => Some(html! { <span class="sign" title={mark}>{sign}</span> }),
+    };
     // The line itself is a virtual node, so that it keeps the focus when its content changes.
     html! {
         <div {class} style={(line.depth > 0).then(|| format!("--depth:{}", line.depth.min(24)))}
             data-pick={line.target.map(pick)} data-fold={line.fold.map(|fold| fold.to_string())}
             tabindex={is_clickable.then_some("0")} aria-current={line.lit.then_some("true")}>
-            {markup(content)}
+            {sign}{words}
         </div>
     }
 }
 
 pub fn tokens(line: &Line) -> Html {
-    markup(Tokens(line).to_string())
+    markup(Tokens(&line.tokens).to_string())
 }
 
 /// A mark's name, and the sign that shows it without colour.
@@ -95,7 +109,7 @@ fn focus_neighbour(here: &Element, direction: i32) -> Option<()> {
 
 impl Display for Tokens<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.0.tokens.iter().try_for_each(|token| write_token(f, token))
+        self.0.iter().try_for_each(|token| write_token(f, token))
     }
 }
 

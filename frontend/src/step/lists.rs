@@ -6,7 +6,7 @@ use model::{GlobalId, StepId};
 use web_sys::{Element, ScrollIntoViewOptions, ScrollLogicalPosition};
 use yew::prelude::*;
 
-use super::lines::{lines, pick, tokens};
+use super::lines::{labelled_line, lines, pick, tokens};
 use super::{Controls, toolbar};
 
 pub fn loops(answer: &Answer, loops: &Loops) -> Html {
@@ -15,7 +15,7 @@ pub fn loops(answer: &Answer, loops: &Loops) -> Html {
         html! {
             <section aria-label={caption.clone()}>
                 <h3 class="caption">{caption}</h3>
-                if nest.is_empty() { <p class="muted">{"No loops."}</p> } else { {scroller(answer, "loop-nest", Callback::noop(), lines(nest))} }
+                if nest.is_empty() { <p class="muted">{"No loops."}</p> } else { {scroller(answer, "loop-nest", Callback::noop(), nest.iter().map(labelled_line).collect())} }
             </section>
         }
     };
