@@ -48,8 +48,10 @@ fn shows_the_change(browser: &Browser) {
     // Next keeps to the filter, and Loops to the loop that changed.
     browser.press("2j");
     wait_for_step_view(browser, "loop-rotate");
-    let in_view = "return [...document.querySelectorAll('.loop-nest')].map(nest => {
-        const [list, line] = [nest, nest.querySelector('.changed')].map(each => each.getBoundingClientRect());
+    assert_eq!(browser.texts(".loop-nest .chip"), ["rotated"]);
+    let in_view = "const id = document.querySelector('.loop-nest .chip').closest('.line').dataset.pick;
+        return [...document.querySelectorAll('.loop-nest')].map(nest => {
+        const [list, line] = [nest, nest.querySelector(`.changed[data-pick=${id}]`)].map(each => each.getBoundingClientRect());
         return list.top <= line.top && line.bottom <= list.bottom + 1 })";
     assert_eq!(browser.eval(in_view), json!([true, true]));
 
