@@ -2,6 +2,8 @@
 
 use api::step_view::{Line, Mark, Style, Token};
 
+use super::code;
+
 const MAX_INSTRUCTIONS: usize = 6;
 const MAX_BLOCKS: usize = 10;
 /// So many unchanged members stay however many changed, so that no side is empty.
@@ -79,7 +81,7 @@ pub fn blocks(sides: &mut [Vec<Line>]) {
     let members: Vec<_> = sides.iter().map(|lines| names(lines).map(member).collect()).collect();
     for (lines, choice) in sides.iter_mut().zip(choose(&members, MAX_BLOCKS)) {
         let Some(rest) = choice.rest.clone() else { continue };
-        let kept = choice.kept(names(lines)).flat_map(|name| [Token::new(Style::Code, ", "), name.clone()]);
-        lines[0].tokens = kept.skip(1).chain([rest]).collect();
+        lines[0].tokens = code::comma_separated(choice.kept(names(lines)).cloned());
+        lines[0].tokens.push(rest);
     }
 }

@@ -103,6 +103,10 @@ impl<'a> Change<'a> {
         std::ptr::eq(side, &self.before)
     }
 
+    pub fn other_side(&self, side: &DiffSide) -> &DiffSide<'a> {
+        if self.is_before(side) { &self.after } else { &self.before }
+    }
+
     /// Both sides, or only the later if they are the same.
     pub fn sides(&self) -> Vec<&DiffSide<'a>> {
         if self.is_empty() { vec![&self.after] } else { vec![&self.before, &self.after] }

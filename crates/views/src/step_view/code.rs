@@ -84,6 +84,10 @@ pub fn block(side: &DiffSide, id: BlockId) -> Token {
     Token { lit: side.lit.blocks.contains(&id), ..token }
 }
 
+pub fn comma_separated(names: impl Iterator<Item = Token>) -> Vec<Token> {
+    names.flat_map(|name| [Token::new(Style::Code, ", "), name]).skip(1).collect()
+}
+
 /// Makes a token stand for a placement: it selects the annotation, and shows its fate and meaning.
 pub fn annotate(change: &Change, side: &DiffSide, carrier: Carrier, placement: &Placement, mut token: Token) -> Token {
     let event = change.event_at(side, placement.annotation, carrier);

@@ -228,7 +228,7 @@ fn located(side: &DiffSide, instruction: &Instruction) -> Line {
 fn block_list(side: &DiffSide, blocks: &[BlockId]) -> Vec<Line> {
     let mut seen = FxHashSet::default();
     let names = blocks.iter().filter(|&&block| seen.insert(block)).map(|&block| code::block(side, block));
-    let tokens: Vec<Token> = names.flat_map(|name| [Token::new(Style::Code, ", "), name]).skip(1).collect();
+    let tokens = code::comma_separated(names);
     if tokens.is_empty() { words("none") } else { vec![Line::new(tokens)] }
 }
 

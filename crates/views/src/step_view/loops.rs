@@ -31,8 +31,7 @@ pub fn build(change: &Change) -> Result<Loops> {
 
 /// How a loop on this side differs from the other side.
 pub fn mark(change: &Change, side: &DiffSide, state: &LoopState) -> Mark {
-    let other = if change.is_before(side) { &change.after } else { &change.before };
-    match other.state.loop_by_id(state.id) {
+    match change.other_side(side).state.loop_by_id(state.id) {
         Some(twin) if twin.facts == state.facts && twin.depth == state.depth => Mark::Same,
         Some(twin) if (twin.facts.header, twin.depth) != (state.facts.header, state.depth) => Mark::Changed,
         Some(_) if news(change, state.id).is_empty() => Mark::Same,
@@ -130,7 +129,7 @@ fn subject<'c>(change: &'c Change, marked: &FxHashSet<LoopId>) -> Option<(&'c Di
         let (is_quiet, inner_first) = (!marked.contains(&state.id), Reverse(state.depth));
         let around_selection = holds_lit(side, state).then_some((is_quiet, inner_first));
         // Code that leaves a loop lands in the loop around it, but the step is about the inner one.
-        let other = if change.is_before(side) { &change.after } else { &change.before };
+        let other = change.other_side(side);
         let has_same_facts = other.state.loop_by_id(state.id).is_some_and(|twin| twin.facts == state.facts);
         let only_code_changed = (has_same_facts && !is_quiet).then_some(inner_first);
         let news = (mark(change, side, state) == Mark::Same, is_quiet, only_code_changed);

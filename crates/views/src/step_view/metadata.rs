@@ -170,19 +170,21 @@ fn section(change: &Change, title: Line, annotation: &Annotation, entry: &Entry)
         line.tokens.extend((!change.is_one_step()).then(|| change.step_link(event.step)));
         about.push(line);
     }
-    about.extend(more(entry.events.len(), MAX_EVENTS, "more event"));
+    let unlisted = entry.events.len().saturating_sub(MAX_EVENTS);
+    about.extend((unlisted > 0).then(|| Line::of(Style::Note, format!("and {}", counted(unlisted, "more event")))));
     let known = catalog::lookup(&annotation.key);
     about.extend(known.map(|known| Line::of(Style::Note, explain(known))));
 
     let choices = abridge::choose(&entry.members(change), MAX_CARRIERS);
-    let [before, after] = [(&change.before, 0), (&change.after, 1)]
-        .map(|(side, index)| placements(side, &annotation.key, &entry.sides[index], &choices[index]));
+    let listing = |side, index: usize| placements(side, &annotation.key, &entry.sides[index], &choices[index]);
+    let after = listing(&change.after, 1);
     let section = Section { title, about, docs: known.map(|known| known.docs.to_owned()), ..Section::default() };
     if change.is_empty() || !entry.differs(change) {
         let mut lines = [after.carriers, after.contents].concat();
         lines.iter_mut().for_each(rows::join_tokens);
         return Section { sides: vec![lines], ..section };
     }
+    let before = listing(&change.before, 0);
     let (mut sides, _) = rows::compare(change, before.carriers, after.carriers);
     let (mut contents, _) = rows::compare(change, before.contents, after.contents);
     let mut shared = Vec::new();
@@ -287,8 +289,4 @@ fn survivors_without(change: &Change, entry: &Entry) -> Vec<Line> {
     let verdict = if lines.is_empty() { "No longer in this function." } else { "It lives on without the annotation." };
     lines.push(Line { depth: u32::from(!lines.is_empty()), ..Line::of(Style::Note, verdict) });
     lines
-}
-
-fn more(count: usize, limit: usize, noun: &str) -> Option<Line> {
-    (count > limit).then(|| Line::of(Style::Note, format!("and {}", counted(count - limit, noun))))
 }

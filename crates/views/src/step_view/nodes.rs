@@ -129,9 +129,12 @@ fn expand(
     lines.push(line);
     written.push(node);
     for child in children {
-        if lines.len() == MAX_TREE_LINES && !written.contains(&child) {
+        if written.contains(&child) {
+            continue;
+        }
+        if lines.len() == MAX_TREE_LINES {
             lines.push(Line { depth: depth + 1, ..Line::of(Style::Note, "and more nodes") });
-        } else if lines.len() < MAX_TREE_LINES && !written.contains(&child) {
+        } else if lines.len() < MAX_TREE_LINES {
             let known = name_of(side, child).and_then(catalog::lookup);
             expand(side, child, known.map(|entry| entry.meaning.to_owned()), depth + 1, written, lines);
         }

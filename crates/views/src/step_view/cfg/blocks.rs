@@ -57,7 +57,7 @@ struct Row<'c> {
 pub fn mark(change: &Change, side: &DiffSide, block: &Block) -> (Mark, Option<String>) {
     let (before, after) = (&change.before, &change.after);
     let is_before = change.is_before(side);
-    let other = if is_before { after } else { before };
+    let other = change.other_side(side);
     if let Some(twin) = other.state.block(block.id) {
         let is_same = |id: &InstId| side.state.instruction(*id) == other.state.instruction(*id);
         let same =
