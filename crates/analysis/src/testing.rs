@@ -155,7 +155,7 @@ impl Function {
         let was = || earlier.body.iter().map(|(_, each)| each);
         let delta = GlobalDelta {
             header: earlier.body.is_empty().then_some(header),
-            instructions: now().filter(|&new| was().all(|old| old != new)).cloned().collect(),
+            instructions: now().filter(|&new| was().all(|old| old != new)).cloned().map(Into::into).collect(),
             removed: was().map(|old| old.id).filter(|&id| now().all(|new| new.id != id)).collect(),
             order: Some(self.blocks().iter().map(|block| block.id).collect()),
             blocks: self.blocks(),

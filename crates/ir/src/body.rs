@@ -19,7 +19,7 @@ pub struct Body {
     pub header: Option<Global>,
     /// In order. The first is the entry.
     pub blocks: Vec<Block>,
-    pub instructions: FxHashMap<InstId, Instruction>,
+    pub instructions: FxHashMap<InstId, Arc<Instruction>>,
     /// Parents first.
     pub loops: Vec<LoopState>,
     block_indexes: FxHashMap<BlockId, usize>,
@@ -35,7 +35,7 @@ pub struct LoopState {
     /// 1 for an outermost loop.
     pub depth: u32,
     /// `facts.parent` is an index in [`Body::loops`].
-    pub facts: Loop,
+    pub facts: Arc<Loop>,
 }
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ pub struct Replay<'a> {
     header: Option<&'a Global>,
     order: &'a [BlockId],
     blocks: FxHashMap<BlockId, &'a Block>,
-    instructions: FxHashMap<InstId, &'a Instruction>,
+    instructions: FxHashMap<InstId, &'a Arc<Instruction>>,
     loops: &'a [Arc<Loop>],
     loop_ids: &'a [LoopId],
 }
@@ -62,7 +62,7 @@ impl Body {
     }
 
     pub fn instruction(&self, id: InstId) -> Option<&Instruction> {
-        self.instructions.get(&id)
+        self.instructions.get(&id).map(Arc::as_ref)
     }
 
     pub fn block_of(&self, instruction: InstId) -> Option<BlockId> {
@@ -70,7 +70,7 @@ impl Body {
     }
 
     pub fn instructions_of<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = &'a Instruction> {
-        block.instructions.iter().filter_map(|id| self.instructions.get(id))
+        block.instructions.iter().filter_map(|&id| self.instruction(id))
     }
 
     pub fn instructions_in_order(&self) -> impl Iterator<Item = &Instruction> {
@@ -142,7 +142,7 @@ impl<'a> Replay<'a> {
             };
             let id = self.loop_ids.get(index).copied().unwrap_or(LoopId(u32::MAX));
             state.innermost_loops.extend(facts.blocks.iter().map(|&block| (block, index)));
-            state.loops.push(LoopState { id, depth, facts: Loop::clone(facts) });
+            state.loops.push(LoopState { id, depth, facts: facts.clone() });
         }
         Ok(state)
     }

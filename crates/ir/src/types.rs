@@ -60,7 +60,7 @@ pub enum NodeOperand {
     Value(TextId),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Instruction {
     pub id: InstId,
     pub name: String,
@@ -190,8 +190,8 @@ pub struct GlobalDelta {
     /// The global is gone, with all that it held; the other fields are then empty.
     pub deleted: bool,
     pub header: Option<Global>,
-    /// Instructions that are new to this function, or changed.
-    pub instructions: Vec<Instruction>,
+    /// Instructions that are new to this function, or changed. The states that a trail replays share them.
+    pub instructions: Vec<Arc<Instruction>>,
     /// Instructions that were deleted or went to another function.
     pub removed: Vec<InstId>,
     /// Blocks that are new, or whose name, list of instructions or successors changed.

@@ -51,7 +51,7 @@ pub struct View<'a> {
 
 #[derive(Clone)]
 pub struct Placed {
-    instruction: Instruction,
+    instruction: Arc<Instruction>,
     pub block: BlockId,
     pub function: GlobalId,
 }

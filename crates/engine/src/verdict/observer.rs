@@ -45,7 +45,7 @@ pub(super) struct Input {
 pub(super) struct Vectorization {
     /// The names of the blocks that can turn away to the scalar loop for another reason than too few trips.
     pub checks: Vec<String>,
-    pub body: Vec<Instruction>,
+    pub body: Vec<Arc<Instruction>>,
     /// The second, narrower vector loop for what the first leaves over.
     pub epilogue: Option<LoopId>,
 }
@@ -54,7 +54,7 @@ pub(super) struct Vectorization {
 pub(super) struct Code {
     pub globals: HashMap<GlobalId, Global>,
     pub blocks: HashMap<BlockId, Vec<InstId>>,
-    pub instructions: HashMap<InstId, (GlobalId, Instruction)>,
+    pub instructions: HashMap<InstId, (GlobalId, Arc<Instruction>)>,
 }
 
 pub(super) const ANNOTATION_SECTION: &str = "section \"llvm.metadata\"";

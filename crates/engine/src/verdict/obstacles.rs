@@ -119,7 +119,7 @@ impl Evidence<'_> {
         }
         let blocks = self.observer.nest_of(copy.entry.function, copy.id).flat_map(|each| &each.blocks);
         let ids = blocks.filter_map(|block| code.blocks.get(block)).flatten();
-        let instructions = ids.filter_map(|id| Some(&code.instructions.get(id)?.1)).collect();
+        let instructions = ids.filter_map(|id| Some(&*code.instructions.get(id)?.1)).collect();
         Some(Body { facts, instructions, code, tables: &self.conclusions.tables })
     }
 }

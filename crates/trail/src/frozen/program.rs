@@ -9,10 +9,10 @@ use serde::Deserialize;
 use super::Frozen;
 
 #[derive(Deserialize)]
-pub struct SharedLoop(Loop);
+pub struct Shared<T>(T);
 
-impl Frozen for SharedLoop {
-    type Today = Arc<ir::Loop>;
+impl<T: Frozen> Frozen for Shared<T> {
+    type Today = Arc<T::Today>;
 
     fn upgrade(self) -> Self::Today {
         Arc::new(self.0.upgrade())
@@ -39,8 +39,8 @@ structs! {
         metadata: Vec<Attachment>, attributes: Vec<Attribute>,
     } + { intrinsic: intrinsic(&kind, &name), returns_void: returns_void(&kind, &template), }
     GlobalDelta as ir::GlobalDelta {
-        id: GlobalId, deleted: bool, header: Option<Global>, instructions: Vec<Instruction>, removed: Vec<InstId>,
-        blocks: Vec<Block>, order: Option<Vec<BlockId>>, loops: Option<Vec<SharedLoop>>,
+        id: GlobalId, deleted: bool, header: Option<Global>, instructions: Vec<Shared<Instruction>>,
+        removed: Vec<InstId>, blocks: Vec<Block>, order: Option<Vec<BlockId>>, loops: Option<Vec<Shared<Loop>>>,
     }
     ModuleDelta as ir::ModuleDelta {
         preamble: Option<String>, types: Vec<String>, named_metadata: Option<String>, order: Option<Vec<GlobalId>>,

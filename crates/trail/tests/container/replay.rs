@@ -56,7 +56,7 @@ pub fn delta(id: GlobalId, old: &Body, new: &Body) -> GlobalDelta {
         id,
         deleted: false,
         header: old.is_empty().then(|| header(&format!("f{id}"), "")),
-        instructions: all(new).into_iter().filter(|it| !all(old).contains(it)).collect(),
+        instructions: all(new).into_iter().filter(|it| !all(old).contains(it)).map(Into::into).collect(),
         removed: all(old).iter().map(|it| it.id).filter(|&id| all(new).iter().all(|it| it.id != id)).collect(),
         blocks: blocks(new).into_iter().filter(|block| !blocks(old).contains(block)).collect(),
         order: Some(order(new)).filter(|new| *new != order(old)),

@@ -1,7 +1,8 @@
 //! Merges two orders of the same things into one, for an overlay or a diff.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 
 /// Indices into the two lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,14 +17,16 @@ pub enum Aligned {
 /// Keys are identities, unique within a list, so this is a longest increasing subsequence and takes
 /// O(n log n) however much changed.
 pub fn align<K: Eq + Hash>(before: &[K], after: &[K]) -> Vec<Aligned> {
-    let places: HashMap<&K, usize> = before.iter().zip(0..).collect();
+    let places: FxHashMap<&K, usize> = before.iter().zip(0..).collect();
     let shared: Vec<(usize, usize)> =
         after.iter().enumerate().filter_map(|(new, key)| Some((*places.get(key)?, new))).collect();
 
     let mut ends: Vec<usize> = Vec::new();
     let mut previous = Vec::with_capacity(shared.len());
     for (index, &(old, _)) in shared.iter().enumerate() {
-        let length = ends.partition_point(|&end| shared[end].0 < old);
+        let is_earlier = |&end: &usize| shared[end].0 < old;
+        // Most keys keep their order, and need no search.
+        let length = if ends.last().is_none_or(is_earlier) { ends.len() } else { ends.partition_point(is_earlier) };
         previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
         match ends.get_mut(length) {
             Some(end) => *end = index,

@@ -59,7 +59,8 @@ pub fn mark(change: &Change, side: &DiffSide, block: &Block) -> (Mark, Option<St
     let is_before = change.is_before(side);
     let other = change.other_side(side);
     if let Some(twin) = other.state.block(block.id) {
-        let is_same = |id: &InstId| side.state.instruction(*id) == other.state.instruction(*id);
+        // Two states share an instruction that did not change, and an `Arc` compares addresses first.
+        let is_same = |id: &InstId| side.state.instructions.get(id) == other.state.instructions.get(id);
         let same =
             change.is_empty() || (twin.instructions == block.instructions && block.instructions.iter().all(is_same));
         return (if same { Mark::Same } else { Mark::Changed }, None);

@@ -133,8 +133,8 @@ fn entries(change: &Change) -> Vec<Entry> {
         let mut entry = Entry { items, mark, lit, printed: None };
         let may_differ = match items {
             [Some(Item::Instruction(old)), Some(Item::Instruction(new))] => {
-                let (was, is) = (before.state.instruction(old), after.state.instruction(new));
-                if was.zip(is).is_some_and(|(was, is)| plainly_differs(change, was, is)) {
+                let (was, is) = (before.state.instructions.get(&old), after.state.instructions.get(&new));
+                if was != is && was.zip(is).is_some_and(|(was, is)| plainly_differs(change, was, is)) {
                     return Entry { mark: Mark::Changed, ..entry };
                 }
                 nodes_revised || was != is || !change.losses(new).is_empty()
