@@ -12,7 +12,10 @@ pub(super) fn word(cause: LoopCause, names: Names) -> Wording {
         LoopCause::AddedByPass => info(format!("The pass put it on {new}.")),
         LoopCause::AddedByRule => info(format!("The rule put it on {new}.")),
 
-        LoopCause::NewLatch => info(format!("It is now on the loop's new latch, {latch}.")),
+        LoopCause::NewLatch if names.are_in_named_blocks() => {
+            info(format!("It is now on the loop's new latch, {latch}."))
+        }
+        LoopCause::NewLatch => info("It is now on the loop's new latch."),
         LoopCause::LoopMoved => info(format!("{old} went into {}, and it went along.", names.current_function())),
         LoopCause::LoopReplaced => info(format!("It now governs {new}, which took its loop's place.")),
         LoopCause::LeftFollowUp => info(format!("It left its follow-up list, and now governs {new}.")),

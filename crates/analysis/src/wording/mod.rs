@@ -10,6 +10,7 @@ mod loops;
 mod losses;
 mod variables;
 
+use ir::Operand;
 use model::cause::{Cause, ChangeCause, FindingCause, FlagCause, LoopCause, LossCause, VariableCause};
 use model::{Fate, Severity};
 
@@ -181,6 +182,12 @@ impl<'s> Names<'_, 's> {
 
     fn instructions(self) -> String {
         listed(self.details.instructions.iter().map(|instruction| self.after.describe(instruction)))
+    }
+
+    /// Of the further instructions. A branch has no name but its block's.
+    fn are_in_named_blocks(self) -> bool {
+        let is_named = |each: &&Placed| self.after.value_name(each.function, Operand::Block(each.block)).is_some();
+        self.details.instructions.iter().all(is_named)
     }
 
     fn key(self) -> String {
