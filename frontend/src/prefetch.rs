@@ -101,7 +101,10 @@ impl Prefetcher {
     fn ask_through(&self, part: Option<(SharedAnswer, usize)>, call: Call, parser: Parser) -> SharedAnswer {
         let early = self.find(&call).unwrap_or_else(|| {
             let call = call.clone();
-            async move { parser(text_of(&call, part).await) }.boxed_local().shared()
+            let early = async move { parser(text_of(&call, part).await) }.boxed_local().shared();
+            // The first poll sends the request. Left to their tasks, requests would not leave in the order of asking.
+            early.clone().now_or_never();
+            early
         });
         let mut answers = self.answers.borrow_mut();
         answers.retain(|entry| entry.call != call);
