@@ -16,10 +16,14 @@ pub fn tag_chip(line: &Line) -> Html {
 }
 
 pub fn tone_icon(tone: Tone) -> Option<Html> {
+    icon_of(tone).map(icon)
+}
+
+pub fn icon_of(tone: Tone) -> Option<Icon> {
     match tone {
-        Tone::Error | Tone::Warning => Some(icon(Icon::Warning)),
-        Tone::Altered => Some(icon(Icon::Flask)),
-        Tone::Ok => Some(icon(Icon::Check)),
+        Tone::Error | Tone::Warning => Some(Icon::Warning),
+        Tone::Altered => Some(Icon::Flask),
+        Tone::Ok => Some(Icon::Check),
         Tone::Plain => None,
     }
 }

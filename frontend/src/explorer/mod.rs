@@ -6,6 +6,7 @@ mod export;
 mod inspector;
 mod keys;
 mod lines;
+mod marks;
 mod panes;
 mod search;
 mod source;
@@ -115,7 +116,7 @@ fn Loaded(&Props { embedded }: &Props) -> Html {
             if !store.concealed && maximised.is_none() { <summary::Summary has_editor={!embedded} pane={panes.summary.clone()} /> }
             if !store.concealed && maximised != Some(Maximised::Stage) { <trail::Trail panes={panes.clone()} /> }
             if store.concealed || maximised != Some(Maximised::Trail) {
-                <div class={classes!("panes", store.concealed.then_some("concealed"))} {style}>
+                <div class={classes!("panes", store.concealed.then_some("concealed"), (has_steps && has_inspector).then_some("with-both"))} {style}>
                     if has_steps { <steps::Steps pane={panes.steps.clone()} /> }
                     <stage::Stage {function} {on_popup} {detail} panes={panes.clone()} />
                     if has_inspector {

@@ -2,20 +2,20 @@
 
 use std::rc::Rc;
 
-use api::overview::{Column, Grouping, Mark, Query, TRAIL_ROW_HEIGHT, TrailQuery, TrailRow, TrailView};
+use api::overview::{Column, Grouping, Query, TRAIL_ROW_HEIGHT, TrailQuery, TrailRow, TrailView};
 use model::Fate;
 use web_sys::Element;
 use yew::prelude::*;
 
 use super::chart::LiveChart;
 use super::columns::{CurrentColumn, Cursor, column, ticks};
-use super::lines::{tone_icon, visit};
+use super::lines::visit;
 use super::panes::{Maximised, Panes};
-use super::use_page;
+use super::{marks, use_page};
 use crate::browser;
 use crate::fetch::{Call, use_fetch};
 use crate::state::{Action, Store, use_store};
-use crate::ui::{Edge, Icon, VirtualList, failure, fate_icon, icon, picker, use_resize};
+use crate::ui::{Edge, Icon, VirtualList, failure, icon, picker, use_resize};
 
 const GROUPINGS: [(Grouping, &str); 4] = [
     (Grouping::Key, "By key"),
@@ -157,18 +157,9 @@ fn row(store: &Store, edit: &Edit, row: &TrailRow) -> Html {
                 <code class="ellipsis">{&row.label}</code><span class="aside">{&row.detail}</span>
             </button>
             <div class="line">
-                <svg aria-hidden="true"><path d={row.path.clone()} /></svg>
-                {for row.marks.iter().map(|each| mark(store, each))}
+                <svg aria-hidden="true"><path class="strands" d={row.path.clone()} />{marks::drawing(&row.marks)}</svg>
+                {for row.marks.iter().map(|mark| marks::button(store, mark))}
             </div>
         </div>
-    }
-}
-
-fn mark(store: &Store, mark: &Mark) -> Html {
-    let glyph = mark.fate.map(fate_icon).or_else(|| tone_icon(mark.tone)).unwrap_or_else(|| icon(Icon::Info));
-    html! {
-        <button class={classes!("mark", mark.fate.map(|fate| format!("fate-{fate}")), mark.tone.as_str())} tabindex="-1"
-            style={format!("left:{}px;top:{}px", mark.x, mark.y)} title={mark.title.clone()} aria-label={mark.title.clone()}
-            data-count={(!mark.count.is_empty()).then(|| mark.count.clone())} onclick={visit(store, mark.place)}>{glyph}</button>
     }
 }

@@ -1,4 +1,6 @@
 //! Icons, as strokes on a 16 by 16 grid, so that none depends on a font.
+//!
+//! The paths that the trail's marks show have only relative commands, so that a move in front puts one anywhere.
 
 use std::fmt::{self, Display};
 
@@ -37,16 +39,20 @@ pub enum Icon {
 pub struct FateIcon(pub Fate);
 
 pub fn icon(icon: Icon) -> Html {
-    strokes(match icon {
-        Icon::Check => "M3 8.5l3.5 3.5L13 4.5",
+    strokes(icon_path(icon))
+}
+
+pub fn icon_path(icon: Icon) -> &'static str {
+    match icon {
+        Icon::Check => "m3 8.5l3.5 3.5 6.5-7.5",
         Icon::Close => "M4 4l8 8M12 4l-8 8",
         Icon::Copy => "M5.5 5.5h8v8h-8zM10.5 3.5v-1h-8v8h1",
         Icon::Down => "M4 6l4 4 4-4",
         Icon::Download => "M8 2.5v8M4.5 7.5L8 11l3.5-3.5M3 13.5h10",
         Icon::Edit => "M2.5 13.5l.7-3L11 2.7 13.3 5l-7.8 7.8z",
         Icon::External => "M9 3h4v4M13 3L7.5 8.5M11.5 9.5V13H3V4.5h3.5",
-        Icon::Flask => "M5.5 2h5M6.5 2v4.5L3 13.5h10L9.5 6.5V2M4.8 10h6.4",
-        Icon::Info => "M8 1.8a6.2 6.2 0 1 0 .01 0zM8 7.5V11M8 5v.1",
+        Icon::Flask => "m5.5 2h5m-4 0v4.5l-3.5 7h10l-3.5-7v-4.5m-4.7 8h6.4",
+        Icon::Info => "m8 1.8a6.2 6.2 0 1 0 .01 0zm0 5.7v3.5m0-6v.1",
         Icon::Keyboard => "M1.5 4h13v8h-13zM4 6.7h.1M6.6 6.7h.1M9.3 6.7h.1M12 6.7h.1M5.5 9.5h5",
         Icon::Left => "M10 4L6 8l4 4",
         Icon::Link => "M6.5 9.5l3-3M7.5 4.5l1-1a2.8 2.8 0 0 1 4 4l-1 1M8.5 11.5l-1 1a2.8 2.8 0 0 1-4-4l1-1",
@@ -61,8 +67,8 @@ pub fn icon(icon: Icon) -> Html {
         Icon::Search => "M7 2.5a4.5 4.5 0 1 0 .01 0zM10.5 10.5L14 14",
         Icon::Theme => "M13.5 9.5a5.8 5.8 0 1 1-7-7 5 5 0 0 0 7 7z",
         Icon::Up => "M4 10l4-4 4 4",
-        Icon::Warning => "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.1",
-    })
+        Icon::Warning => "m8 2l6.5 11.5h-13zm0 4.5v3m0 2v.1",
+    }
 }
 
 pub fn fate_icon(fate: Fate) -> Html {
@@ -72,15 +78,15 @@ pub fn fate_icon(fate: Fate) -> Html {
 /// A fate's glyph, for drawing inside other SVG: stroked, not filled.
 pub fn fate_path(fate: Fate) -> &'static str {
     match fate {
-        Fate::Added => "M8 3.5v9M3.5 8h9",
-        Fate::Moved => "M3 8h10M9 4l4 4-4 4",
-        Fate::Cloned => "M2.5 8H7l4-4h2.5M7 8l4 4h2.5",
-        Fate::Merged => "M13.5 8H9L5 4H2.5M9 8l-4 4H2.5",
-        Fate::Rewritten => "M2.5 9.5C5 2.5 11 13.5 13.5 6.5",
-        Fate::Consumed => "M3 8.5l3.5 3.5L13 4.5",
-        Fate::Converted => "M8 3l5 5-5 5-5-5z",
-        Fate::Deleted => "M3.5 8h9",
-        Fate::Dropped => "M4 4l8 8M12 4l-8 8",
+        Fate::Added => "m8 3.5v9m-4.5-4.5h9",
+        Fate::Moved => "m3 8h10m-4-4l4 4-4 4",
+        Fate::Cloned => "m2.5 8h4.5l4-4h2.5m-6.5 4l4 4h2.5",
+        Fate::Merged => "m13.5 8h-4.5l-4-4h-2.5m6.5 4l-4 4h-2.5",
+        Fate::Rewritten => "m2.5 9.5c2.5-7 8.5 4 11-3",
+        Fate::Consumed => "m3 8.5l3.5 3.5 6.5-7.5",
+        Fate::Converted => "m8 3l5 5-5 5-5-5z",
+        Fate::Deleted => "m3.5 8h9",
+        Fate::Dropped => "m4 4l8 8m0-8l-8 8",
     }
 }
 

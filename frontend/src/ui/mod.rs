@@ -11,7 +11,7 @@ mod size;
 pub use api::text::{counted, number};
 pub use completer::{Choice, Completer};
 pub use dialog::Dialog;
-pub use icons::{FateIcon, Icon, fate_icon, fate_path, icon};
+pub use icons::{FateIcon, Icon, fate_icon, fate_path, icon, icon_path};
 pub use list::{MARGIN as LIST_MARGIN, VirtualList};
 pub use markup::{Escaped, Prose, markup, prose};
 use model::Fate;
