@@ -108,7 +108,7 @@ pub(super) fn IrView(ViewProps { answer, controls, is_stale }: &ViewProps) -> Ht
             <p class="empty">{"There is no IR to show at this step."}</p>
         } else {
             <VirtualList class="ir-diff" label={if is_assembly { "Assembly" } else { "IR" }} count={ir.count as usize} row_height={ROW_HEIGHT} {row}
-                reveal={reveal.map(|row| row as usize)} {on_range} />
+                reveal={reveal.map(|row| row as usize)} {on_range} defers_margins=true />
         }
     </> }
 }

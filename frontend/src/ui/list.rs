@@ -31,6 +31,9 @@ pub struct Props {
     /// Lies under the rows, and scrolls with them.
     #[prop_or_default]
     pub backdrop: Html,
+    /// For costly rows that every step replaces. None is drawn beyond the edges until the user scrolls or enters the list.
+    #[prop_or_default]
+    pub defers_margins: bool,
     #[prop_or_default]
     pub class: Classes,
 }
@@ -41,17 +44,22 @@ struct Viewport {
     top: i32,
     height: i32,
     header: i32,
+    has_margins: bool,
 }
 
 /// Its parent must bound its height.
 #[component]
 pub fn VirtualList(props: &Props) -> Html {
     let (node, redraw, height) = (use_node_ref(), use_force_update(), props.row_height);
-    let viewport = use_mut_ref(|| Viewport { top: 0, height: 24 * height as i32, header: 0 });
+    let viewport = use_mut_ref(|| Viewport { top: 0, height: 24 * height as i32, header: 0, has_margins: true });
     let measure = {
         let (node, viewport) = (node.clone(), viewport.clone());
         move || {
-            let Some(now) = node.cast::<Element>().map(|list| Viewport::of(&list)) else { return };
+            let Some(list) = node.cast::<Element>() else { return };
+            let (before, mut now) = (*viewport.borrow(), Viewport::of(&list));
+            let has_focus = || list.matches(":focus-within").unwrap_or(false);
+            // A zoomed page scrolls to the nearest pixel of the screen.
+            now.has_margins = before.has_margins || before.top.abs_diff(now.top) > 1 || has_focus();
             if viewport.replace(now).rows(height) != now.rows(height) {
                 redraw.force_update();
             }
@@ -67,6 +75,7 @@ pub fn VirtualList(props: &Props) -> Html {
     use_memo((props.reveal, props.count), |&(row, count)| {
         // The rows to draw are those in view after the scroll, or they would be drawn twice.
         viewport.borrow_mut().reveal(row, count, height);
+        viewport.borrow_mut().has_margins &= !(props.defers_margins && row.is_some());
         // An effect can come a frame late, and that frame would be blank. This runs before the next.
         let (list, after_reveal) = (node.clone(), measure.clone());
         spawn_local(async move {
@@ -117,10 +126,13 @@ fn reveal_focused(event: &FocusEvent) {
 impl Viewport {
     fn of(list: &Element) -> Self {
         let header = list.first_element_child().map_or(0, |header| header.client_height());
-        Viewport { top: list.scroll_top().max(0), height: list.client_height(), header }
+        Viewport { top: list.scroll_top().max(0), height: list.client_height(), header, has_margins: true }
     }
 
     fn rows(self, row_height: usize) -> Range<usize> {
+        if !self.has_margins {
+            return self.top as usize / row_height..((self.top + self.height) as usize).div_ceil(row_height);
+        }
         let first = self.top as usize / row_height / MARGIN * MARGIN;
         first.saturating_sub(MARGIN)..first + self.height as usize / row_height + 2 * MARGIN
     }
