@@ -19,11 +19,15 @@ pub struct Traced {
 }
 
 pub fn trace((source, passes): (impl AsRef<str>, impl AsRef<str>)) -> Traced {
+    trace_with(source.as_ref(), &["--passes", passes.as_ref(), "--track", "trip-counts"])
+}
+
+fn trace_with(source: &str, flags: &[&str]) -> Traced {
     let folder = tempfile::tempdir().unwrap();
     let (input, output) = (folder.path().join("input.ll"), folder.path().join("out.trail"));
-    std::fs::write(&input, source.as_ref()).unwrap();
+    std::fs::write(&input, source).unwrap();
     let mut command = testkit::passtrail();
-    command.arg("trace").arg(input).args(["--passes", passes.as_ref(), "--track", "trip-counts", "--output"]);
+    command.arg("trace").arg(input).args(flags).arg("--output");
     testkit::stdout_of(command.arg(&output));
     let trail = Trail::open(std::fs::read(output).unwrap()).unwrap();
     let function = trail.module_at(StepId(0)).unwrap().definitions().next();

@@ -129,3 +129,67 @@ fn nodes_that_differ_beyond_what_is_shown_are_not_called_the_same() {
     let after = all_words(&narrowed.sides[1]);
     assert!(after.contains("[and more nodes]") && after.contains("Not the same metadata as before"), "{after}");
 }
+
+#[test]
+fn a_change_in_the_last_latches_of_a_machine_loop_is_shown() {
+    let test = |index| {
+        format!(
+            "t{index}:
+              %v{index} = load volatile i1, ptr %p
+              br i1 %v{index}, label %t0, label %t{}\n",
+            index + 1
+        )
+    };
+    let tests: String = (0..12).map(test).collect();
+    // Branch folding merges the tails of the last two latches.
+    let source = format!(
+        "declare void @g()
+        define void @f(ptr %p) {{
+        entry:
+          br label %t0
+        {tests}
+        t12:
+          %last = load volatile i1, ptr %p
+          br i1 %last, label %left, label %right
+        left:
+          store volatile i32 1, ptr %p
+          call void @g()
+          call void @g()
+          call void @g()
+          br label %t0
+        right:
+          store volatile i32 2, ptr %p
+          call void @g()
+          call void @g()
+          call void @g()
+          br label %t0
+        }}"
+    );
+    let mut traced = trace_with(&source, &["--passes", "verify", "--codegen", "--target", "x86_64-unknown-linux-gnu"]);
+    let outline = traced.trail.outline().unwrap();
+    let mut steps = (0..outline.steps.len()).map(StepId::after);
+    traced.query.step = steps.find(|&step| outline.pass_name(step) == "branch-folder").unwrap();
+    let first_nine = (1..=9).map(|index| format!("%bb.{index}")).collect::<Vec<_>>().join(", ");
+    let expected = [format!("{first_nine}, %bb.14 [and 4 more]"), format!("{first_nine} [and 4 more]")];
+    assert_eq!(traced.fact("Latches"), expected);
+}
+
+#[test]
+fn a_latch_without_a_name_is_left_out_of_a_message() {
+    let source = "define void @f(ptr %p) {
+          br label %1
+        1:
+          %2 = load volatile i1, ptr %p
+          br i1 %2, label %3, label %4
+        3:
+          store volatile i8 0, ptr %p
+          br label %1, !llvm.loop !0
+        4:
+          ret void
+        }
+        !0 = distinct !{!0, !1}
+        !1 = !{!\"llvm.loop.mustprogress\"}";
+    let traced = trace((source, "loop-rotate"));
+    let messages: Vec<_> = traced.trail.ledger().unwrap().events.iter().map(|event| &*event.message).collect();
+    assert_eq!(messages, ["It is now on the loop's new latch."]);
+}

@@ -6,6 +6,7 @@ use ir::machine::Trait;
 use model::machine::State;
 
 use super::{MachineChange, block_name};
+use crate::step_view::{abridge, code};
 
 /// Each fact's name, and what it means.
 const FACTS: [(&str, &str); 5] = [
@@ -37,15 +38,17 @@ pub fn build(machine: &MachineChange) -> Loops {
         return Loops { nests, ..Loops::default() };
     };
     let earlier = twin(after, subject, &machine.before).map(|index| facts(machine, &machine.before, index));
-    let section = |(at, (later, (name, meaning))): (usize, (Line, (&str, &str)))| {
+    let section = |(at, (mut later, (name, meaning))): (usize, (Line, (&str, &str)))| {
         let mut title = Line::new(vec![Token::new(Style::Prose, name).titled(meaning)]);
-        let earlier = earlier.as_ref().map(|facts| facts[at].clone()).filter(|earlier| earlier.text() != later.text());
-        title.mark = if earlier.is_some() { Mark::Changed } else { Mark::Same };
-        Section {
-            title,
-            sides: earlier.into_iter().chain([later]).map(|line| vec![line]).collect(),
-            ..Section::default()
+        let mut earlier =
+            earlier.as_ref().map(|facts| facts[at].clone()).filter(|earlier| earlier.text() != later.text());
+        if let Some(earlier) = &mut earlier {
+            title.mark = Mark::Changed;
+            code::mark_changes(&mut earlier.tokens, &mut later.tokens, |token| token.text.clone());
         }
+        let mut sides: Vec<_> = earlier.into_iter().chain([later]).map(|line| vec![line]).collect();
+        abridge::blocks(&mut sides);
+        Section { title, sides, ..Section::default() }
     };
     let facts = facts(machine, after, subject).into_iter().zip(FACTS).enumerate().map(section).collect();
     let name = Line::of(Style::Label, block_name(after, after.code.loops[subject].header));
@@ -72,7 +75,7 @@ fn facts(machine: &MachineChange, state: &State, index: usize) -> [Line; 5] {
     let blocks: Vec<_> = state.code.blocks_in_loop(index).collect();
     let instructions = blocks.iter().flat_map(|block| state.code.contents(block));
     let size = instructions.filter(|instruction| !instruction.is(Trait::EmitsNothing)).count();
-    let latches: Vec<_> = each.latches.iter().take(8).map(|&id| block_name(state, id)).collect();
+    let latches = each.latches.iter().map(|&id| Token::new(Style::Label, block_name(state, id)));
     let properties = match state.origins.get(index).filter(|origin| !origin.properties.is_empty()) {
         None => words("none".into()),
         Some(origin) if !origin.finds_id => {
@@ -83,7 +86,7 @@ fn facts(machine: &MachineChange, state: &State, index: usize) -> [Line; 5] {
     [
         properties,
         Line::of(Style::Label, block_name(state, each.header)),
-        Line::of(Style::Label, latches.join(", ")),
+        Line::new(code::comma_separated(latches)),
         words(counted(blocks.iter().map(|block| block.align).max().unwrap_or(1) as usize, "byte")),
         words(format!("{}, {}", counted(blocks.len(), "block"), counted(size, "instruction"))),
     ]
