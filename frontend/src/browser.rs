@@ -1,10 +1,15 @@
 //! The browser's services: clipboard, downloads, storage and history.
 
+use std::cell::Cell;
+
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     Blob, Document, HtmlAnchorElement, HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement, Url, Window,
 };
+
+/// What can wait leaves the browser this long to draw the step in view.
+pub const DRAWING_MS: u32 = 30;
 
 pub fn window() -> Window {
     web_sys::window().expect("the page runs in a window")
@@ -115,4 +120,28 @@ pub fn is_typing(event: &web_sys::Event) -> bool {
 /// The nearest element at or around the event's target that fits the selector.
 pub fn closest(event: &web_sys::Event, selector: &str) -> Option<web_sys::Element> {
     event.target()?.dyn_into::<web_sys::Element>().ok()?.closest(selector).ok()?
+}
+
+/// Work that is under way, such as a request. While there is any, the root element has `data-busy`, for a test to read.
+pub struct Busy(());
+
+impl Busy {
+    pub fn start() -> Self {
+        Self::count(1);
+        Self(())
+    }
+
+    fn count(change: i32) {
+        thread_local!(static UNDER_WAY: Cell<i32> = const { Cell::new(0) });
+        UNDER_WAY.set(UNDER_WAY.get() + change);
+        if let Some(root) = document().document_element() {
+            root.toggle_attribute_with_force("data-busy", UNDER_WAY.get() > 0).ok();
+        }
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        Self::count(-1);
+    }
 }

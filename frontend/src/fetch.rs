@@ -1,7 +1,6 @@
 //! Requests to the server. Only the JSON is generic, which keeps the page small.
 
 use std::any::Any;
-use std::cell::Cell;
 use std::rc::Rc;
 
 pub use api::Problem;
@@ -14,9 +13,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
-use web_sys::AbortController;
+use web_sys::{AbortController, RequestCache};
 use yew::prelude::*;
 
+use crate::browser::Busy;
 use crate::prefetch::SharedAnswer;
 use crate::state::State;
 
@@ -166,9 +166,12 @@ impl Call {
 
     /// Dropping the future aborts the request.
     async fn send(&self, file: Option<&JsValue>) -> Result<String, Problem> {
-        let mut busy = Busy::start();
-        let signal = busy.0.as_ref().map(AbortController::signal);
+        let (_busy, mut abort) = (Busy::start(), Abort(AbortController::new().ok()));
+        let signal = abort.0.as_ref().map(AbortController::signal);
         let builder = RequestBuilder::new(&self.url).method(self.method.clone()).abort_signal(signal.as_ref());
+        // The answer to a POST is never cached, and saying so spares the browser a look.
+        let builder =
+            builder.cache(if self.method == Method::POST { RequestCache::NoStore } else { RequestCache::Default });
         let request = match (file, &self.body) {
             (Some(file), _) => builder.header("Content-Type", "application/octet-stream").body(file),
             (None, Some(body)) => builder.header("Content-Type", "application/json").body(JsValue::from_str(body)),
@@ -179,7 +182,7 @@ impl Call {
         // Bytes reach wasm in one copy, whereas a text is decoded and then encoded again.
         let text = String::from_utf8_lossy(&response.binary().await.map_err(silent)?).into_owned();
         // Nothing is left to abort.
-        busy.0 = None;
+        abort.0 = None;
         if response.ok() {
             return Ok(text);
         }
@@ -214,28 +217,12 @@ impl Drop for Task {
     }
 }
 
-/// A request that is out. While there is any, the root element has `data-busy`, for a style or a test to read.
-struct Busy(Option<AbortController>);
+/// Aborts a request when it is dropped.
+struct Abort(Option<AbortController>);
 
-impl Busy {
-    fn start() -> Self {
-        Self::count(1);
-        Self(AbortController::new().ok())
-    }
-
-    fn count(change: i32) {
-        thread_local!(static REQUESTS: Cell<i32> = const { Cell::new(0) });
-        REQUESTS.set(REQUESTS.get() + change);
-        if let Some(root) = crate::browser::document().document_element() {
-            root.toggle_attribute_with_force("data-busy", REQUESTS.get() > 0).ok();
-        }
-    }
-}
-
-impl Drop for Busy {
+impl Drop for Abort {
     fn drop(&mut self) {
         self.0.as_ref().inspect(|request| request.abort());
-        Self::count(-1);
     }
 }
 

@@ -13,14 +13,13 @@ use page_state::Job;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
+use crate::browser::DRAWING_MS;
 use crate::fetch::{Call, Problem, Task, parse_any};
 use crate::state::{Action, Store, use_new_store};
 use crate::ui::{button, counted};
 
 /// How long a motion waits for the views' answers. After that, each view follows when its own has come.
 const PATIENCE_MS: u32 = 120;
-/// Reading ahead leaves the browser this long to draw the step in view.
-const DRAWING_MS: u32 = 30;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {

@@ -16,6 +16,11 @@ const GATE: &str = "const fetch = window.fetch;
         : window.refused ? Promise.reject(new window.TypeError())
         : window.held ? new Promise(answer => held.push(() => answer(fetch(request)))) : fetch(request);";
 
+/// Whether a row that is not drawn shows at the top of the IR, and at its bottom.
+const GAPS_IN_IR: &str = "const list = document.querySelector('.ir-diff'), all = list.lastElementChild;
+    const [view, whole, first, last] = [list, all, all.firstElementChild, all.lastElementChild].map(each => each.getBoundingClientRect());
+    return [first.top > view.top + 1, last.bottom < Math.min(view.bottom, whole.bottom) - 1]";
+
 /// A browser at the input of a function with hundreds of annotations, and the steps that changed it.
 fn visit_input(server: &Server) -> (Browser, Vec<u64>) {
     let source = corpus::unoptimized_ir(&corpus::zlib_file("inffast.c"), 22, "O2");
@@ -64,6 +69,44 @@ fn stepping_shows_what_a_fresh_visit_does() {
         wait_for_view(&browser, steps[2]);
         assert_eq!(stepped, shown(&browser), "in tab {tab}");
     }
+}
+
+#[test]
+fn every_step_that_was_shown_is_in_the_history_however_briefly() {
+    let server = Server::start();
+    let (browser, steps) = visit_input(&server);
+    browser.settle();
+    // No timer fires, as if each step came before the last one's entry was due.
+    browser
+        .eval("window.timer = window.setTimeout; window.setTimeout = (work, wait) => wait > 0 ? 0 : timer(work, wait)");
+    for step in &steps[1..=2] {
+        browser.press("j");
+        browser.wait_for(&format!(".step-panel[data-step='{step}']"));
+    }
+    browser.eval("window.setTimeout = window.timer");
+    browser.press("j");
+    wait_for_view(&browser, steps[3]);
+    for &step in steps[..3].iter().rev() {
+        browser.back();
+        wait_for_view(&browser, step);
+    }
+}
+
+#[test]
+fn each_mark_of_the_trail_is_drawn_under_its_button() {
+    let server = Server::start();
+    let (browser, _) = visit_input(&server);
+    browser.wait_for(".track .mark");
+    let script = "return [...document.querySelectorAll('.track .mark')].map(button => {
+        const kind = button.parentNode.querySelector(`[class='${button.className.replace('mark', 'marks')}']`);
+        const box = button.getBoundingClientRect(), [outlines, glyphs] = kind.children;
+        const at = (path, x, y) => new DOMPoint(box.x + x, box.y + y).matrixTransform(path.getScreenCTM().inverse());
+        const inner = [4, 6, 8, 10, 12];
+        return outlines.isPointInFill(at(outlines, 1, 8)) && outlines.isPointInFill(at(outlines, 15, 8))
+            && inner.some(x => inner.some(y => glyphs.isPointInStroke(at(glyphs, x, y))));
+    })";
+    let drawn: Vec<bool> = serde_json::from_value(browser.eval(script)).unwrap();
+    assert!(drawn.len() > 3 && !drawn.contains(&false), "{drawn:?}");
 }
 
 #[test]
@@ -155,7 +198,15 @@ fn whatever_is_in_sight_is_drawn() {
         wait_for_view(&browser, step);
         assert!(in_sight(".ir-diff", ".ir-row .line:not(.same)") > 0, "at step {step}");
         assert_eq!(in_sight(".ir-diff", ".ir-row:empty"), 0, "at step {step}");
+        assert_eq!(browser.eval(GAPS_IN_IR), json!([false, false]), "at step {step}");
     }
+    // Rows beyond the edges are drawn only for someone who scrolls.
+    browser.settle();
+    assert!(browser.count(".ir-row") as u64 <= in_sight(".ir-diff", ".ir-row") + 1);
+    browser.eval("document.querySelector('.ir-diff').scrollTop += 50");
+    browser.settle();
+    assert!(browser.count(".ir-row") as u64 >= in_sight(".ir-diff", ".ir-row") + 4);
+    assert_eq!(browser.eval(GAPS_IN_IR), json!([false, false]));
 
     // One bad question does not take the others with it.
     let id = browser.url().split(['/', '?']).nth(4).unwrap().to_owned();

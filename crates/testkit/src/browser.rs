@@ -64,20 +64,25 @@ impl Browser {
         self.settle();
     }
 
+    /// This and the next three wait for the page first, whose address follows a step only once that is drawn.
     pub fn reload(&self) {
+        self.settle();
         self.once(self.client.refresh());
         self.settle();
     }
 
     pub fn back(&self) {
+        self.settle();
         self.once(self.client.back());
     }
 
     pub fn forward(&self) {
+        self.settle();
         self.once(self.client.forward());
     }
 
     pub fn url(&self) -> String {
+        self.settle();
         self.once(self.client.current_url()).into()
     }
 

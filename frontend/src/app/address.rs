@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use api::Snapshot;
 use api::place::Place;
+use gloo_timers::callback::Timeout;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 use yew::prelude::*;
 
-use crate::browser;
+use crate::browser::{self, Busy, DRAWING_MS};
 use crate::editor::history;
 use crate::fetch::Call;
 use crate::state::{Action, Store};
@@ -18,6 +19,24 @@ use crate::ui::use_window_event;
 /// The state's address when it last agreed with the browser's. `None` while the state is catching up with the
 /// browser, whose own spelling (`/`, or a bare permalink) is then left alone.
 type Agreed = Rc<RefCell<Option<String>>>;
+
+/// A new entry in the browser's history, which is added when this is dropped. That keeps the browser busy for some
+/// milliseconds, so it waits until the step is drawn, or the next one comes.
+struct Entry {
+    address: String,
+    agreed: Agreed,
+    _busy: Busy,
+}
+
+impl Drop for Entry {
+    fn drop(&mut self) {
+        // Back and Forward overtake it.
+        if self.agreed.borrow().is_some() {
+            let push = |history: web_sys::History| history.push_state_with_url(&JsValue::NULL, "", Some(&self.address));
+            browser::window().history().and_then(push).ok();
+        }
+    }
+}
 
 /// Gives the snapshot in view, if the trace is one's.
 #[hook]
@@ -37,16 +56,16 @@ pub fn use_address(store: Store) -> Option<Rc<Snapshot>> {
     let snapshot = (*snapshot).clone().filter(|snapshot| store.trace.as_deref() == Some(&snapshot.trace));
     let address = store.is_settled().then(|| address(&store, snapshot.as_deref()));
     use_effect_with((address, store.problem.is_some()), move |(address, has_failed)| {
-        let mut agreed = agreed.borrow_mut();
-        if let Some(address) =
-            address.as_ref().filter(|&address| agreed.as_ref().is_some_and(|before| before != address))
-        {
-            browser::window()
-                .history()
-                .and_then(|history| history.push_state_with_url(&JsValue::NULL, "", Some(address)))
-                .ok();
-        }
-        *agreed = address.clone().or(agreed.take()).or(has_failed.then(String::new));
+        let before = agreed.take();
+        agreed.replace(address.clone().or(before.clone()).or(has_failed.then(String::new)));
+        let timer =
+            before.zip(address.clone()).filter(|(before, address)| before != address).map(|(before, address)| {
+                let is_same_trace = before.split('?').next() == address.split('?').next();
+                let entry = Entry { address, agreed, _busy: Busy::start() };
+                // Drafts go by the path, so a new trace's entry cannot wait.
+                is_same_trace.then(|| Timeout::new(DRAWING_MS, move || drop(entry)))
+            });
+        move || drop(timer)
     });
     snapshot
 }
