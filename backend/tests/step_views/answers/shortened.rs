@@ -169,9 +169,14 @@ fn a_change_in_the_last_latches_of_a_machine_loop_is_shown() {
     let outline = traced.trail.outline().unwrap();
     let mut steps = (0..outline.steps.len()).map(StepId::after);
     traced.query.step = steps.find(|&step| outline.pass_name(step) == "branch-folder").unwrap();
-    let first_nine = (1..=9).map(|index| format!("%bb.{index}")).collect::<Vec<_>>().join(", ");
-    let expected = [format!("{first_nine}, %bb.14 [and 4 more]"), format!("{first_nine} [and 4 more]")];
+    let first = (1..=8).map(|index| format!("%bb.{index}, ")).collect::<String>();
+    let expected = [format!("{first}%bb.15, %bb.14 [and 4 more]"), format!("{first}%bb.15 [and 4 more]")];
     assert_eq!(traced.fact("Latches"), expected);
+
+    // The merged tail is a new block, though it has the number of an old latch.
+    let latches = traced.loops().facts.into_iter().find(|fact| fact.title.text() == "Latches").unwrap();
+    let marked = latches.sides.iter().flatten().flat_map(|line| &line.tokens).filter(|token| token.changed);
+    assert_eq!(marked.map(|token| &*token.text).collect::<Vec<_>>(), ["%bb.15", "%bb.14", "%bb.15"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use api::step_view::{Line, Loops, Mark, Section, Style, Token};
 use api::text::counted;
-use ir::machine::Trait;
+use ir::machine::{Loop, Trait};
 use model::machine::State;
 
 use super::{MachineChange, block_name};
@@ -37,20 +37,23 @@ pub fn build(machine: &MachineChange) -> Loops {
     let Some(subject) = all.clone().find(|&index| machine.ties.lights_loop(after, index)).or(all.next()) else {
         return Loops { nests, ..Loops::default() };
     };
-    let earlier = twin(after, subject, &machine.before).map(|index| facts(machine, &machine.before, index));
-    let section = |(at, (mut later, (name, meaning))): (usize, (Line, (&str, &str)))| {
+    let origin = twin(after, subject, &machine.before);
+    let earlier = origin.map(|index| facts(machine, &machine.before, index, Some(&after.code.loops[subject])));
+    let later = facts(machine, after, subject, origin.map(|index| &machine.before.code.loops[index]));
+    let section = |(at, (later, (name, meaning))): (usize, (Line, (&str, &str)))| {
         let mut title = Line::new(vec![Token::new(Style::Prose, name).titled(meaning)]);
-        let mut earlier =
-            earlier.as_ref().map(|facts| facts[at].clone()).filter(|earlier| earlier.text() != later.text());
-        if let Some(earlier) = &mut earlier {
-            title.mark = Mark::Changed;
-            code::mark_changes(&mut earlier.tokens, &mut later.tokens, |token| token.text.clone());
-        }
+        let differs = |earlier: &Line| match earlier.tokens.first().map(|token| token.style) {
+            // Passes renumber blocks, which is no change.
+            Some(Style::Label) => earlier.tokens.iter().chain(&later.tokens).any(|block| block.changed),
+            _ => earlier.text() != later.text(),
+        };
+        let earlier = earlier.as_ref().map(|facts| facts[at].clone()).filter(differs);
+        title.mark = if earlier.is_some() { Mark::Changed } else { Mark::Same };
         let mut sides: Vec<_> = earlier.into_iter().chain([later]).map(|line| vec![line]).collect();
         abridge::blocks(&mut sides);
         Section { title, sides, ..Section::default() }
     };
-    let facts = facts(machine, after, subject).into_iter().zip(FACTS).enumerate().map(section).collect();
+    let facts = later.into_iter().zip(FACTS).enumerate().map(section).collect();
     let name = Line::of(Style::Label, block_name(after, after.code.loops[subject].header));
     Loops { nests, subject: Some(name), family: Vec::new(), facts }
 }
@@ -70,12 +73,14 @@ fn title(machine: &MachineChange, state: &State, index: usize) -> Line {
     line
 }
 
-fn facts(machine: &MachineChange, state: &State, index: usize) -> [Line; 5] {
+/// A block is marked if it has not the same role in `twin`.
+fn facts(machine: &MachineChange, state: &State, index: usize, twin: Option<&Loop>) -> [Line; 5] {
     let (each, words) = (&state.code.loops[index], |text: String| Line::of(Style::Prose, text));
     let blocks: Vec<_> = state.code.blocks_in_loop(index).collect();
     let instructions = blocks.iter().flat_map(|block| state.code.contents(block));
     let size = instructions.filter(|instruction| !instruction.is(Trait::EmitsNothing)).count();
-    let latches = each.latches.iter().map(|&id| Token::new(Style::Label, block_name(state, id)));
+    let named = |id, changed| Token { changed, ..Token::new(Style::Label, block_name(state, id)) };
+    let latches = each.latches.iter().map(|&id| named(id, twin.is_some_and(|twin| !twin.latches.contains(&id))));
     let properties = match state.origins.get(index).filter(|origin| !origin.properties.is_empty()) {
         None => words("none".into()),
         Some(origin) if !origin.finds_id => {
@@ -85,7 +90,7 @@ fn facts(machine: &MachineChange, state: &State, index: usize) -> [Line; 5] {
     };
     [
         properties,
-        Line::of(Style::Label, block_name(state, each.header)),
+        Line::new(vec![named(each.header, twin.is_some_and(|twin| twin.header != each.header))]),
         Line::new(code::comma_separated(latches)),
         words(counted(blocks.iter().map(|block| block.align).max().unwrap_or(1) as usize, "byte")),
         words(format!("{}, {}", counted(blocks.len(), "block"), counted(size, "instruction"))),
