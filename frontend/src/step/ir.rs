@@ -59,7 +59,9 @@ pub(super) fn IrView(ViewProps { answer, controls, is_stale }: &ViewProps) -> Ht
         let end = first + ir.rows.len();
         Callback::from(move |range: Range<usize>| {
             if !awaits_focus && (range.start < first || range.end.min(count) > end) {
-                let is_at_estimated_end = range.end >= count && controls.options.browsing.around.is_none();
+                // The range can change again while the real end is on its way.
+                let is_at_estimated_end =
+                    range.end >= count && matches!(controls.options.browsing.around, None | Some(END));
                 let around = if is_at_estimated_end { END } else { range.start.midpoint(range.end) as u32 };
                 controls.change(|options| options.browsing.around = Some(around));
             }
