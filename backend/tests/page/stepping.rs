@@ -90,6 +90,19 @@ fn every_step_that_was_shown_is_in_the_history_however_briefly() {
         browser.back();
         wait_for_view(&browser, step);
     }
+
+    // Back overtakes an entry that is not yet due, and is not undone by it.
+    browser.forward();
+    wait_for_view(&browser, steps[1]);
+    let (address, length) = (browser.url(), browser.eval("return history.length"));
+    browser.eval("window.setTimeout = (work, wait) => wait > 0 ? 0 : timer(work, wait)");
+    browser.press("G");
+    browser.wait_for(&format!(".step-panel[data-step='{}']", steps.last().unwrap()));
+    browser.eval("window.setTimeout = window.timer; history.back()");
+    wait_for_view(&browser, 0);
+    browser.forward();
+    wait_for_view(&browser, steps[1]);
+    assert_eq!((browser.url(), browser.eval("return history.length")), (address, length));
 }
 
 #[test]
@@ -171,11 +184,11 @@ fn whatever_is_in_sight_is_drawn() {
     };
     browser.press("3");
     browser.settle();
-    // A jump asks for the step's view, and for all the rest in one more request.
-    browser.eval("performance.clearResourceTimings(); document.querySelector('[aria-current] + .step-row').click()");
+    // A jump asks for the step's view, and then for all the rest in one more request.
+    browser.eval("const fetch = window.fetch; window.sent = []; window.fetch = request => (sent.push(request.url), fetch(request))");
+    browser.eval("document.querySelector('[aria-current] + .step-row').click()");
     wait_for_view(&browser, steps[1]);
-    let routes = "return performance.getEntriesByType('resource').map(each => each.name.split('/').pop()).sort()";
-    assert_eq!(browser.eval(routes), json!(["overviews", "step"]));
+    assert_eq!(browser.eval("return sent.map(url => url.split('/').pop())"), json!(["step", "overviews"]));
     assert_eq!(in_sight(".metadata", ".item .far"), 0);
     assert!(browser.count(".item .far") > 0, "this step has more entries than fit");
     for share in ["0", "0.3", "1", "0.5"] {

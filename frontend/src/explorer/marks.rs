@@ -14,7 +14,6 @@ use crate::ui::{Icon, fate_path, icon_path};
 const DISC: &str = "m-7.5 0a7.5 7.5 0 1 0 15 0a7.5 7.5 0 1 0-15 0z";
 const SQUARE: &str = "m-7.5-7.5h15v15h-15z";
 
-/// The content of an `svg` element.
 pub fn drawing(marks: &[Mark]) -> Html {
     let mut kinds = Vec::<Vec<&Mark>>::new();
     for mark in marks {
@@ -23,7 +22,7 @@ pub fn drawing(marks: &[Mark]) -> Html {
             None => kinds.push(vec![mark]),
         }
     }
-    kinds.iter().map(|alike| draw_alike(alike)).collect()
+    html! { <svg aria-hidden="true">{for kinds.iter().map(|alike| draw_alike(alike))}</svg> }
 }
 
 pub fn button(store: &Store, mark: &Mark) -> Html {

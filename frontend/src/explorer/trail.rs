@@ -157,7 +157,8 @@ fn row(store: &Store, edit: &Edit, row: &TrailRow) -> Html {
                 <code class="ellipsis">{&row.label}</code><span class="aside">{&row.detail}</span>
             </button>
             <div class="line">
-                <svg aria-hidden="true"><path class="strands" d={row.path.clone()} />{marks::drawing(&row.marks)}</svg>
+                <svg class="strands" aria-hidden="true"><path d={row.path.clone()} /></svg>
+                if !row.marks.is_empty() { {marks::drawing(&row.marks)} }
                 {for row.marks.iter().map(|mark| marks::button(store, mark))}
             </div>
         </div>
