@@ -73,9 +73,8 @@ fn build_page(root: &Path, out: &Path, release: bool) -> Result<Vec<(String, Vec
         "--profile",
         profile,
     ]);
-    for hosts_own in ["CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"] {
-        cargo.env_remove(hosts_own);
-    }
+    // These flags are the host's. `RUSTC_WORKSPACE_WRAPPER` stays, which is how `./x test` has clippy check the page.
+    cargo.env_remove("CARGO_ENCODED_RUSTFLAGS");
     if !cargo.arg("--target-dir").arg(&target).status()?.success() {
         return Err(format!("the page did not build; it needs Rust's {WASM} target").into());
     }
