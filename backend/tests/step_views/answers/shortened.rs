@@ -177,6 +177,7 @@ fn a_change_in_the_last_latches_of_a_machine_loop_is_shown() {
     let latches = traced.loops().facts.into_iter().find(|fact| fact.title.text() == "Latches").unwrap();
     let marked = latches.sides.iter().flatten().flat_map(|line| &line.tokens).filter(|token| token.changed);
     assert_eq!(marked.map(|token| &*token.text).collect::<Vec<_>>(), ["%bb.15", "%bb.14", "%bb.15"]);
+    assert_eq!((traced.fact("Header").len(), traced.fact("Size").len()), (1, 2));
 }
 
 #[test]

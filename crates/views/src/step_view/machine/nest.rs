@@ -40,14 +40,14 @@ pub fn build(machine: &MachineChange) -> Loops {
     let origin = twin(after, subject, &machine.before);
     let earlier = origin.map(|index| facts(machine, &machine.before, index, Some(&after.code.loops[subject])));
     let later = facts(machine, after, subject, origin.map(|index| &machine.before.code.loops[index]));
-    let section = |(at, (later, (name, meaning))): (usize, (Line, (&str, &str)))| {
+    let section = |(at, (mut later, (name, meaning))): (usize, (Line, (&str, &str)))| {
         let mut title = Line::new(vec![Token::new(Style::Prose, name).titled(meaning)]);
-        let differs = |earlier: &Line| match earlier.tokens.first().map(|token| token.style) {
+        let differs = |earlier: &mut Line| match earlier.tokens.first().map(|token| token.style) {
             // Passes renumber blocks, which is no change.
             Some(Style::Label) => earlier.tokens.iter().chain(&later.tokens).any(|block| block.changed),
-            _ => earlier.text() != later.text(),
+            _ => code::mark_changes(&mut earlier.tokens, &mut later.tokens, |token| token.text.clone()),
         };
-        let earlier = earlier.as_ref().map(|facts| facts[at].clone()).filter(differs);
+        let earlier = earlier.as_ref().map(|facts| facts[at].clone()).take_if(differs);
         title.mark = if earlier.is_some() { Mark::Changed } else { Mark::Same };
         let mut sides: Vec<_> = earlier.into_iter().chain([later]).map(|line| vec![line]).collect();
         abridge::blocks(&mut sides);
