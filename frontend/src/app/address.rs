@@ -58,16 +58,25 @@ pub fn use_address(store: Store) -> Option<Rc<Snapshot>> {
     use_effect_with((address, store.problem.is_some()), move |(address, has_failed)| {
         let before = agreed.take();
         agreed.replace(address.clone().or(before.clone()).or(has_failed.then(String::new)));
-        let timer =
-            before.zip(address.clone()).filter(|(before, address)| before != address).map(|(before, address)| {
-                let is_same_trace = before.split('?').next() == address.split('?').next();
-                let entry = Entry { address, agreed, _busy: Busy::start() };
-                // Drafts go by the path, so a new trace's entry cannot wait.
-                is_same_trace.then(|| Timeout::new(DRAWING_MS, move || drop(entry)))
-            });
+        let timer = match (before, address.clone()) {
+            (Some(before), Some(address)) if before != address => add_entry(&before, address, agreed),
+            _ => None,
+        };
         move || drop(timer)
     });
     snapshot
+}
+
+/// Gives the timer that holds the entry, if that can wait.
+fn add_entry(before: &str, address: String, agreed: Agreed) -> Option<Timeout> {
+    let is_same_trace = before.split('?').next() == address.split('?').next();
+    let entry = Entry { address, agreed, _busy: Busy::start() };
+    if !is_same_trace {
+        // Drafts go by the path, so a new trace's entry is added at once.
+        drop(entry);
+        return None;
+    }
+    Some(Timeout::new(DRAWING_MS, move || drop(entry)))
 }
 
 fn address(store: &Store, snapshot: Option<&Snapshot>) -> String {

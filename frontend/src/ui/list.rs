@@ -57,9 +57,8 @@ pub fn VirtualList(props: &Props) -> Html {
         move || {
             let Some(list) = node.cast::<Element>() else { return };
             let (before, mut now) = (*viewport.borrow(), Viewport::of(&list));
-            let has_focus = || list.matches(":focus-within").unwrap_or(false);
             // A zoomed page scrolls to the nearest pixel of the screen.
-            now.has_margins = before.has_margins || before.top.abs_diff(now.top) > 1 || has_focus();
+            now.has_margins = before.has_margins || before.top.abs_diff(now.top) > 1 || has_focus(&node);
             if viewport.replace(now).rows(height) != now.rows(height) {
                 redraw.force_update();
             }
@@ -75,7 +74,9 @@ pub fn VirtualList(props: &Props) -> Html {
     use_memo((props.reveal, props.count), |&(row, count)| {
         // The rows to draw are those in view after the scroll, or they would be drawn twice.
         viewport.borrow_mut().reveal(row, count, height);
-        viewport.borrow_mut().has_margins &= !(props.defers_margins && row.is_some());
+        if props.defers_margins && row.is_some() && !has_focus(&node) {
+            viewport.borrow_mut().has_margins = false;
+        }
         // An effect can come a frame late, and that frame would be blank. This runs before the next.
         let (list, after_reveal) = (node.clone(), measure.clone());
         spawn_local(async move {
@@ -106,6 +107,10 @@ pub fn VirtualList(props: &Props) -> Html {
             <div class="virtual-rows" {style}>{for rows.map(row)}</div>
         </div>
     }
+}
+
+fn has_focus(list: &NodeRef) -> bool {
+    list.cast::<Element>().is_some_and(|list| list.matches(":focus-within").unwrap_or(false))
 }
 
 /// The browser scrolls to what takes the focus only later, and not at all if a part of it shows.
