@@ -1,6 +1,6 @@
 //! One global's IR at one step, replayed from its deltas.
 //!
-//! Replay only points into the deltas, and copies what is left at the end, so it takes about a
+//! Replay only points into the deltas, and at the end shares the instructions and loops that are left, so it takes about a
 //! millisecond for a function of hundreds of blocks and needs no checkpoints.
 
 use std::sync::{Arc, OnceLock};

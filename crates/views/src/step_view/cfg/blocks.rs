@@ -237,7 +237,7 @@ impl<'c> Row<'c> {
     fn mark(&self, source: PaneSource) -> Mark {
         let (change, id) = (source.change, self.instruction.id);
         let is_before = change.is_before(self.side);
-        let other = if is_before { &change.after } else { &change.before };
+        let other = change.other_side(self.side);
         match other.state.instruction(id) {
             _ if is_before && source.under.is_some() => Mark::Removed,
             _ if source.detail != Detail::Code => Mark::Same,

@@ -17,7 +17,7 @@ pub fn build(source: PaneSource, nodes: &FxHashMap<BlockId, usize>, graph: &mut 
     let mut wires = Vec::new();
     for side in [source.side].into_iter().chain(source.under) {
         let is_before = change.is_before(side);
-        let other = if is_before { &change.after } else { &change.before };
+        let other = change.other_side(side);
         let is_under = is_before && source.under.is_some();
         for block in &side.state.blocks {
             for (target, label) in successors(side, block) {

@@ -134,10 +134,11 @@ fn entries(change: &Change) -> Vec<Entry> {
         let may_differ = match items {
             [Some(Item::Instruction(old)), Some(Item::Instruction(new))] => {
                 let (was, is) = (before.state.instructions.get(&old), after.state.instructions.get(&new));
-                if was != is && was.zip(is).is_some_and(|(was, is)| plainly_differs(change, was, is)) {
+                let is_edited = was != is;
+                if is_edited && was.zip(is).is_some_and(|(was, is)| plainly_differs(change, was, is)) {
                     return Entry { mark: Mark::Changed, ..entry };
                 }
-                nodes_revised || was != is || !change.losses(new).is_empty()
+                nodes_revised || is_edited || !change.losses(new).is_empty()
             }
             [Some(Item::Label(id)), Some(_)] => {
                 before.state.block(id).map(|old| &old.name) != after.state.block(id).map(|new| &new.name)
